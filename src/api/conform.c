@@ -3,7 +3,7 @@
 #include "io/json_read.h"
 
 typedef struct {
-    bool exact; /* While a union looks for its best member: 3 is no float, and a list is no tensor or tuple. */
+    Fit level;
     Error *err;
 } Fitting;
 
@@ -26,6 +26,13 @@ static bool give(Value *result, Value value)
 {
     *result = value;
     return true;
+}
+
+static bool fit_int(Fitting *fitting, const tsi_value *value, Value *result)
+{
+    int64_t integer = value->integer;
+    if (value->kind == TSI_INT || float_as_int(value->real, &integer)) return give(result, value_int(integer));
+    return mismatch(fitting, value, type_simple(TYPE_INT));
 }
 
 /* A string that holds a NUL names nothing. */
@@ -136,8 +143,8 @@ static bool fit_union(Fitting *fitting, const tsi_value *value, const Type *type
     for (int i = 0; type->count == 2 && i < 2 && value->kind != TSI_NONE; i++) {
         if (type->items[i]->kind == TYPE_NONE) return fit(fitting, value, type->items[1 - i], result);
     }
-    for (int exact = true; exact >= (int)fitting->exact; exact--) {
-        Fitting attempt = {exact, fitting->err};
+    for (Fit level = FIT_EXACT; level <= fitting->level; level++) {
+        Fitting attempt = {level, fitting->err};
         for (int i = 0; i < type->count; i++) {
             if (fit(&attempt, value, type->items[i], result)) return true;
             if (fitting->err->kind == ERROR_MEMORY) return false;
@@ -171,8 +178,9 @@ static bool fit_unpacked(Fitting *fitting, const tsi_value *tensor, const Type *
 }
 
 /* Whether a value of this kind is worth trying as this type. */
-static bool is_candidate(tsi_kind kind, const Type *type, bool exact)
+static bool is_candidate(tsi_kind kind, const Type *type, Fit level)
 {
+    bool exact = level == FIT_EXACT;
     bool is_number = kind == TSI_BOOL || kind == TSI_INT || kind == TSI_FLOAT;
     bool is_sequence = kind == TSI_LIST || kind == TSI_TUPLE;
     switch (type->kind) {
@@ -181,7 +189,7 @@ static bool is_candidate(tsi_kind kind, const Type *type, bool exact)
     case TYPE_BOOL:
         return kind == TSI_BOOL;
     case TYPE_INT:
-        return kind == TSI_INT;
+        return kind == TSI_INT || (level == FIT_ANY && kind == TSI_FLOAT);
     case TYPE_FLOAT:
         return kind == TSI_FLOAT || (!exact && kind == TSI_INT);
     case TYPE_SCALAR:
@@ -206,8 +214,8 @@ static bool is_candidate(tsi_kind kind, const Type *type, bool exact)
 static bool fit_by_kind(Fitting *fitting, const tsi_value *value, const Type *type, Value *result)
 {
     if (value->kind == TSI_ERROR) return mismatch(fitting, value, type); /* From the results of a batch. */
-    if (!is_candidate(value->kind, type, fitting->exact)) {
-        bool may_unpack = value->kind == TSI_TENSOR && !fitting->exact && !type_holds(type, TYPE_TENSOR);
+    if (!is_candidate(value->kind, type, fitting->level)) {
+        bool may_unpack = value->kind == TSI_TENSOR && fitting->level != FIT_EXACT && !type_holds(type, TYPE_TENSOR);
         return may_unpack ? fit_unpacked(fitting, value, type, result) : mismatch(fitting, value, type);
     }
     switch (type->kind) {
@@ -216,7 +224,7 @@ static bool fit_by_kind(Fitting *fitting, const tsi_value *value, const Type *ty
     case TYPE_BOOL:
         return give(result, value_bool(value->integer));
     case TYPE_INT:
-        return give(result, value_int(value->integer));
+        return fit_int(fitting, value, result);
     case TYPE_FLOAT:
         return give(result, value_float(value->real));
     case TYPE_STR:
@@ -253,5 +261,5 @@ static bool fit(Fitting *fitting, const tsi_value *value, const Type *type, Valu
 
 bool value_conform(const tsi_value *value, const Type *type, Value *result, Error *err)
 {
-    return fit(&(Fitting){.err = err}, value, type, result);
+    return fit(&(Fitting){FIT_ANY, err}, value, type, result);
 }

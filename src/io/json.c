@@ -1,6 +1,7 @@
 #include "io/json.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -111,6 +112,20 @@ bool json_is_wide_integer(const json_t *json)
 {
     const char *digits = json_wide_number(json);
     return digits && digits[strspn(digits, "-0123456789")] == '\0';
+}
+
+bool float_as_int(double number, int64_t *integer)
+{
+    bool whole = fabs(number) < 0x1p53 && number == trunc(number);
+    *integer = whole ? (int64_t)number : 0;
+    return whole;
+}
+
+bool json_as_int(const json_t *json, int64_t *integer)
+{
+    if (json_is_real(json)) return float_as_int(json_real_value(json), integer);
+    *integer = json_integer_value(json);
+    return json_is_integer(json);
 }
 
 bool json_as_float(const json_t *json, double *number)

@@ -8,7 +8,7 @@
 
 typedef struct {
     const JsonOptions *options;
-    bool exact; /* While a union looks for its best member: 3 is no float, and a list or a string is no tensor. */
+    Fit fit;
     Error *err;
 } Reader;
 
@@ -44,14 +44,17 @@ static bool type_mismatch(Reader *reader, const json_t *json, const Type *type)
 static bool read_int(Reader *reader, const json_t *json, Value *result)
 {
     if (json_is_wide_integer(json)) return json_mismatch("an int that fits in 64 bits", json, reader->err);
-    *result = value_int(json_integer_value(json));
-    return json_is_integer(json) || json_mismatch("an int", json, reader->err);
+    int64_t integer;
+    bool fits = reader->fit == FIT_ANY || json_is_integer(json);
+    if (!fits || !json_as_int(json, &integer)) return json_mismatch("an int", json, reader->err);
+    *result = value_int(integer);
+    return true;
 }
 
 static bool read_float(Reader *reader, const json_t *json, Value *result)
 {
     double number;
-    bool fits = !reader->exact || !(json_is_integer(json) || json_text(json));
+    bool fits = reader->fit != FIT_EXACT || !(json_is_integer(json) || json_text(json));
     if (!fits || !json_as_float(json, &number)) return json_mismatch("a float", json, reader->err);
     *result = value_float(number);
     return true;
@@ -67,8 +70,9 @@ static bool read_scalar(Reader *reader, const json_t *json, Value *result)
 
 static bool read_dtype(Reader *reader, const json_t *json, Value *result)
 {
-    bool numbered = json_is_integer(json) && dtype_is_valid(json_integer_value(json));
-    DType dtype = numbered ? (DType)json_integer_value(json) : DTYPE_FLOAT32;
+    Value number = value_none();
+    bool numbered = read_int(reader, json, &number) && dtype_is_valid(number.i);
+    DType dtype = numbered ? (DType)number.i : DTYPE_FLOAT32;
     if (!numbered && !(json_text(json) && dtype_from_name(json_text(json), &dtype)))
         return json_mismatch("a dtype such as \"float32\"", json, reader->err);
     *result = (Value){.kind = VALUE_DTYPE, .i = dtype};
@@ -86,7 +90,7 @@ static bool read_device(Reader *reader, const json_t *json, Value *result)
 
 static bool read_tensor(Reader *reader, const json_t *json, Value *result)
 {
-    if (reader->exact && !json_is_full_tensor(json)) return json_mismatch("a tensor", json, reader->err);
+    if (reader->fit == FIT_EXACT && !json_is_full_tensor(json)) return json_mismatch("a tensor", json, reader->err);
     Tensor *tensor = json_read_tensor(json, reader->options, reader->err);
     if (tensor) *result = value_tensor(tensor);
     return tensor != NULL;
@@ -195,24 +199,19 @@ static bool read_dict(Reader *reader, const json_t *json, const Type *key_type, 
     return true;
 }
 
-static bool read_first_fit(Reader *reader, const json_t *json, const Type *type, bool exact, Value *result)
-{
-    Reader attempt = *reader;
-    attempt.exact = exact;
-    for (int i = 0; i < type->count; i++) {
-        if (read_value(&attempt, json, type->items[i], result)) return true;
-    }
-    return false;
-}
-
 static bool read_union(Reader *reader, const json_t *json, const Type *type, Value *result)
 {
     /* The one real member of an Optional says best what is wrong. */
     for (int i = 0; type->count == 2 && i < 2 && !json_is_null(json); i++) {
         if (type->items[i]->kind == TYPE_NONE) return read_value(reader, json, type->items[1 - i], result);
     }
-    if (read_first_fit(reader, json, type, true, result)) return true;
-    if (!reader->exact && read_first_fit(reader, json, type, false, result)) return true;
+    Reader attempt = *reader;
+    for (attempt.fit = FIT_EXACT; attempt.fit <= reader->fit; attempt.fit++) {
+        for (int i = 0; i < type->count; i++) {
+            if (read_value(&attempt, json, type->items[i], result)) return true;
+            if (reader->err->kind == ERROR_MEMORY) return false;
+        }
+    }
     return type_mismatch(reader, json, type);
 }
 
@@ -254,12 +253,13 @@ static bool read_by_kind(Reader *reader, const json_t *json, const Type *type, V
         return read_enum(reader, json, type, result);
     case TYPE_LIST:
     case TYPE_TUPLE:
-        if (type->fields && json_is_object(json) && !reader->exact) return read_fields(reader, json, type, result);
+        if (type->fields && json_is_object(json) && reader->fit != FIT_EXACT)
+            return read_fields(reader, json, type, result);
         return read_sequence(reader, json, type, result);
     case TYPE_CLASS:
         return read_fields(reader, json, type, result);
     case TYPE_DICT:
-        if (type_is_tensor_dict(type) && json_text(json) && !reader->exact)
+        if (type_is_tensor_dict(type) && json_text(json) && reader->fit != FIT_EXACT)
             return read_dict_file(reader, json_text(json), result);
         return read_dict(reader, json, type->items[0], type->items[1], result);
     case TYPE_UNION:
@@ -281,6 +281,6 @@ static bool read_value(Reader *reader, const json_t *json, const Type *type, Val
 
 bool json_read_value(const json_t *json, const Type *type, const JsonOptions *options, Value *result, Error *err)
 {
-    Reader reader = {.options = options, .err = err};
+    Reader reader = {.options = options, .fit = FIT_ANY, .err = err};
     return read_value(&reader, json, type, result);
 }

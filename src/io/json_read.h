@@ -10,6 +10,13 @@ typedef struct {
     DType dtype;
 } JsonOptions;
 
+/* How well a value must fit a type. A union tries its members at each level in turn. */
+typedef enum {
+    FIT_EXACT, /* 3 is no float, and a list is no tensor. */
+    FIT_LOOSE, /* 3.0 is no int. */
+    FIT_ANY,
+} Fit;
+
 /* A message names the place within the value, as in "item 2: expected an int, got 1.5". */
 bool json_read_value(const json_t *json, const Type *type, const JsonOptions *options, Value *result, Error *err);
 /* A number, nested lists, the full form, or the path of an npy file. */

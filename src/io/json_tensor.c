@@ -129,8 +129,7 @@ bool json_read_shape(const json_t *json, Layout *shape, Error *err)
     *shape = (Layout){.rank = (int)json_array_size(json)};
     for (int d = 0; d < shape->rank; d++) {
         const json_t *size = json_array_get(json, d);
-        if (!json_is_integer(size) || json_integer_value(size) < 0) return json_mismatch("a size", size, err);
-        shape->size[d] = json_integer_value(size);
+        if (!json_as_int(size, &shape->size[d]) || shape->size[d] < 0) return json_mismatch("a size", size, err);
     }
     return layout_check_sizes(shape, err);
 }

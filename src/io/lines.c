@@ -116,6 +116,18 @@ static void drop_returned_lines(LineReader *reader)
     reader->start = 0;
 }
 
+/* A CR that no LF is known to follow becomes one, so that its line need not wait for more input. */
+static void append_chunk(LineReader *reader, char *chunk, size_t count)
+{
+    char *end = chunk + count;
+    if (count > 0 && reader->after_return && *chunk == '\n') chunk++;
+    reader->after_return = count > 0 && end[-1] == '\r';
+    for (char *at = chunk; (at = memchr(at, '\r', end - at)); at++) {
+        if (at + 1 == end || at[1] != '\n') *at = '\n';
+    }
+    text_append(&reader->buffer, chunk, end - chunk);
+}
+
 static bool refill(LineReader *reader, Error *err)
 {
     drop_returned_lines(reader);
@@ -126,7 +138,7 @@ static bool refill(LineReader *reader, Error *err)
     ssize_t count = read(reader->fd, chunk, sizeof chunk);
     if (count < 0) return errno == EINTR || errno == EAGAIN || file_error("read", reader->name, err);
     reader->ended = count == 0;
-    text_append(&reader->buffer, chunk, count);
+    append_chunk(reader, chunk, count);
     if (!reader->buffer.failed) return true;
     error_fill(err, ERROR_MEMORY, (Span){0}, "%s:%lld: out of memory, after %zu MiB of this line", reader->name,
                (long long)reader->line_number + 1, reader->buffer.length >> 20);

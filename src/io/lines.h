@@ -13,11 +13,12 @@ size_t utf8_valid_length(const char *bytes, size_t length); /* Bytes before the 
 /* A UTF-8 file as a List[str]. Lines end as in Python's text mode, and empty ones are kept. */
 bool text_file_read_lines(const char *path, Value *result, Error *err);
 
-/* Reads lines as they arrive, and skips blank ones. */
+/* Reads lines as they arrive, and skips blank ones. They end in LF, CRLF or CR. */
 typedef struct {
     const char *name; /* For messages. */
     int fd;
     bool ended;
+    bool after_return;   /* The last read ended in CR, so an LF that comes next belongs to it. */
     int64_t line_number; /* Of the line last returned, from 1. */
     int64_t size, taken; /* Bytes that it had to give, or 0 if that is not known, and those of the lines so far. */
     Text buffer;

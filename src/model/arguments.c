@@ -157,6 +157,7 @@ static bool bind_json_file(Arguments *arguments, const Storage *file, const char
 {
     if (npy_matches(file->data, file->size))
         return error_set(err, "%s holds one tensor and no names; bind it with NAME=%s", path, path);
+    if (file->size == 0) return error_set(err, "%s is empty", path);
     if (looks_like_utf16(file->data, file->size)) return error_set(err, "%s is not UTF-8; save it as UTF-8", path);
     if (file->size > MAX_TEXT_BYTES) return error_set(err, "%s is over the limit of 1 GiB for JSON", path);
     json_t *json = json_parse(file->data, file->size, path, 1, err);

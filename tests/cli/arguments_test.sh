@@ -3,6 +3,9 @@ gives 0 '6' call forward n=3
 gives 0 '-9223372036854775808' call forward n=-9223372036854775808 scale=1
 refuses 'fits in 64 bits' call forward n=9223372036854775808
 refuses "argument 'n': expected an int, got 1.5" call forward n=1.5
+gives 0 '-2400' call forward n=-1200.0 scale=2e0
+gives 0 '9007199254740991' call forward n=9007199254740991.0 scale=1
+refuses 'expected an int' call forward n=9007199254740993.0
 refuses "needs a value for its parameter 'n'" call forward
 refuses "no parameter 'm'; it takes n, scale" call forward m=1
 
@@ -19,6 +22,8 @@ gives 0 '["a\\u0000\\n\\"", null]' call text s='"a\u0000\n\""'
 gives 0 '"int"' call either v=3
 gives 0 '"float"' call either v=3.0
 gives 0 '"str"' call either v='"NaN"'
+gives 0 '[1.0, 2.0]' call numbers v='[1, 2.0]'
+gives 0 '["fast", 3, {"7": []}]' call structured mode=fast span='[2.0, 5.0]' table='{"7.0": []}'
 gives 0 '["exact", 3, {"7": [true], "-1": []}]' call structured mode=exact span='[2, 5]' table='{"7": [true], "-1": []}'
 refuses 'a member of Mode' call structured mode=slow span='[2, 5]' table='{}'
 refuses "key '7': item 0: expected true or false" call structured mode=fast span='[2, 5]' table='{"7": [1]}'
@@ -31,6 +36,7 @@ gives 0 '{"dtype": "float32", "shape": [3], "data": [0.1, "NaN", -0.0]}' call te
 gives 0 '{"dtype": "float64", "shape": [1], "data": [1.0]}' call tensor x='[1]' --dtype x=float64
 empty='{"dtype": "uint8", "shape": [0, 3], "data": []}'
 gives 0 "$empty" call tensor x="$empty"
+gives 0 "$empty" call tensor x='{"dtype": "uint8", "shape": [0.0, 3.0], "data": []}'
 refuses 'item 1: the rows of a tensor must be equally long' call tensor x='[[1, 2], [3]]'
 refuses 'fits uint8, got 300' call tensor x='[300]' --dtype x=uint8
 refuses 'the shape is [3]' call tensor x='{"dtype": "int8", "shape": [3], "data": [1]}'
@@ -46,6 +52,8 @@ gives 0 '50' call forward --input input.json scale=10
 says "input.json: warning: ignoring 'note':"
 printf '{"n": 5,\n "scale": }' > broken.json
 refuses 'broken.json:2:' call forward --input broken.json
+: > empty.json
+refuses 'empty.json is empty' call forward --input empty.json
 printf '{"s": NaN}' > missing_text.json
 refuses 'expected a string, got NaN' call text --input missing_text.json
 

@@ -13,6 +13,13 @@ holds grep -q '^{"error": "examples.jsonl:4: expected an object' results
 holds grep -q '^{"id": 4, "error": "examples.jsonl:5: argument' results
 holds grep -q '^{"error": "examples.jsonl:6: forward needs a value' results
 
+# Lines end in any of three ways, also when a pause falls between CR and LF.
+split_line_end() {
+    { printf '{"n": 1}\r{"n": 2}\r' && sleep 0.2 && printf '\n\r{}\r\n'; } | tsi batch functions.ts --examples -
+}
+split_line_end > results
+gives 0 '{"result": 2}\n{"result": 4}\n{"error": "<stdin>:4' cut -d: -f1-3 results
+
 # Prints come in input order, once.
 gives 0 '{"result": 10}\n{"result": 5}' each '{"n": 1}\n{"n": 2}\n' chatty --repeat 3 --index 7 --stats stats.json
 cp stderr printed

@@ -1,7 +1,7 @@
 """The functions that the command line's tests call."""
 
 from enum import Enum
-from typing import Dict, List, NamedTuple, Optional, Tuple, Union
+from typing import Any, Dict, List, NamedTuple, Optional, Tuple, Union
 
 import torch
 from torch import Tensor
@@ -99,6 +99,14 @@ def bump(n: int, counts: Tensor, seen: List[int]) -> Tuple[int, int]:
 def look_up(n: int, table: Dict[str, int]) -> int:
     assert n > 0, "n comes first"
     return table["missing"] + n
+
+
+def numbers(v: Union[List[int], List[float], str]) -> Union[List[int], List[float], str]:
+    return v
+
+
+def anything(v: Any) -> Any:
+    return v
 
 
 def padded(s: str) -> str:

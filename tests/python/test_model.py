@@ -66,6 +66,8 @@ class Values(unittest.TestCase):
             self.assertEqual(repr(model["typed"].run(either=either, **args)), repr((*expected, either)))
         self.assertIsInstance(model["typed"].run(either=[0.5], **args)[4], np.ndarray)
         self.assertEqual(model["total"].run(numbers=np.arange(4), start=None), 6)
+        self.assertEqual(repr(model["total"].run(numbers=np.arange(4.0), start=10.0)), "16")
+        self.refuses("expected int", "total", numbers=[2.0**53])
         self.refuses("member of Colour", "typed", **{**args, "colour": "green", "either": 1})
         self.refuses("argument 'numbers': item 1: expected int, got a float", "total", numbers=[1, 2.5])
 

@@ -96,7 +96,7 @@ START_TEST(errors_pass_through_builders_and_calls)
     expect_error(call(model, "same", tsi_list()), TSI_REFUSED, "must be a dict");
     expect_error(call(model, "same", NULL), TSI_REFUSED, "needs a value for its parameter 'x'");
     expect_error(call(model, "same", with("y", tsi_none())), TSI_REFUSED, "no parameter 'y'");
-    expect_error(call(model, "checked", with("n", tsi_float(1))), TSI_REFUSED, "argument 'n': expected int");
+    expect_error(call(model, "checked", with("n", tsi_float(1.5))), TSI_REFUSED, "argument 'n': expected int");
     expect_error(call(model, "broken", NULL), TSI_REFUSED, "functions.ts:");
     expect_error(call(model, "fill", with("n", tsi_int(1000))), TSI_OUT_OF_MEMORY, "out of memory");
     tsi_value *failure = call(model, "checked", with("n", tsi_int(-1)));

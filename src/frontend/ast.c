@@ -9,7 +9,7 @@ static bool deepen(Ast *parent, const Ast *child, Error *err)
     if (!child || child->depth < parent->depth) return true;
     parent->depth = child->depth + 1;
     if (parent->depth <= MAX_SYNTAX_DEPTH) return true;
-    return error_at(err, parent->span, "this is nested or chained more than %d deep; split it into smaller parts",
+    return error_at(err, child->span, "this is nested or chained more than %d deep; split it into smaller parts",
                     MAX_SYNTAX_DEPTH);
 }
 

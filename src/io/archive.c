@@ -47,7 +47,7 @@ static bool measure_entry(Reader *reader, zip_int64_t index, size_t limit, size_
     if (entry.comp_size > reader->unread || entry.size / ratio > entry.comp_size)
         return error_set(err, "the file is damaged: this entry is larger than the file can hold");
     if (entry.size > limit)
-        return error_set(err, "it has %llu bytes, which is too many", (unsigned long long)entry.size);
+        return error_set(err, "its %llu bytes are over the limit of %zu", (unsigned long long)entry.size, limit);
     reader->unread -= entry.comp_size;
     *size = entry.size;
     return true;

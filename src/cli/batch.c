@@ -109,6 +109,17 @@ static bool write_examples(void *data, Task *tasks, size_t count, Error *err)
     return flush(batch, err);
 }
 
+static bool resume(const Options *options, Batch *batch, Error *err)
+{
+    EarlierResults earlier = {0};
+    bool ok = output_resume(&batch->output, options, &batch->examples, &earlier, err);
+    if (ok) resume_check_witness(&earlier, batch->output.path, &batch->examples, options->runner);
+    batch->progress.resumed = batch->read_count = earlier.count;
+    batch->any_failed = earlier.any_failed;
+    earlier_results_free(&earlier);
+    return ok;
+}
+
 static bool start(Session *session, Batch *batch, Error *err)
 {
     const Options *options = session->options;
@@ -116,14 +127,11 @@ static bool start(Session *session, Batch *batch, Error *err)
     if (!example_file_open(&batch->examples, options->examples, &session->arguments, err)) return false;
     if (isatty(batch->examples.lines.fd)) shown = NULL; /* Somebody is typing there. */
     if (!output_init(&batch->output, options, shown, err)) return false;
-    EarlierResults earlier = {0};
-    if (options->resume && !output_resume(&batch->output, options, &batch->examples, &earlier, err)) return false;
-    batch->progress.resumed = batch->read_count = earlier.count;
-    batch->any_failed = earlier.any_failed;
+    if (options->resume && !resume(options, batch, err)) return false;
 
     RunnerOptions runner = options->runner;
     runner.hoist = runner.optimize;
-    runner.first_index += earlier.count;
+    runner.first_index += batch->read_count;
     runner.computed = &batch->progress.computed;
     return session_start(session, &runner, err) &&
            (options->resume || output_open(&batch->output, options, session->arguments.entry->result, err));

@@ -67,6 +67,12 @@ static bool check_id(const Pairing *pairing, int64_t number, Error *err)
                      (long long)number, lines->name, (long long)lines->line_number);
 }
 
+static void set_text(Text *text, const char *bytes, size_t length)
+{
+    text_clear(text);
+    text_append(text, bytes, length);
+}
+
 static bool take_line(Pairing *pairing, const char *line, size_t length, EarlierResults *earlier, Error *err)
 {
     bool whole = line[length - 1] == '\n';
@@ -74,8 +80,7 @@ static bool take_line(Pairing *pairing, const char *line, size_t length, Earlier
         return error_set(err, "%s:%lld is not a line that `tsi batch` wrote", pairing->path,
                          (long long)earlier->count + 1);
     if (!whole) return true;
-    text_clear(&pairing->line);
-    text_append(&pairing->line, line, length);
+    set_text(&pairing->line, line, length);
     text_clear(&pairing->example);
     ReadStatus status = line_reader_next(&pairing->examples->lines, NULL, &pairing->example, err);
     if (status == READ_FAILED) return false;
@@ -85,7 +90,13 @@ static bool take_line(Pairing *pairing, const char *line, size_t length, Earlier
     if (pairing->line.failed || pairing->example.failed) return error_out_of_memory(err);
     earlier->count++;
     earlier->length += (off_t)length;
-    earlier->any_failed |= is_error_line(line, length);
+    if (is_error_line(line, length)) {
+        earlier->any_failed = true;
+    } else {
+        set_text(&earlier->witness, line, length);
+        set_text(&earlier->witness_example, pairing->example.data, pairing->example.length);
+        earlier->witness_number = earlier->count;
+    }
     return earlier->count > 1 || check_id(pairing, 1, err);
 }
 
@@ -110,4 +121,40 @@ bool resume_skip_examples(const char *path, ExampleFile *examples, EarlierResult
     text_free(&pairing.example);
     if (!ok) error_prefix(err, "--resume");
     return ok;
+}
+
+static bool gives_witness(const EarlierResults *earlier, const ExampleFile *examples, Runner *runner)
+{
+    Error why;
+    Task task = {0};
+    set_text(&task.input, earlier->witness_example.data, earlier->witness_example.length);
+    example_file_decode(examples, &task);
+    if (!task.failure && !runner_call(runner, &task, &why)) task_fail(&task, &why);
+    encode_result_line(&task);
+    bool same = strcmp(text_string(&task.output), text_string(&earlier->witness)) == 0;
+    task_destroy(&task, examples->arguments->entry->param_count);
+    return same;
+}
+
+/* Another kind of CPU may round differently, so a difference is no reason to refuse. A GPU's says nothing at all. */
+void resume_check_witness(const EarlierResults *earlier, const char *path, const ExampleFile *examples,
+                          RunnerOptions options)
+{
+    if (earlier->witness_number == 0 || options.device != DEVICE_CPU) return;
+    options.first_index += earlier->witness_number - 1;
+    options.repeat = 1;
+    Error ignored; /* The job's own runner will meet it too. */
+    Runner *runner = runner_new(examples->arguments, &options, &ignored);
+    if (runner && !gives_witness(earlier, examples, runner))
+        fprintf(stderr,
+                "%s:%lld: warning: this example now gives another result; if the model, arguments or options have "
+                "changed, start again without --resume\n",
+                path, (long long)earlier->witness_number);
+    runner_free(runner);
+}
+
+void earlier_results_free(EarlierResults *earlier)
+{
+    text_free(&earlier->witness);
+    text_free(&earlier->witness_example);
 }

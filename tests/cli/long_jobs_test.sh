@@ -44,6 +44,15 @@ for bytes in 0 3 150 100000 $(wc -c < unbroken.jsonl); do
     head -c "$bytes" unbroken.jsonl > resumed.jsonl
     gives 1 '' job all.jsonl --out resumed.jsonl --resume
     holds cmp unbroken.jsonl resumed.jsonl
+    holds test ! -s stderr
+done
+# Line 9 is an error, so line 8 shows that the job is another.
+sed 's/"none"/"None"/' job.ts > changed.ts
+for other in 'job.ts --seed 4 --index 10' 'job.ts --seed 3' 'changed.ts --seed 3 --index 10'; do
+    head -n 9 unbroken.jsonl > mixed.jsonl
+    # shellcheck disable=SC2086
+    gives 1 '' tsi batch $other --examples all.jsonl --out mixed.jsonl --resume
+    says 'mixed.jsonl:8: warning: this example now gives another result'
 done
 echo '{"id": {"error": "x"}, "n": 1}' > one.jsonl
 for _ in absent complete; do

@@ -1,7 +1,7 @@
 /* An operator on tensors and shared values just runs, on the recorder. One on a number that is a wire is done here. */
 #include "base/memory.h"
 #include "circuit/tracer.h"
-#include "runtime/primitive.h"
+#include "runtime/primitives/readout.h"
 
 enum { MAX_ARGS = POINTWISE_MAX_INPUTS };
 
@@ -107,12 +107,6 @@ static bool trace_builtin(Tracer *tracer, const Node *node, const Term *args, Te
     return give_number(kind, wire_gate(builder, gate), result);
 }
 
-static bool reads_a_number(const Node *node)
-{
-    return node->op->primitive && (op_is_named(node->op, "Tensor.item") || op_is_named(node->op, "builtins.int") ||
-                                   op_is_named(node->op, "builtins.float") || op_is_named(node->op, "builtins.bool"));
-}
-
 static bool trace_reading(Tracer *tracer, const Node *node, const Tensor *tensor, Term *result)
 {
     CircuitBuilder *builder = &tracer->builder;
@@ -167,7 +161,7 @@ bool trace_operator(Tracer *tracer, const Node *node, const Term *args, Term *re
     if ((op->flags & (OP_WRITES | OP_VARIES | OP_SHOWS_STORAGE)) || node->input_count > MAX_ARGS) return false;
     if (!revive(ctx, tracer->outer)) return false;
     tracer->operators++;
-    if (reads_a_number(node)) return trace_reading(tracer, node, args->value.tensor, result);
+    if (op_reads_a_number(op)) return trace_reading(tracer, node, args->value.tensor, result);
     Value values[MAX_ARGS];
     for (int i = 0; i < node->input_count; i++) {
         values[i] = args[i].value;

@@ -69,7 +69,13 @@ static bool find_across(const Plane *plane, Worker *worker, bool greatest)
     Columns in = {.step = line.step, .columns = plane->columns, .length = (int32_t)line.columns};
     if (adds) in.addend_step = plane_vector(plane, narrow, 0).step;
     const RealKernels *real = real_kernels(worker->kernels, line.dtype);
-    for (int64_t r = 0; r < plane->rows; r++) {
+    const Grid *grids = plane->grids;
+    int64_t r = 0;
+    if (adds && !grids[wide].table && grids[wide].row_step == 0 && in.addend_step == grids[wide].step) {
+        in.data = grid_row(&grids[wide], 0);
+        r = real->find_in_sums(&grids[VALUES], &grids[INDICES], &in, &grids[narrow], plane->rows, greatest);
+    }
+    for (; r < plane->rows; r++) {
         in.data = grid_row(&plane->grids[wide], r);
         if (adds) in.addends = grid_row(&plane->grids[narrow], r);
         real->find_in_columns(grid_row(&plane->grids[VALUES], r), (int64_t *)grid_row(&plane->grids[INDICES], r), &in,

@@ -100,6 +100,18 @@ static void transfer(const Plane *plane, const KernelSet *kernels, const Grid *i
     }
 }
 
+/* Short rows all over a large table are fetched together, rather than waited for in turn.
+ * GCC would drop a call to it, as one without effects. */
+static inline __attribute__((always_inline)) void fetch_rows(char *const *addresses, int64_t count, int64_t span)
+{
+    enum { CACHE_LINE = 64, SHORT_ROW = 4 * CACHE_LINE };
+    for (int64_t i = 0; span < SHORT_ROW && i < count; i++) {
+        for (int64_t at = 0; at < span; at += CACHE_LINE)
+            __builtin_prefetch(addresses[i] + at);
+        __builtin_prefetch(addresses[i] + span);
+    }
+}
+
 /* Each position on a line of a column stands for its whole row. */
 static void transfer_line(const Plane *plane, const KernelSet *kernels, const Line *line)
 {
@@ -109,6 +121,7 @@ static void transfer_line(const Plane *plane, const KernelSet *kernels, const Li
     Grid indexed = {.table = addresses, .step = plane->grids[indexed_operand(plane)].step};
     Grid plain = line_grid(&plane->grids[1 - indexed_operand(plane)], line);
     if (all_valid) {
+        if (!line->is_row) fetch_rows(addresses, line->count, (columns - 1) * indexed.step);
         transfer(plane, kernels, &indexed, &plain, line->count, columns);
         return;
     }

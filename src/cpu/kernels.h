@@ -117,6 +117,10 @@ typedef struct {
     /* The index of the first NaN, or else of the first extreme. */
     int64_t (*find_in_row)(const void *in, int64_t count, bool greatest);
     void (*find_in_columns)(void *values, int64_t *indices, const Columns *in, bool greatest);
+    /* The same for many rows of adjacent addends, with one set of columns. It returns how many rows it did, and stops
+     * short of the last few, and of any whose sums might be NaN. */
+    int64_t (*find_in_sums)(const Grid *values, const Grid *indices, const Columns *in, const Grid *addends,
+                            int64_t rows, bool greatest);
     /* The first index from `start` whose element is unordered with `bound` or beyond it; else `count`. */
     int64_t (*find_beyond)(const void *in, int64_t start, int64_t count, const void *bound, bool above);
 

@@ -1,6 +1,7 @@
 #include "interp/arrivals.h"
 
 #include "base/memory.h"
+#include "runtime/stagger.h"
 
 bool arrivals_add(Arrivals *arrivals, Cohort *cohort, const Value *values, int width, Error *err)
 {
@@ -25,6 +26,18 @@ static void clear(Arrivals *arrivals)
     arrivals->count = 0;
 }
 
+/* Lanes would hold the lists that differ. */
+static bool settle_pieces(Context *ctx, const Piece *pieces, size_t count, Error *err)
+{
+    size_t same = 1;
+    while (same < count && value_identical(pieces[same].value, pieces[0].value))
+        same++;
+    for (size_t i = 0; same < count && i < count; i++) {
+        if (!value_settle(ctx, pieces[i].value, err)) return false;
+    }
+    return true;
+}
+
 bool arrivals_merge(Context *ctx, Arrivals *arrivals, Cohort *whole, Value *merged, Error *err)
 {
     Piece *pieces = arena_raw(&ctx->scratch, arrivals->count, sizeof *pieces, err);
@@ -36,6 +49,7 @@ bool arrivals_merge(Context *ctx, Arrivals *arrivals, Cohort *whole, Value *merg
     for (; done < arrivals->width; done++) {
         for (size_t i = 0; i < arrivals->count; i++)
             pieces[i] = (Piece){arrivals->cohorts[i], arrivals->values[i * arrivals->width + done]};
+        if (!settle_pieces(ctx, pieces, arrivals->count, err)) break;
         if (!value_merge(ctx->active, pieces, arrivals->count, &merged[done], err)) break;
     }
     bool ok = done == arrivals->width;

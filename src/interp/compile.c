@@ -1,8 +1,10 @@
 /* From the IR to bytecode. */
 #include <assert.h>
+#include <string.h>
 
 #include "interp/code.h"
 #include "interp/liveness.h"
+#include "runtime/primitives/readout.h"
 
 /* An `if` or loop being compiled. */
 typedef struct Open {
@@ -106,6 +108,24 @@ static void pop_into(Compiler *compiler, Var *const *vars, int count, const Node
         emit(compiler, life_of(compiler, vars[count])->used ? OPCODE_STORE : OPCODE_POP, vars[count]->id, 0, node);
 }
 
+/* Whether the node is `x[i, ...]` with ints alone. An archive has `select` for that. */
+static bool selects_by_ints(const Node *node)
+{
+    if (node->input_count < 3 || !var_is_constant(node->inputs[1])) return false;
+    Value how = node->inputs[1]->node->constant;
+    if (node_is_op(node, "torch.select")) return how.kind == VALUE_INT && how.i == 0;
+    return node_is_op(node, "prim.subscript") && strspn(how.string->bytes, "i") == how.string->length;
+}
+
+/* The node's one operand is on the stack. If the last instruction left it there as a view, that need not be made. */
+static void peek_if_possible(Compiler *compiler, const Node *node)
+{
+    Routine *routine = &compiler->routine;
+    Instruction *last = routine->count > compiler->label ? &routine->instructions[routine->count - 1] : NULL;
+    if (last && last->opcode == OPCODE_APPLY && op_reads_a_number(node->op) && selects_by_ints(last->node))
+        last->opcode = OPCODE_PEEK;
+}
+
 /* Routines are compiled in the order in which they are first called. */
 static int routine_number(Compiler *compiler, const Function *function)
 {
@@ -172,6 +192,7 @@ static void compile_block(Compiler *compiler, const Block *block)
         push_inputs(compiler, node);
         switch (node->kind) {
         case NODE_OP:
+            peek_if_possible(compiler, node);
             emit(compiler, OPCODE_APPLY, node->input_count, compiler->code->apply_count++, node);
             pop_into(compiler, node->outputs, 1, node);
             break;

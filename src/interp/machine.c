@@ -12,6 +12,8 @@
 #include "interp/code.h"
 #include "interp/mapping.h"
 #include "interp/profile.h"
+#include "runtime/peek.h"
+#include "runtime/stagger.h"
 
 /* Tracing a turn costs about as much as running it for this many examples. Even for none, a turn costs a share. */
 enum { EFFORT_OF_TRACING = 128, EFFORT_OF_A_TURN = 16 };
@@ -299,8 +301,18 @@ static bool call(Machine *machine, const Instruction *instruction, Error *err)
     return true;
 }
 
+/* Before anything but a variable may come to hold the `count` values on top of the stack. */
+static bool settle_top(const Machine *machine, int count, Error *err)
+{
+    for (size_t i = machine->top - count; i < machine->top; i++) {
+        if (!value_settle(machine->ctx, machine->stack[i], err)) return false;
+    }
+    return true;
+}
+
 static bool map(Machine *machine, const Instruction *instruction, Error *err)
 {
+    if (!settle_top(machine, instruction->a, err)) return false;
     Region *region = open_region(machine, OPCODE_MAP, 0, 0, err);
     if (!region) return false;
     Value *args = &machine->stack[machine->top - instruction->a];
@@ -312,6 +324,7 @@ static bool map(Machine *machine, const Instruction *instruction, Error *err)
 static bool stack_rows(Machine *machine, const Instruction *instruction, Error *err)
 {
     Context *ctx = machine->ctx;
+    if (!settle_top(machine, 1, err)) return false;
     Region *region = &machine->regions[machine->region_count - 1];
     region->end = machine->pc;
     close_region(machine, 0);
@@ -344,13 +357,32 @@ static bool apply(Machine *machine, const Instruction *instruction, Error *err)
     size_t first = machine->top - instruction->a;
     Value result;
     const Value *args = &machine->stack[first];
+    unsigned flags = instruction->op->flags;
+    if (!settle_top(machine, instruction->a - (flags & OP_STAGGERS ? 1 : 0), err)) return false;
     bool ok = ctx->tape ? apply_on_tape(machine, instruction, args, &result, err)
                         : op_apply(ctx, instruction->op, instruction->type, instruction->data, args, instruction->a,
                                    &result, err);
     if (!ok) return false;
+    if ((flags & OP_NEW_LIST) && result.kind == VALUE_LIST) result.list->may_stagger = !ctx->tape;
     drop_to(machine, first);
     if (ctx->failed_count > 0) place_failures(machine, instruction->node);
     if (ctx->active) machine->stack[machine->top++] = result;
+    return true;
+}
+
+static bool peek(Machine *machine, const Instruction *instruction, Error *err)
+{
+    enum { FIRST_INDEX = 2 };
+    size_t first = machine->top - instruction->a;
+    const Value *args = &machine->stack[first];
+    const Op *readout = instruction[1].op;
+    Value number;
+    if (machine->ctx->tape || !tensor_peek(machine->ctx, args[0], args + FIRST_INDEX, instruction->a - FIRST_INDEX,
+                                           readout->variant, &number))
+        return apply(machine, instruction, err);
+    drop_to(machine, first);
+    machine->stack[machine->top++] = number;
+    machine->pc++;
     return true;
 }
 
@@ -371,6 +403,12 @@ static bool advance(Machine *machine, const Instruction *instruction, Error *err
     return ok;
 }
 
+static bool operate(Machine *machine, const Instruction *instruction, Error *err)
+{
+    if (instruction->opcode == OPCODE_APPLY) return apply(machine, instruction, err);
+    return (instruction->opcode == OPCODE_PEEK ? peek : advance)(machine, instruction, err);
+}
+
 static bool run_and_tally(Machine *machine, const Instruction *instruction, Error *err)
 {
     const Context *ctx = machine->ctx;
@@ -380,7 +418,7 @@ static bool run_and_tally(Machine *machine, const Instruction *instruction, Erro
     tally->occupancy += (double)ctx->active->count / (ctx->rows ? ctx->rows->cohort : ctx->batch)->count;
     int64_t fallbacks = ctx->counters.fallback_calls;
     double start = clock_seconds();
-    bool ok = (instruction->opcode == OPCODE_APPLY ? apply : advance)(machine, instruction, err);
+    bool ok = operate(machine, instruction, err);
     tally->seconds += clock_seconds() - start;
     tally->fallbacks += ctx->counters.fallback_calls - fallbacks;
     return ok;
@@ -392,7 +430,8 @@ static void report_tallies(const Machine *machine)
         const Routine *routine = &machine->code->routines[r];
         for (size_t i = 0; i < routine->count; i++) {
             const Instruction *instruction = &routine->instructions[i];
-            if (instruction->opcode != OPCODE_APPLY && instruction->opcode != OPCODE_ADVANCE) continue;
+            Opcode opcode = instruction->opcode;
+            if (opcode != OPCODE_APPLY && opcode != OPCODE_PEEK && opcode != OPCODE_ADVANCE) continue;
             profile_add(machine->ctx->options.profile, &instruction->node->site, &machine->tallies[instruction->b]);
         }
     }
@@ -429,9 +468,9 @@ static bool execute(Machine *machine, const Frame *frame, const Instruction *ins
         value_release(stack[--machine->top]);
         return true;
     case OPCODE_APPLY:
-        return machine->tallies ? run_and_tally(machine, instruction, err) : apply(machine, instruction, err);
+    case OPCODE_PEEK:
     case OPCODE_ADVANCE:
-        return machine->tallies ? run_and_tally(machine, instruction, err) : advance(machine, instruction, err);
+        return machine->tallies ? run_and_tally(machine, instruction, err) : operate(machine, instruction, err);
     case OPCODE_CALL:
         return call(machine, instruction, err);
     case OPCODE_MAP:
@@ -505,6 +544,7 @@ bool interp_run(Context *ctx, const Code *code, const Value *args, Value *result
     for (int i = 0; ok && i < count; i++)
         machine.stack[machine.top++] = value_retain(args[i]);
     ok = ok && enter(&machine, &code->routines[0], NULL, count, err) && run(&machine, err);
+    ok = ok && (!ctx->active || settle_top(&machine, 1, err));
     if (ok && ctx->active) *result = machine.stack[--machine.top];
     if (machine.tallies) report_tallies(&machine);
     machine_free(&machine);

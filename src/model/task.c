@@ -45,8 +45,14 @@ static size_t bytes_at_depth(Value value, int depth)
     if (value.kind == VALUE_STRING) return value.string->length;
     if (value.kind == VALUE_TENSOR) return host_tensor_bytes(value.tensor);
     size_t bytes = sizeof value.i;
-    for (size_t i = 0; value.kind > VALUE_LANES && depth < MAX_RESULT_DEPTH && i < value.list->count; i++)
-        bytes += bytes_at_depth(value.list->items[i], depth + 1);
+    if (value.kind <= VALUE_LANES || depth >= MAX_RESULT_DEPTH) return bytes;
+    const Value *items = value.list->items;
+    size_t count = value.list->count;
+    /* A list that starts and ends with numbers is taken to hold nothing else. */
+    if (value.kind == VALUE_LIST && count > 0 && value_is_number(items[0]) && value_is_number(items[count - 1]))
+        return bytes + count * sizeof value.i;
+    for (size_t i = 0; i < count; i++)
+        bytes += bytes_at_depth(items[i], depth + 1);
     return bytes;
 }
 

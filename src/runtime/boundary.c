@@ -39,12 +39,16 @@ static bool cross(Crossing *crossing, Value value, int depth, Value *result, Err
     List *list = copy.list;
     list->is_size = value.list->is_size;
     list->type = value.list->type;
-    for (; list->count < value.list->count; list->count++) {
-        if (!cross(crossing, value.list->items[list->count], depth + 1, &list->items[list->count], err)) {
-            value_release(copy);
-            return false;
-        }
+    const Value *items = value.list->items;
+    Value *copies = list->items;
+    for (size_t i = 0, count = value.list->count; i < count; i++) {
+        copies[i] = items[i].kind == VALUE_LANES ? value_for(items[i], crossing->example) : items[i];
+        if (copies[i].kind < VALUE_STRING || cross(crossing, copies[i], depth + 1, &copies[i], err)) continue;
+        list->count = i;
+        value_release(copy);
+        return false;
     }
+    list->count = value.list->count;
     *result = copy;
     return true;
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "runtime/nested.h"
+#include "runtime/stagger.h"
 
 static bool is_ragged(const Op *op, int arg)
 {
@@ -70,6 +71,7 @@ static bool apply_builtin(Call *call, Value *result, Error *err)
         return fail_active(call->ctx, err);
     }
     if (call->op->over_lanes && call->op->over_lanes(call, result, err)) return true;
+    if ((call->op->flags & OP_STAGGERS) && !value_settle(call->ctx, call->args[0], err)) return false;
     Call single = *call;
     single.args = arena_raw(&call->ctx->scratch, call->count, sizeof(Value), err);
     return single.args && call_each(&single, true, builtin_for_example, call->args, result, err);

@@ -100,6 +100,33 @@ static void record_plan(Run *run, const Plan *plan, int lane)
         column_put(&run->operands[i], lane, planned_operand(job, plan, i));
 }
 
+static void column_repeat(Column *column, int lane, int end)
+{
+    int64_t width = 2 * (int64_t)column->rank;
+    for (int next = lane + 1; next < end; next++)
+        column->offsets[next] = column->offsets[lane];
+    for (int64_t i = (lane + 1) * width; i < end * width; i++)
+        column->shapes[i] = column->shapes[i - width];
+}
+
+/* Gives a lane's plan to those after it whose inputs have the same layouts, and returns the last of them. */
+static int repeat_plan(Run *run, int lane)
+{
+    const Job *job = run->job;
+    int end = job->ragged ? lane + 1 : run->plan_count;
+    for (int i = 0; end > lane + 1 && i < job->input_count; i++)
+        end = tensor_end_of_run(run->inputs[i], run->ctx->active, lane, end);
+    if (end == lane + 1) return lane;
+    for (int i = 0; i < job->result_count; i++) {
+        column_repeat(&run->results[i], lane, end);
+        for (int next = lane + 1; next < end; next++)
+            run->result_bytes[i][next] = run->result_bytes[i][lane];
+    }
+    for (int i = 0; i < job->result_count + job->input_count; i++)
+        column_repeat(&run->operands[i], lane, end);
+    return end - 1;
+}
+
 static bool plan_all(Run *run, Error *err)
 {
     Call *call = run->job->call;
@@ -123,6 +150,7 @@ static bool plan_all(Run *run, Error *err)
             call->groups[lane] = key - first_key;
         } else {
             record_plan(run, &plan, lane);
+            lane = repeat_plan(run, lane);
         }
     }
     return started && !call->groups;
@@ -150,8 +178,7 @@ static char *const *lane_addresses(const Context *ctx, Tensor *tensor, Error *er
     const Cohort *active = ctx->active;
     char **restrict addresses = mem_alloc(active->count, sizeof *addresses, err);
     if (!addresses) return NULL;
-    for (int lane = 0, count = active->count; lane < count; lane++)
-        addresses[lane] = tensor_data(tensor, active->examples[lane]);
+    tensor_addresses(tensor, active, addresses);
     mem_free(tensor->addresses);
     tensor->addresses = addresses;
     tensor->addresses_epoch = ctx->epoch;

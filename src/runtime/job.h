@@ -1,7 +1,8 @@
 /* job.h: one kernel launch for all active examples.
  * A primitive gives a rule that plans one example: it checks shapes, sizes the results, and arranges the operands as
- * the kernel wants them. The rule runs once if the examples' shapes agree, else once for each. That is the whole
- * batching rule of every operator with a kernel. Results are allocated here, on the device of the operands. */
+ * the kernel wants them. The rule runs once if the examples' shapes agree, else once for each run of like ones. That is
+ * the whole batching rule of every operator with a kernel. Results are allocated here, on the device of the operands.
+ */
 #pragma once
 
 #include "runtime/primitive.h"

@@ -42,6 +42,15 @@ static inline void layout_store(const Layout *layout, int64_t *shape)
     }
 }
 
+/* For a few numbers, which are not worth a call. */
+static inline bool shapes_equal(const int64_t *a, const int64_t *b, int width)
+{
+    int64_t differences = 0;
+    for (int i = 0; i < width; i += 2)
+        differences |= (a[i] ^ b[i]) | (a[i + 1] ^ b[i + 1]);
+    return differences == 0;
+}
+
 /* Whether a table's rows, of `width` numbers each, are not all the same. */
 static inline bool table_rows_differ(const int64_t *rows, size_t count, int width)
 {

@@ -21,6 +21,8 @@ enum {
     OP_TOTAL = 1 << 4,          /* Cannot fail, so it may go if its result is unused. */
     OP_SHOWS_STORAGE = 1 << 12, /* Tells which storage its first argument lies in, or how large that is. */
     OP_POINTWISE = 1 << 5,      /* `variant` is its PointwiseOp. */
+    OP_STAGGERS = 1 << 15,      /* Its `over_lanes` takes a staggered list as its first argument: see stagger.h. */
+    OP_NEW_LIST = 1 << 16,      /* Its result is a list that nothing else holds. */
     OP_AUTOGRAD = 1 << 8,       /* `variant` is its AutogradOp. */
 };
 

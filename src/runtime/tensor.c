@@ -131,6 +131,30 @@ Tensor *tensor_regroup(Context *ctx, Value value, Error *err)
     return first->components ? regroup_components(ctx, value, tensor, err) : tensor;
 }
 
+int tensor_end_of_run(const Tensor *tensor, const Cohort *active, int lane, int end)
+{
+    if (!tensor->shape_step) return end;
+    const int64_t *shape = tensor_sizes(tensor, active->examples[lane++]);
+    while (lane < end && shapes_equal(shape, tensor_sizes(tensor, active->examples[lane]), tensor->shape_step))
+        lane++;
+    return lane;
+}
+
+void tensor_addresses(const Tensor *tensor, const Cohort *active, char **restrict addresses)
+{
+    const Storage *storage = tensor->storage;
+    if (!storage || !storage->cohort || tensor->offsets) {
+        for (int lane = 0; lane < active->count; lane++)
+            addresses[lane] = tensor_data(tensor, active->examples[lane]);
+        return;
+    }
+    char *data = storage->data + tensor->offset * (int64_t)dtype_size(tensor->dtype);
+    for (int lane = 0; lane < active->count; lane++) {
+        size_t slice = cohort_lane(storage->cohort, active->examples[lane]);
+        addresses[lane] = data + (storage->starts ? storage->starts[slice] : slice * storage->size);
+    }
+}
+
 bool tensor_check_stored(const Tensor *tensor, int example, Error *err)
 {
     const Storage *storage = tensor_storage(tensor, example);

@@ -3,10 +3,16 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "runtime/context.h"
+#include "runtime/stagger.h"
 
 /* A value nested more deeply is taken to vary, which is always safe. */
 enum { MAX_SEARCH_DEPTH = 64 };
+
+/* The room that a list is made with lies just behind it, which saves an allocation. */
+static Value *first_items(List *list)
+{
+    return (Value *)(list + 1);
+}
 
 static void release_into(Value value, List **doomed);
 
@@ -47,11 +53,16 @@ void value_destroy(Value value)
     while (doomed) {
         List *list = doomed;
         doomed = (List *)list->index;
-        for (size_t i = 0; i < list->count; i++)
-            release_into(list->items[i], &doomed);
+        for (const Value *item = list->items, *end = item + list->count; item < end; item++) {
+            if (item->kind >= VALUE_STRING) release_into(*item, &doomed);
+        }
         if (list->copies) release_into((Value){.kind = VALUE_LANES, .lanes = list->copies}, &doomed);
+        if (list->stagger) {
+            cohort_release(list->stagger->growing);
+            mem_free(list->stagger);
+        }
         cohort_release(list->owner);
-        mem_free(list->items);
+        if (list->items != first_items(list)) mem_free(list->items);
         mem_free(list);
     }
 }
@@ -133,20 +144,28 @@ bool string_constant(Arena *arena, const char *bytes, size_t length, Value *resu
 
 bool list_new(Context *ctx, ValueKind kind, size_t capacity, Value *result, Error *err)
 {
-    Value *items = capacity ? mem_alloc(capacity, sizeof *items, err) : NULL;
-    List *list = items || !capacity ? mem_alloc(1, sizeof *list, err) : NULL;
-    if (!list) {
-        mem_free(items);
-        return false;
-    }
-    *list = (List){.refs = 1, .owner = context_owner(ctx), .capacity = capacity, .items = items};
+    /* One item more keeps `first_items` inside the allocation, where no other can start. */
+    const size_t header = sizeof(List) / sizeof(Value) + 1;
+    List *list = mem_alloc(capacity > SIZE_MAX - header ? SIZE_MAX : header + capacity, sizeof(Value), err);
+    if (!list) return false;
+    *list = (List){.refs = 1, .owner = context_owner(ctx), .capacity = capacity, .items = first_items(list)};
     *result = (Value){.kind = kind, .list = list};
+    return true;
+}
+
+static bool list_grow(List *list, Error *err)
+{
+    bool moves_out = list->items == first_items(list);
+    Value *items = moves_out ? NULL : list->items;
+    if (!array_grow(&items, &list->capacity, list->count + 1, sizeof *items, err)) return false;
+    if (moves_out) memcpy(items, list->items, list->count * sizeof *items);
+    list->items = items;
     return true;
 }
 
 bool list_push(List *list, Value item, Error *err)
 {
-    if (!ARRAY_RESERVE(list->items, list->capacity, list->count + 1, err)) return false;
+    if (list->count == list->capacity && !list_grow(list, err)) return false;
     list->items[list->count++] = value_retain(item);
     return true;
 }
@@ -163,12 +182,17 @@ bool list_copy(Context *ctx, Value container, Value *result, Error *err)
     return true;
 }
 
+Lanes *lanes_unfilled(Cohort *cohort, Error *err)
+{
+    Lanes *lanes = mem_alloc(1, sizeof *lanes + cohort->count * sizeof(Value), err);
+    if (lanes) *lanes = (Lanes){.refs = 1, .cohort = cohort_retain(cohort)};
+    return lanes;
+}
+
 Lanes *lanes_new(Cohort *cohort, Error *err)
 {
-    Lanes *lanes = mem_zeroed(1, sizeof *lanes + cohort->count * sizeof(Value), err);
-    if (!lanes) return NULL;
-    lanes->refs = 1;
-    lanes->cohort = cohort_retain(cohort);
+    Lanes *lanes = lanes_unfilled(cohort, err);
+    if (lanes) memset(lanes->values, 0, cohort->count * sizeof(Value));
     return lanes;
 }
 

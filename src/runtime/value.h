@@ -62,10 +62,12 @@ typedef struct Lanes {
 
 typedef struct List {
     uint32_t refs;
-    bool is_size;     /* Prints as a torch.Size. */
-    const Type *type; /* Of an object or a named tuple; else NULL. */
-    Cohort *owner;    /* See context_owner. */
-    Lanes *copies;    /* Private copies, or None for an example that has not written it. */
+    bool is_size;            /* Prints as a torch.Size. */
+    bool may_stagger;        /* See stagger.h, */
+    struct Stagger *stagger; /* as for this. */
+    const Type *type;        /* Of an object or a named tuple; else NULL. */
+    Cohort *owner;           /* See context_owner. */
+    Lanes *copies;           /* Private copies, or None for an example that has not written it. */
     size_t count, capacity;
     Value *items;
     struct DictIndex *index; /* Of a dict: its hash table, in one allocation, which dict.c keeps. */
@@ -151,7 +153,7 @@ static inline bool value_differs(Value value)
 {
     if (value.kind < VALUE_TENSOR) return false;
     if (value.kind == VALUE_TENSOR) return tensor_varies(value.tensor);
-    return value.kind == VALUE_LANES || value.list->copies;
+    return value.kind == VALUE_LANES || value.list->copies || value.list->stagger;
 }
 
 /* `bytes` must be valid UTF-8. */
@@ -172,6 +174,7 @@ bool dict_set(List *dict, Value key, Value value, Error *err);
 
 /* All None to begin with. */
 Lanes *lanes_new(Cohort *cohort, Error *err);
+Lanes *lanes_unfilled(Cohort *cohort, Error *err); /* For a caller that is sure to set every lane. */
 /* Consumes the lanes. If they are all identical, gives that one value. */
 Value lanes_finish(Lanes *lanes);
 

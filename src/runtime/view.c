@@ -4,33 +4,53 @@
 
 #include "base/memory.h"
 
-/* Fills the parts' shapes and offsets with one run of the rule for each example. */
-static bool view_each(Call *call, const Tensor *tensor, ViewRule rule, const void *data, TensorParts *parts, Error *err)
+/* Gives lanes [lane, end) this layout's shape. The parts keep one shape for all until a second turns up. */
+static void put_shape(TensorParts *parts, int64_t *shapes, const Layout *layout, int lane, int end)
+{
+    int width = 2 * layout->rank;
+    int64_t *own = shapes + (int64_t)lane * width;
+    layout_store(layout, own);
+    if (!parts->shape_step) {
+        if (shapes_equal(own, shapes, width)) return;
+        parts->shape_step = width;
+        for (int64_t *number = shapes + width; number < own; number++)
+            *number = number[-width];
+    }
+    for (int64_t *number = own + width; number < shapes + (int64_t)end * width; number++)
+        *number = number[-width];
+}
+
+/* Fills the parts' shapes and offsets. The rule runs for each example if `ragged`, else for each run of like ones. */
+static bool view_each(Call *call, const Tensor *tensor, ViewRule rule, const void *data, bool ragged,
+                      TensorParts *parts, Error *err)
 {
     const Cohort *active = call->ctx->active;
     int64_t *shapes = NULL;
-    for (int lane = 0; lane < active->count; lane++) {
+    for (int lane = 0, end = 1; lane < active->count; lane = end++) {
         int example = active->examples[lane];
         Layout layout;
         tensor_layout(tensor, example, &layout);
+        int64_t offset = layout.offset;
         if (!rule(call, data, example, &layout, err)) {
             if (!call_fail(call, example, err)) return false;
             continue;
         }
         if (!shapes) {
             parts->rank = layout.rank;
-            parts->shape_step = 2 * layout.rank;
             parts->shape = shapes =
-                arena_raw(&call->ctx->scratch, active->count, parts->shape_step * sizeof *shapes, err);
+                arena_raw(&call->ctx->scratch, active->count, 2 * layout.rank * sizeof *shapes, err);
             if (!shapes) return false;
         }
         if (layout.rank != parts->rank && !call_groups(call, err)) return false;
         if (call->groups) {
             call->groups[lane] = layout.rank - parts->rank;
-        } else {
-            parts->offsets[lane] = layout.offset;
-            layout_store(&layout, shapes + (int64_t)lane * parts->shape_step);
+            continue;
         }
+        if (!ragged) end = tensor_end_of_run(tensor, active, lane, active->count);
+        put_shape(parts, shapes, &layout, lane, end);
+        parts->offsets[lane] = layout.offset;
+        for (int next = lane + 1; next < end; next++)
+            parts->offsets[next] = tensor_offset(tensor, active->examples[next]) + (layout.offset - offset);
     }
     return !call->groups;
 }
@@ -51,7 +71,8 @@ Tensor *tensor_view(Call *call, const Tensor *tensor, ViewRule rule, const void 
         parts.offsets = arena_raw(&ctx->scratch, active->count, sizeof *parts.offsets, err);
         if (!parts.offsets) return NULL;
     }
-    if (each) return view_each(call, tensor, rule, data, &parts, err) ? tensor_from_parts(ctx, &parts, err) : NULL;
+    if (each)
+        return view_each(call, tensor, rule, data, ragged, &parts, err) ? tensor_from_parts(ctx, &parts, err) : NULL;
 
     int first = active->examples[0];
     Layout layout;

@@ -3,7 +3,7 @@
 
 #include "runtime/primitive.h"
 
-/* Changes one example's layout. It runs once if the examples' shapes agree and the view is not `ragged`, and so may
+/* Changes one example's layout. Unless the view is `ragged`, it runs once for examples whose shapes agree, and so may
  * only add to the offset, not read it. */
 typedef bool (*ViewRule)(const Call *call, const void *data, int example, Layout *layout, Error *err);
 

@@ -32,10 +32,29 @@ def forward(rows: int, columns: int, other_rows: int, dim: int, double: bool) ->
     return joined(scores, table, dim)
 
 
+def many_rows(columns: int, dtype: int) -> None:
+    """Several rows of scores meet one table at a time, unless an infinity might make a NaN."""
+    table = (torch.arange(6 * columns) * 7 % 5).reshape(6, columns).to(dtype)
+    scores = (torch.arange(66) * 5 % 7).reshape(11, 6, 1).to(dtype)
+    for change in range(5):
+        for got, expected in zip(joined(scores, table, 1), apart(scores, table, 1)):
+            assert torch.equal(got.nan_to_num(99.0), expected.nan_to_num(99.0))
+        if change == 0:
+            table[:, 0] = float("-inf")
+        elif change == 1:
+            scores[9, 2] = float("inf")
+        elif change == 2:
+            scores[5, 4] = float("nan")
+        else:
+            table[3, columns - 1] = float("nan")
+
+
 def main() -> None:
     for result in forward(4, 3, 4, 0, False):
         print(result)
     for columns in [1, 7, 8, 17, 70]:
+        many_rows(columns, torch.float32)
+        many_rows(columns, torch.float64)
         for dim in [0, -1]:
             forward(5, columns, 5, dim, False)
             forward(5, columns, 1, dim, True)

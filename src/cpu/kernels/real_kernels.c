@@ -44,6 +44,7 @@ const RealKernels JOIN(TABLE_PREFIX, KERNEL_SET) = {
     .reduce_columns = reduce_columns,
     .find_in_row = find_in_row,
     .find_in_columns = find_in_columns,
+    .find_in_sums = find_in_sums,
     .find_beyond = find_beyond,
     .softmax = softmax,
     .normalize = normalize,

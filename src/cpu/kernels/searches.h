@@ -48,10 +48,18 @@ SPECIALISED Leaders challenge(Leaders best, Lanes next, Bits index, bool greates
 
 SPECIALISED void store_leaders(Real *values, int64_t *indices, Leaders best, int64_t part)
 {
+    lanes_store_first(values, best.value, part);
+#if VECTOR_BYTES == 64 && REAL_BYTES == 4
+    /* The compiler would take the wider vector through the stack. */
+    unsigned mask = (1U << part) - 1;
+    __m512i index = (__m512i)best.index;
+    _mm512_mask_storeu_epi64(indices, mask, _mm512_cvtepi32_epi64(_mm512_castsi512_si256(index)));
+    _mm512_mask_storeu_epi64(indices + 8, mask >> 8, _mm512_cvtepi32_epi64(_mm512_extracti32x8_epi32(index, 1)));
+#else
     typedef int64_t Indices __attribute__((vector_size(WIDTH * sizeof(int64_t))));
     Indices wide = __builtin_convertvector((Bits)best.index, Indices);
-    lanes_store_first(values, best.value, part);
     memcpy(indices, &wide, part * sizeof *indices);
+#endif
 }
 
 static void prefer_first_nans(Real *values, int64_t *indices, const Columns *in, int64_t start, int64_t end)
@@ -117,4 +125,79 @@ static void find_in_columns(void *values, int64_t *indices, const Columns *in, b
         find_in_strips(values, indices, in, false, true);
     else
         find_in_strips(values, indices, in, false, false);
+}
+
+enum { SUM_ROWS = VECTOR_BYTES == 64 ? 4 : 2, SUM_VECTORS = 2 };
+
+/* A sum is NaN only if a term is, or if opposite infinities meet. The one that rules a choice out may stay. */
+SPECIALISED bool is_tame(const void *terms, int64_t count, bool greatest)
+{
+    Bits tame = ~(Bits){0};
+    FOR_EACH_VECTOR(count, {
+        Lanes next = lanes_load_first((const Real *)terms + at, part);
+        tame &= greatest ? next < INFINITY : next > -INFINITY;
+    });
+    return lanes_all(tame);
+}
+
+typedef struct {
+    Real *values[SUM_ROWS];
+    int64_t *indices[SUM_ROWS];
+    const Real *addends[SUM_ROWS];
+} SumRows;
+
+SPECIALISED void find_in_sum_strip(const SumRows *rows, const Columns *in, int64_t start, int vectors, int64_t part,
+                                   bool greatest)
+{
+    Leaders best[SUM_ROWS * SUM_VECTORS];
+    UNROLLED
+    for (int i = 0; i < SUM_ROWS * vectors; i++)
+        best[i] = (Leaders){.value = fold_identity(greatest ? FOLD_MAX : FOLD_MIN)};
+    const char *terms = in->data + start * REAL_BYTES;
+    Bits index = {0};
+    for (int64_t k = 0; k < in->length; k++, index += 1, terms += in->step) {
+        UNROLLED
+        for (int i = 0; i < SUM_ROWS * vectors; i++) {
+            int v = i % vectors;
+            Lanes next = lanes_load_first(terms + v * VECTOR_BYTES, v < vectors - 1 ? WIDTH : part);
+            best[i] = challenge(best[i], next + lanes_of(rows->addends[i / vectors][k]), index, greatest);
+        }
+    }
+    UNROLLED
+    for (int i = 0; i < SUM_ROWS * vectors; i++) {
+        int64_t r = i / vectors, v = i % vectors, at = start + v * WIDTH;
+        store_leaders(rows->values[r] + at, rows->indices[r] + at, best[i], v < vectors - 1 ? WIDTH : part);
+    }
+}
+
+SPECIALISED int64_t find_in_sum_rows(const Grid *values, const Grid *indices, Columns in, const Grid *addends,
+                                     int64_t count, bool greatest)
+{
+    for (int64_t k = 0; k < in.length; k++) {
+        if (count < SUM_ROWS || !is_tame(in.data + k * in.step, in.columns, greatest)) return 0;
+    }
+    int64_t done = 0;
+    for (; done + SUM_ROWS <= count; done += SUM_ROWS) {
+        SumRows rows;
+        UNROLLED
+        for (int r = 0; r < SUM_ROWS; r++) {
+            rows.values[r] = (Real *)grid_row(values, done + r);
+            rows.indices[r] = (int64_t *)grid_row(indices, done + r);
+            rows.addends[r] = (const Real *)grid_row(addends, done + r);
+            if (!is_tame(rows.addends[r], in.length, greatest)) return done;
+        }
+        int64_t at = 0;
+        for (; at + SUM_VECTORS * WIDTH <= in.columns; at += SUM_VECTORS * WIDTH)
+            find_in_sum_strip(&rows, &in, at, SUM_VECTORS, WIDTH, greatest);
+        for (; at < in.columns; at += WIDTH)
+            find_in_sum_strip(&rows, &in, at, 1, min_i64(in.columns - at, WIDTH), greatest);
+    }
+    return done;
+}
+
+static int64_t find_in_sums(const Grid *values, const Grid *indices, const Columns *in, const Grid *addends,
+                            int64_t rows, bool greatest)
+{
+    if (greatest) return find_in_sum_rows(values, indices, *in, addends, rows, true);
+    return find_in_sum_rows(values, indices, *in, addends, rows, false);
 }

@@ -132,6 +132,20 @@ static bool numbers_hold(Call *call, Value *result, Error *err UNUSED)
 
 OVER_LANES(numbers_hold)
 
+/* A loop's test comes out the same for all examples on most turns, and then needs no lanes. */
+static bool numbers_hold_for_all(Call *call, Value *result, Error *err)
+{
+    const Cohort *active = call->ctx->active;
+    NumberColumn a = number_column(&call->args[0], active), b = number_column(&call->args[1], active);
+    if (a.kind != VALUE_INT || b.kind != VALUE_INT) return numbers_hold_over_lanes(call, result, err);
+    Order first = order_integers(column_bits(a, active, 0), column_bits(b, active, 0));
+    for (int lane = 1; lane < active->count; lane++) {
+        if (order_integers(column_bits(a, active, lane), column_bits(b, active, lane)) != first)
+            return numbers_hold_over_lanes(call, result, err);
+    }
+    return give(result, value_bool(first & call->op->variant));
+}
+
 static bool equality_holds(Call *call, Value *result, Error *err)
 {
     bool equal;
@@ -154,7 +168,8 @@ static bool is_same(Call *call, Value *result, Error *err UNUSED)
 // clang-format off
 #define COMPARISON(name, function, outcomes) \
     {name "(a: Scalar, b: Scalar) -> bool", ON_NUMBERS(numbers_hold), .flags = OP_TOTAL, .variant = outcomes}, \
-    {name "(a: int, b: int) -> bool", ON_NUMBERS(numbers_hold), .flags = OP_TOTAL, .variant = outcomes}, \
+    {name "(a: int, b: int) -> bool", .builtin = numbers_hold, .over_lanes = numbers_hold_for_all, \
+     .flags = OP_TOTAL, .variant = outcomes}, \
     {name "(a: float, b: float) -> bool", ON_NUMBERS(numbers_hold), .flags = OP_TOTAL, .variant = outcomes}, \
     {name "(a: str, b: str) -> bool", .builtin = function, .flags = OP_TOTAL, .variant = outcomes}, \
     {name "(a: List[T], b: List[T]) -> bool", .builtin = function, .variant = outcomes}

@@ -125,8 +125,8 @@ static bool enum_value(Call *call, Value *result, Error *err UNUSED)
 static const Op ops[] = {
     {"prim.tuple(*items: Any) -> Any", .builtin = construct, .flags = OP_MOVES | OP_TOTAL, .ragged = ALL_ARGS,
      .variant = VALUE_TUPLE},
-    {"prim.list(*items: Any) -> Any", .builtin = construct, .flags = OP_MOVES | OP_TOTAL, .ragged = ALL_ARGS,
-     .variant = VALUE_LIST},
+    {"prim.list(*items: Any) -> Any", .builtin = construct, .flags = OP_MOVES | OP_TOTAL | OP_NEW_LIST,
+     .ragged = ALL_ARGS, .variant = VALUE_LIST},
     {"prim.object(*attributes: Any) -> Any", .builtin = construct, .flags = OP_MOVES | OP_TOTAL, .ragged = ALL_ARGS,
      .variant = VALUE_OBJECT},
     /* The compiler checks the index, so this cannot fail. */

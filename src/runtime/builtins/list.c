@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "runtime/builtins/builtin.h"
+#include "runtime/stagger.h"
 
 static Slice whole(const List *list)
 {
@@ -235,8 +236,10 @@ static bool copy(Call *call, Value *result, Error *err)
 #define BOUNDS "start: Optional[int], stop: Optional[int], step: Optional[int]"
 
 static const Op ops[] = {
-    {"builtins.len(self: List[T]) -> int", .builtin = length, .flags = OP_STRUCTURAL | OP_TOTAL},
-    {"operator.getitem(self: List[T], index: int) -> T", .builtin = get_item, .flags = OP_MOVES},
+    {"builtins.len(self: List[T]) -> int", .builtin = length, .over_lanes = staggered_length,
+     .flags = OP_STRUCTURAL | OP_TOTAL | OP_STAGGERS},
+    {"operator.getitem(self: List[T], index: int) -> T", .builtin = get_item, .over_lanes = staggered_item,
+     .flags = OP_MOVES | OP_STAGGERS},
     {"operator.setitem(self: List[T], index: int, value: T) -> None", .builtin = set_item, .flags = OP_EDITS,
      .ragged = ARG(2)},
     {"operator.delitem(self: List[T], index: int) -> None", .builtin = delete_item, .flags = OP_STRUCTURAL | OP_WRITES},
@@ -249,7 +252,8 @@ static const Op ops[] = {
     {"operator.mul(a: int, b: List[T]) -> List[T]", .builtin = repeat, .flags = OP_MOVES, .variant = 1},
     {"operator.iadd(self: List[T], other: List[T]) -> List[T]", .builtin = add_in_place, .flags = OP_EDITS},
     {"operator.imul(self: List[T], times: int) -> List[T]", .builtin = repeat_in_place, .flags = OP_EDITS},
-    {"list.append(self: List[T], item: T) -> None", .builtin = append, .flags = OP_EDITS, .ragged = ARG(1)},
+    {"list.append(self: List[T], item: T) -> None", .builtin = append, .over_lanes = staggered_append,
+     .flags = OP_EDITS | OP_STAGGERS, .ragged = ARG(1)},
     {"list.insert(self: List[T], index: int, item: T) -> None", .builtin = insert, .flags = OP_EDITS, .ragged = ARG(2)},
     {"list.extend(self: List[T], other: List[T]) -> None", .builtin = extend, .flags = OP_EDITS},
     {"list.pop(self: List[T], index: int = -1) -> T", .builtin = pop, .flags = OP_EDITS},

@@ -50,7 +50,7 @@ static inline __attribute__((always_inline)) bool numbers_over_lanes(OpFunction 
     Cohort *active = call->ctx->active;
     if (call->count != 2) return false;
     NumberColumn a = number_column(&call->args[0], active), b = number_column(&call->args[1], active);
-    Lanes *lanes = a.kind != VALUE_NONE && b.kind != VALUE_NONE ? lanes_new(active, err) : NULL;
+    Lanes *lanes = a.kind != VALUE_NONE && b.kind != VALUE_NONE ? lanes_unfilled(active, err) : NULL;
     if (!lanes) return false;
     bool ok;
     if (a.kind == VALUE_FLOAT && b.kind == VALUE_FLOAT) {
@@ -60,11 +60,11 @@ static inline __attribute__((always_inline)) bool numbers_over_lanes(OpFunction 
     } else {
         ok = fill_lanes(function, *call, a, a.kind, b, b.kind, lanes, err);
     }
-    Value value = lanes_finish(lanes);
     if (ok) {
-        *result = value;
+        *result = lanes_finish(lanes);
     } else {
-        value_release(value);
+        lanes->number_kind = VALUE_INT; /* So that the lanes that were never set are not looked at. */
+        value_release((Value){.kind = VALUE_LANES, .lanes = lanes});
     }
     return ok;
 }

@@ -101,6 +101,11 @@ static bool item(Call *call, Value *result, Error *err)
     return read_out(call, call->args[0].tensor, call->op->variant, item_of_example, result, err);
 }
 
+bool op_reads_a_number(const Op *op)
+{
+    return op->primitive == item;
+}
+
 /* The annotation says how deep the lists go and what they hold; the tensor must agree. */
 static bool to_list(Call *call, Value *result, Error *err)
 {

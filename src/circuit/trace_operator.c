@@ -5,28 +5,39 @@
 
 enum { MAX_ARGS = POINTWISE_MAX_INPUTS };
 
-typedef enum { GIVES_PROMOTED, GIVES_QUOTIENT, GIVES_TRUTH, GIVES_EXTREME } Outcome;
+typedef enum { GIVES_PROMOTED, GIVES_FLOAT, GIVES_TRUTH, GIVES_EXTREME } Outcome;
 
 /* The builtins whose formula gives the same bits. Any other is called for each example. */
 static const struct {
     const char *name;
     int arity;
-    PointwiseOp op;
+    int op;
     Outcome outcome;
 } arithmetic[] = {
     {"operator.add", 2, POINTWISE_add, GIVES_PROMOTED}, {"operator.sub", 2, POINTWISE_sub, GIVES_PROMOTED},
     {"operator.mul", 2, POINTWISE_mul, GIVES_PROMOTED}, {"operator.neg", 1, POINTWISE_neg, GIVES_PROMOTED},
-    {"builtins.abs", 1, POINTWISE_abs, GIVES_PROMOTED}, {"operator.truediv", 2, POINTWISE_true_divide, GIVES_QUOTIENT},
+    {"builtins.abs", 1, POINTWISE_abs, GIVES_PROMOTED}, {"operator.truediv", 2, POINTWISE_true_divide, GIVES_FLOAT},
     {"operator.eq", 2, POINTWISE_eq, GIVES_TRUTH},      {"operator.ne", 2, POINTWISE_ne, GIVES_TRUTH},
     {"operator.lt", 2, POINTWISE_lt, GIVES_TRUTH},      {"operator.le", 2, POINTWISE_le, GIVES_TRUTH},
     {"operator.gt", 2, POINTWISE_gt, GIVES_TRUTH},      {"operator.ge", 2, POINTWISE_ge, GIVES_TRUTH},
     {"builtins.min", 2, POINTWISE_lt, GIVES_EXTREME},   {"builtins.max", 2, POINTWISE_gt, GIVES_EXTREME},
+    {"operator.pow", 2, GATE_POWER, GIVES_FLOAT},       {"builtins.pow", 2, GATE_POWER, GIVES_FLOAT},
+    {"math.pow", 2, GATE_POWER, GIVES_FLOAT},           {"math.sqrt", 1, POINTWISE_sqrt, GIVES_FLOAT},
+    {"math.fabs", 1, POINTWISE_abs, GIVES_FLOAT},
 };
 
 static bool give_number(ValueKind kind, Wire wire, Term *result)
 {
     *result = (Term){{.kind = kind}, wire};
     return true;
+}
+
+/* Zero has no negative power. */
+static void require_a_power(CircuitBuilder *builder, Wire base, Wire exponent)
+{
+    Wire is_zero = wire_binary(builder, POINTWISE_eq, DTYPE_FLOAT64, base, WIRE_FALSE);
+    Wire is_negative = wire_binary(builder, POINTWISE_lt, DTYPE_FLOAT64, exponent, WIRE_FALSE);
+    builder_require(builder, wire_not(builder, wire_and(builder, is_zero, is_negative)));
 }
 
 static bool trace_arithmetic(Tracer *tracer, const Node *node, const Term *args, Term *result)
@@ -36,7 +47,7 @@ static bool trace_arithmetic(Tracer *tracer, const Node *node, const Term *args,
         row++;
     if (row == COUNT_OF(arithmetic) || arithmetic[row].arity != node->input_count) return false;
     Outcome outcome = arithmetic[row].outcome;
-    ValueKind kind = outcome == GIVES_QUOTIENT ? VALUE_FLOAT : VALUE_INT;
+    ValueKind kind = outcome == GIVES_FLOAT ? VALUE_FLOAT : VALUE_INT;
     Wire wires[2] = {0};
     for (int i = 0; i < node->input_count; i++) {
         if (args[i].value.kind == VALUE_BOOL) return false;
@@ -44,6 +55,7 @@ static bool trace_arithmetic(Tracer *tracer, const Node *node, const Term *args,
         wires[i] = tracer_number(tracer, args[i]);
     }
     DType dtype = number_dtype(kind);
+    if (arithmetic[row].op == GATE_POWER) require_a_power(&tracer->builder, wires[0], wires[1]);
     Wire wire = wire_formula(&tracer->builder, arithmetic[row].op, dtype, wires, node->input_count);
     if (outcome == GIVES_EXTREME) {
         Wire then = wire_cast(&tracer->builder, wires[0], dtype);

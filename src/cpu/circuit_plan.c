@@ -33,10 +33,16 @@ typedef struct {
     int unused_count;
 } Planner;
 
-static const Wire *wires_into(const Circuit *circuit, const Gate *gate, int *count)
+const Wire *wires_into(const Circuit *circuit, const Gate *gate, int *count)
 {
     *count = gate->op == GATE_FOLD ? gate->fold.count : gate->arity;
     return gate->op == GATE_FOLD ? circuit->lists + gate->fold.first : gate->inputs;
+}
+
+/* A host function may fail, so it runs even if its result is unused. */
+bool gate_is_always_needed(const Gate *gate)
+{
+    return gate->op == POINTWISE_LOAD || gate->op == GATE_HOST;
 }
 
 static bool is_chained(const Gate *gate)
@@ -120,8 +126,7 @@ static void count_uses(Planner *planner)
         keep_forever(&planner->lives[circuit->next[i]]);
     for (Wire wire = 0; wire < circuit->gate_count; wire++) {
         const Gate *gate = &circuit->gates[wire];
-        /* A host function may fail, so it runs even if its result is unused. */
-        if (gate->op == POINTWISE_LOAD || gate->op == GATE_HOST) keep_forever(&planner->lives[wire]);
+        if (gate_is_always_needed(gate)) keep_forever(&planner->lives[wire]);
         int count;
         const Wire *inputs = wires_into(circuit, gate, &count);
         for (int i = 0; i < count; i++)
@@ -146,9 +151,9 @@ static void find_lives(Planner *planner)
     }
 }
 
-static char *new_registers(Planner *planner, int count, Error *err)
+char *registers_new(Arena *arena, int count, Error *err)
 {
-    char *memory = arena_alloc(planner->arena, 1, count * REGISTER_BYTES + MAX_VECTOR_BYTES, err);
+    char *memory = arena_alloc(arena, 1, count * REGISTER_BYTES + MAX_VECTOR_BYTES, err);
     return memory ? memory + -(uintptr_t)memory % MAX_VECTOR_BYTES : NULL;
 }
 
@@ -181,20 +186,26 @@ static void connect_links(Planner *planner, Step *step, Wire wire)
     }
 }
 
-static void connect_inputs(Planner *planner, Step *step, Wire wire)
+Step kernel_step(const CircuitPlan *plan, const Circuit *circuit, const KernelSet *kernels, Wire wire)
 {
-    int count;
-    const Wire *inputs = wires_into(planner->circuit, step->gate, &count);
-    for (int i = 0; i < count; i++) {
-        bool is_constant = planner->circuit->gates[inputs[i]].op == POINTWISE_CONSTANT;
-        const char *home = read_wire(planner, inputs[i], wire);
-        if (i < step->gate->arity) step->inputs[i] = (FormulaInput){home, !is_constant};
+    const Gate *gate = &circuit->gates[wire];
+    Step step = {.gate = gate, .out = plan->homes[wire]};
+    for (int i = 0; i < gate->arity; i++) {
+        Wire input = gate->inputs[i];
+        step.inputs[i] = (FormulaInput){plan->homes[input], circuit->gates[input].op != POINTWISE_CONSTANT};
     }
+    if (gate->op == GATE_POWER) step.formula = kernels->float64->library_power;
+    if (gate->op < POINTWISE_FORMULAS) {
+        step.formula = gate->dtype == DTYPE_INT64 ? kernels->integer_formulas[gate->op]
+                                                  : real_kernels(kernels, gate->dtype)->formulas[gate->op];
+    }
+    return step;
 }
 
 static char *take_register(Planner *planner, Error *err)
 {
-    return planner->unused_count > 0 ? planner->unused[--planner->unused_count] : new_registers(planner, 1, err);
+    if (planner->unused_count > 0) return planner->unused[--planner->unused_count];
+    return registers_new(planner->arena, 1, err);
 }
 
 static bool add_step(Planner *planner, Wire wire, Error *err)
@@ -202,56 +213,76 @@ static bool add_step(Planner *planner, Wire wire, Error *err)
     CircuitPlan *plan = planner->plan;
     const Gate *gate = &planner->circuit->gates[wire];
     Step *step = &plan->steps[plan->step_count++];
-    *step = (Step){.gate = gate};
-    /* Arithmetic may overwrite its input, but nothing else may. */
-    bool is_arithmetic = gate->op < POINTWISE_FORMULAS || gate->op == GATE_MULTIPLY_ADD;
-    if (!is_arithmetic) step->out = take_register(planner, err);
-    (is_chained(gate) ? connect_links : connect_inputs)(planner, step, wire);
-    if (is_arithmetic) step->out = take_register(planner, err);
-    if (gate->op < POINTWISE_FORMULAS) {
-        step->formula = gate->dtype == DTYPE_INT64 ? planner->kernels->integer_formulas[gate->op]
-                                                   : real_kernels(planner->kernels, gate->dtype)->formulas[gate->op];
+    /* A chain may overwrite its input, as a formula may, but nothing else. */
+    if (is_chained(gate)) {
+        *step = (Step){.gate = gate};
+        connect_links(planner, step, wire);
+        step->out = plan->homes[wire] = take_register(planner, err);
+        return step->out != NULL;
     }
-    plan->homes[wire] = step->out;
+    bool overwrites = gate->op < POINTWISE_FORMULAS;
+    if (!overwrites) plan->homes[wire] = take_register(planner, err);
+    int count;
+    const Wire *inputs = wires_into(planner->circuit, gate, &count);
+    for (int i = 0; i < count; i++)
+        read_wire(planner, inputs[i], wire);
+    if (overwrites) plan->homes[wire] = take_register(planner, err);
+    *step = kernel_step(plan, planner->circuit, planner->kernels, wire);
     return step->out != NULL;
+}
+
+Cell gate_constant(const Gate *gate)
+{
+    return gate->dtype == DTYPE_FLOAT32 ? (Cell){.float32 = (float)gate->real} : (Cell){.int64 = gate->integer};
+}
+
+void cells_fill(char *to, Cell cell, DType dtype, int count)
+{
+    size_t width = dtype_size(dtype);
+    for (int place = 0; place < count; place++)
+        cell_copy(to + place * width, &cell, width);
 }
 
 static bool add_source(Planner *planner, Wire wire, Error *err)
 {
     const Gate *gate = &planner->circuit->gates[wire];
-    char *home = planner->plan->homes[wire] = new_registers(planner, 1, err);
-    if (!home) return false;
-    size_t width = dtype_size(gate->dtype);
-    if (gate->op == POINTWISE_LOAD) {
-        planner->plan->inputs[gate->integer] = (CircuitInput){.home = home, .width = width};
-        return true;
-    }
-    Cell cell = {.int64 = gate->integer};
-    if (gate->dtype == DTYPE_FLOAT32) cell.float32 = (float)gate->real;
-    for (int place = 0; place < CHAIN_BLOCK; place++)
-        cell_copy(home + place * width, &cell, width);
-    return true;
+    char *home = planner->plan->homes[wire] = registers_new(planner->arena, 1, err);
+    if (home && gate->op == POINTWISE_CONSTANT) cells_fill(home, gate_constant(gate), gate->dtype, CHAIN_BLOCK);
+    return home != NULL;
 }
 
 static bool place_gates(Planner *planner, Error *err)
 {
-    const Circuit *circuit = planner->circuit;
-    CircuitPlan *plan = planner->plan;
+    for (Wire wire = 0; wire < planner->circuit->gate_count; wire++) {
+        const Gate *gate = &planner->circuit->gates[wire];
+        bool is_source = gate->op == POINTWISE_LOAD || gate->op == POINTWISE_CONSTANT;
+        if (planner->lives[wire].last_use && !(is_source ? add_source : add_step)(planner, wire, err)) return false;
+    }
+    return true;
+}
+
+static bool connect_input(CircuitPlan *plan, const Circuit *circuit, Wire wire, Arena *arena, Error *err)
+{
+    const Gate *gate = &circuit->gates[wire];
+    Wire next = circuit->next[gate->integer];
+    CircuitInput *input = &plan->inputs[gate->integer];
+    *input = (CircuitInput){.home = plan->homes[wire], .width = dtype_size(gate->dtype), .next = plan->homes[next]};
+    if (circuit->gates[next].op != POINTWISE_LOAD || next == wire) return true;
+    input->spare = registers_new(arena, 1, err);
+    return input->spare != NULL;
+}
+
+bool circuit_plan_finish(CircuitPlan *plan, const Circuit *circuit, Arena *arena, Error *err)
+{
+    plan->inputs = arena_alloc(arena, circuit->input_count, sizeof *plan->inputs, err);
+    if (!plan->inputs) return false;
     int longest_fold = 0;
     for (Wire wire = 0; wire < circuit->gate_count; wire++) {
         const Gate *gate = &circuit->gates[wire];
-        bool is_source = gate->op == POINTWISE_LOAD || gate->op == POINTWISE_CONSTANT;
-        if (planner->lives[wire].last_use && !(is_source ? add_source : add_step)(planner, wire, err)) return false;
+        if (gate->op == POINTWISE_LOAD && !connect_input(plan, circuit, wire, arena, err)) return false;
         if (gate->op == GATE_FOLD) longest_fold = max_i64(longest_fold, gate->fold.count);
     }
-    for (int i = 0; i < circuit->input_count; i++) {
-        CircuitInput *input = &plan->inputs[i];
-        input->next = plan->homes[circuit->next[i]];
-        if (circuit->gates[circuit->next[i]].op != POINTWISE_LOAD || input->next == input->home) continue;
-        input->spare = new_registers(planner, 1, err);
-        if (!input->spare) return false;
-    }
-    plan->folded = new_registers(planner, longest_fold, err);
+    plan->folded = registers_new(arena, longest_fold, err);
     return plan->folded != NULL;
 }
 
@@ -264,11 +295,10 @@ bool circuit_plan(CircuitPlan *plan, const Circuit *circuit, const KernelSet *ke
     planner.links = arena_raw(arena, 2 * gates, sizeof *planner.links, err);
     planner.unused = arena_raw(arena, gates, sizeof *planner.unused, err);
     *plan = (CircuitPlan){.steps = arena_raw(arena, gates, sizeof *plan->steps, err)};
-    plan->inputs = arena_alloc(arena, circuit->input_count, sizeof *plan->inputs, err);
     plan->homes = arena_alloc(arena, gates, sizeof *plan->homes, err);
     if (!planner.lives || !planner.sketches || !planner.links || !planner.unused) return false;
-    if (!plan->steps || !plan->inputs || !plan->homes) return false;
+    if (!plan->steps || !plan->homes) return false;
     count_uses(&planner);
     find_lives(&planner);
-    return place_gates(&planner, err);
+    return place_gates(&planner, err) && circuit_plan_finish(plan, circuit, arena, err);
 }

@@ -48,6 +48,7 @@ typedef void Formula(void *out, const FormulaInput inputs[3], int64_t count);
 typedef void Conversion(void *restrict out, const void *restrict in, int64_t count);
 
 enum { CHAIN_BLOCK = 48 };
+enum { FOLD_BLOCK = 16 }; /* See kernels/folds.h. */
 
 /* What a link does to the value so far, with its own term. Only the last rounds once, as a matrix product does. */
 typedef enum { LINK_START, LINK_ADD, LINK_SUBTRACT, LINK_SUBTRACT_FROM, LINK_MULTIPLY, LINK_MULTIPLY_ADD } LinkKind;
@@ -106,6 +107,7 @@ typedef struct {
     int panel_width; /* The most columns in a Panel. */
     int tile_rows;   /* A Panel is fastest with a multiple of this many rows. */
     Formula *formulas[POINTWISE_FORMULAS];
+    Formula *library_power; /* With the bits of the C library's pow. `out` may not be an input. */
     /* Starts with LINK_START. `out` may be an operand. It may compute up to the next multiple of CHAIN_BLOCK. */
     void (*follow_chain)(void *out, const Link *links, int link_count, int64_t count);
     /* to[r][c] = from[c][r]. Any elements of this size keep their bits. */
@@ -142,6 +144,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    bool is_x86; /* AVX2 or AVX-512, for which circuits can be compiled. */
     const RealKernels *float32, *float64;
     Formula *integer_formulas[POINTWISE_FORMULAS];
     /* [to][from], between the working dtypes, and between any other dtype and its own working dtype. */

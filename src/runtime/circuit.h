@@ -12,9 +12,10 @@ typedef int Wire;
 
 /* Beside the formulas, constants and casts of PointwiseOp. POINTWISE_LOAD is input number `integer`. */
 enum {
-    GATE_MULTIPLY_ADD = POINTWISE_CAST + 1, /* inputs[0] * inputs[1] + inputs[2], rounded as in a matrix product. */
-    GATE_FOLD,                              /* Combines floats as Backend.reduce does. See `fold`. */
-    GATE_HOST,                              /* See `host`. */
+    GATE_POWER = POINTWISE_CAST + 1, /* Of float64, with the bits of the C library's pow. */
+    GATE_MULTIPLY_ADD,               /* inputs[0] * inputs[1] + inputs[2], rounded as in a matrix product. */
+    GATE_FOLD,                       /* Combines floats as Backend.reduce does. See `fold`. */
+    GATE_HOST,                       /* See `host`. */
 };
 
 /* Computes out[i] from in[0][i] and in[1][i] where in[2][i], a float64 truth, holds. Clears sound[i] if it cannot. */

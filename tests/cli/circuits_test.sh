@@ -19,6 +19,12 @@ def countdown(n: int) -> int:
     for i in range(100):
         total += 1000 // (n - i)
     return total
+
+def roots(n: int) -> float:
+    total = 0.0
+    for i in range(100):
+        total += abs(n - i) ** -0.5
+    return total
 END
 
 printf '{"n": 27}\n{"n": 1}\n{"n": 97}\n' > numbers.jsonl
@@ -32,6 +38,8 @@ holds grep -qE '"kernel_calls": [0-9]{1,2},' stats.json
 # An error and the limit on steps are met at the very turn, and at their own lines.
 gives 1 '' tsi run loops.ts --entry countdown n=60
 says 'loops.ts:18:18: error: integer division by zero'
+gives 1 '' tsi run loops.ts --entry roots n=70
+says 'loops.ts:24:18: error: zero cannot be raised to a negative power'
 gives 0 111 tsi run loops.ts --entry collatz n=27 --max-steps 111
 gives 1 '' tsi run loops.ts --entry collatz n=27 --max-steps 110
 says 'stopped after 110 loop turns'

@@ -19,7 +19,8 @@ VARIABLES = {"f": "ab", "i": "mn", "b": "p", "r": "xy", "d": "z", "k": "k", "m":
 EXPRESSIONS = {
     "f": """0.5; -1.25; scale; (<f> + <f>); (<f> - <i>); (<f> * 0.75); (<f> / <f>); (<i> / <i>); (-<f>); abs(<f>)
         min(<f>, <f>); max(<f>, <i>); (<f> if <b> else <f>); math.sqrt(abs(<f>)); math.sin(<f>); abs(<f>) ** 0.3
-        float(<r>.sum()); float(<d>.mean()); float(<r>[1]); float(<i>); (<f> % 3.0); float(<d>.abs().max())""",
+        float(<r>.sum()); float(<d>.mean()); float(<r>[1]); float(<i>); (<f> % 3.0); float(<d>.abs().max())
+        (<f> ** <i>); math.pow(<f>, <f>); math.sqrt(<f>); math.fabs(<i>)""",
     "i": """1; 3; -2; turn; (<i> + <i>); (<i> - <i>); (<i> * <i> % 11); (<i> // 2); (7 // <i>); max(<i>, <i>); (-<i>)
         (<i> if <b> else <i>); int(<k>.sum()); int(<r>[0].clamp(-9.0, 9.0)); int(<m>.sum()); (<i> & 5); int(<b>)
         int(<r>[2]); math.floor(math.tanh(<f>) * 4); <r>.size(0); (<b> + <b>); abs(<i>)""",
@@ -109,8 +110,8 @@ def check(tsi: Path, folder: Path, seed: int) -> bool:
     rng = random.Random(seed)
     (folder / "loop.ts").write_text(PROGRAM.format(body=block(rng, 2, rng.randint(2, 6), " " * 8)))
     count = rng.choice([1, 3, 20, 70])
-    examples = [{"own": numbers(rng), "scale": rng.uniform(-2, 2), "turns": rng.randrange(60)} for _ in range(count)]
-    flags = [f"w={[numbers(rng) for _ in range(3)]}", "--max-steps", rng.choice(["0", "45", "1000"])]
+    examples = [{"own": numbers(rng), "scale": rng.uniform(-2, 2), "turns": rng.randrange(90)} for _ in range(count)]
+    flags = [f"w={[numbers(rng) for _ in range(3)]}", "--max-steps", rng.choice(["0", "65", "1000"])]
     flags += ["--batch-size", str(count)]
     for name in rng.sample(sorted(examples[0]), rng.choice([0, 0, 1, 3])):
         flags += [f"{name}={[example.pop(name) for example in examples][0]}"]

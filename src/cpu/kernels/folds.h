@@ -1,13 +1,11 @@
 /* folds.h: sums, products and extremes of many elements, in an order that depends only on how many there are.
  * Element i joins stripe i % WIDTH. Along a stripe, blocks are folded in sequence and then combined in pairs, which
- * keeps long sums accurate. Last, the stripes are combined in halves. */
+ * keeps long sums accurate. Last, the stripes are combined in halves. circuit_lower.c follows the same order. */
 #pragma once
 
 #include "base/memory.h"
 #include "cpu/kernels.h"
 #include "cpu/kernels/mathematics.h"
-
-enum { FOLD_BLOCK = 16 };
 
 typedef enum { FOLD_SUM, FOLD_SQUARES, FOLD_PRODUCT, FOLD_MAX, FOLD_MIN, FOLD_MAX_NUMBER } Fold;
 

@@ -27,6 +27,7 @@ extern const RealKernels JOIN(cpu_float32_, KERNEL_SET), JOIN(cpu_float64_, KERN
 
 const KernelSet JOIN(cpu_kernels_, KERNEL_SET) = {
     .name = QUOTE(KERNEL_SET),
+    .is_x86 = VECTOR_BYTES > 16,
     .float32 = &JOIN(cpu_float32_, KERNEL_SET),
     .float64 = &JOIN(cpu_float64_, KERNEL_SET),
     .move = move,

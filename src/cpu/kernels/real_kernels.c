@@ -1,6 +1,7 @@
 /* The kernels of one instruction set and one precision. */
 #include "cpu/kernels/chains.h"
 #include "cpu/kernels/folds.h"
+#include "cpu/kernels/powers.h"
 #include "cpu/kernels/products.h"
 #include "cpu/kernels/searches.h"
 #include "cpu/kernels/statistics.h"
@@ -38,6 +39,7 @@ const RealKernels JOIN(TABLE_PREFIX, KERNEL_SET) = {
     .width = WIDTH,
     .panel_width = TILE_VECTORS * WIDTH,
     .tile_rows = TILE_ROWS,
+    .library_power = library_power,
     .follow_chain = follow_chain,
     .transpose = transpose,
     .reduce_rows = reduce_rows,

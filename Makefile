@@ -59,6 +59,9 @@ deps:
 	$(SUDO) apt-get update -qq
 	$(APT_INSTALL) $(DEBIAN_PACKAGES)
 
+# Every object waits for these, so `make -j deps all` compiles nothing before the packages are there.
+$(GENERATED_HEADERS) $(GEN)/parser.c $(GEN)/scanner.c: | $(filter deps,$(MAKECMDGOALS))
+
 clean:
 	rm -rf $(BUILD)
 

@@ -9,6 +9,7 @@ INSTALLED_FILES := bin/tsi include/tsi.h lib/$(SONAME) lib/libtsi.so lib/tsi/$(C
 	share/man/man1/tsi.1 share/bash-completion/completions/tsi
 # Programs must find the library under any prefix, but the system's own needs no help.
 DROP_RPATH = $(if $(filter /usr,$(PREFIX)),s/ -Wl[^ ]*//)
+LDCONFIG = $(if $(DESTDIR),,if [ "$$(id -u)" = 0 ] && [ "$(PREFIX)" = /usr/local ]; then ldconfig; fi)
 
 .PHONY: install uninstall deb install-in-package
 
@@ -27,10 +28,12 @@ install: all $(PACKAGING)/tsi.1
 	install -D -m 644 packaging/tsi.bash "$(STAGE)/share/bash-completion/completions/tsi"
 	{ echo "prefix=$(PREFIX)"; sed 's/@VERSION@/$(VERSION)/; $(DROP_RPATH)' packaging/tsi.pc.in; } > $(PACKAGING)/tsi.pc
 	install -D -m 644 $(PACKAGING)/tsi.pc "$(STAGE)/lib/pkgconfig/tsi.pc"
-	$(if $(DESTDIR),,if [ "$$(id -u)" = 0 ] && [ "$(PREFIX)" = /usr/local ]; then ldconfig; fi)
+	$(LDCONFIG)
 
 uninstall:
 	for file in $(INSTALLED_FILES); do rm -f "$(STAGE)/$$file"; done
+	[ ! -d "$(STAGE)/lib/tsi" ] || rmdir --ignore-fail-on-non-empty "$(STAGE)/lib/tsi"
+	$(LDCONFIG)
 
 deb: all $(PACKAGING)/tsi.1
 	rm -rf $(PACKAGING)/deb

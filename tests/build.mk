@@ -15,6 +15,8 @@ test-install: all $(BUILD)/packaging/tsi.1
 	rm -rf $(BUILD)/installed
 	$(MAKE) install PREFIX=$(abspath $(BUILD)/installed) DESTDIR=
 	sh tests/library/install.sh $(BUILD)/installed
+	$(MAKE) uninstall PREFIX=$(abspath $(BUILD)/installed) DESTDIR=
+	! find $(BUILD)/installed -mindepth 1 -name '*tsi*' | grep .
 
 # This needs NumPy. Tests that need PyTorch or pyarrow are skipped without them.
 test-python: $(BUILD)/$(SONAME)

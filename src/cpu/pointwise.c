@@ -3,6 +3,7 @@
  * short rows or lanes. */
 #include "cpu/entries.h"
 #include "cpu/matrix.h"
+#include "cpu/strips.h"
 
 enum {
     TILE_BYTES = 4096,
@@ -25,6 +26,7 @@ typedef struct {
     int buffer_count;
     int64_t element_size; /* The widest. */
     bool may_fault;
+    StripPlan strips;
     Instruction instructions[POINTWISE_MAX_STEPS];
 } Plan;
 
@@ -92,6 +94,7 @@ static void make_plan(Plan *plan, const KernelSet *kernels, const PointwiseProgr
     }
     spell_out(&plan->instructions[program->count - 1]);
     assign_buffers(plan);
+    strips_plan(&plan->strips, kernels, program);
 }
 
 typedef union {
@@ -280,6 +283,7 @@ static void run_tiles(Tile *tile)
 static bool compute_plane(const Plane *plane, Worker *worker)
 {
     const Plan *plan = plane->context;
+    if (strips_suit(&plan->strips, plane)) return strips_compute(&plan->strips, plane, worker);
     Tile tile;
     tile.plan = plan;
     tile.plane = plane;

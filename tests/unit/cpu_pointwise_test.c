@@ -227,21 +227,29 @@ static int draw_input(Trial *trial, PointwiseProgram *program, DType dtype)
     return program->steps[input].dtype == dtype ? input : add_step(program, POINTWISE_CAST, dtype, input, 0, 0);
 }
 
+/* `only`, unless that is DTYPE_LIMIT. */
+static DType draw_dtype(Trial *trial, DType only)
+{
+    return only == DTYPE_LIMIT ? trial_any_dtype(trial) : only;
+}
+
 static void check_program(Trial *trial)
 {
+    static const DType only_dtypes[] = {DTYPE_FLOAT32, DTYPE_FLOAT64, DTYPE_LIMIT, DTYPE_LIMIT};
+    DType only = only_dtypes[trial_draw(trial, 0, COUNT_OF(only_dtypes) - 1)];
     static const PointwiseOp ops[] = {POINTWISE_add, POINTWISE_sub, POINTWISE_maximum, POINTWISE_lt, POINTWISE__where};
     static const char *const shapes[] = {"", "a", "ab", "abc", "l", "al", "la"};
     const char *dimensions = shapes[trial_draw(trial, 0, COUNT_OF(shapes) - 1)];
     trial_sizes(trial, "abc", 0, 9);
     trial_sizes(trial, "l", 16, trial->count > 4 ? 40 : 1200);
     PointwiseProgram program = {0};
-    trial_add(trial, ROLE_OUTPUT, trial_any_dtype(trial), dimensions);
+    trial_add(trial, ROLE_OUTPUT, draw_dtype(trial, only), dimensions);
     for (int i = 1; i <= 3; i++) {
-        trial_add(trial, ROLE_INPUT, trial_any_dtype(trial), dimensions);
+        trial_add(trial, ROLE_INPUT, draw_dtype(trial, only), dimensions);
         add_step(&program, POINTWISE_LOAD, trial->operands[i].dtype, i, 0, 0);
     }
     for (int64_t left = trial_draw(trial, 0, 5); left >= 0; left--) {
-        DType dtype = left == 0 && trial_draw(trial, 0, 1) ? trial->operands->dtype : trial_any_dtype(trial);
+        DType dtype = left == 0 && trial_draw(trial, 0, 1) ? trial->operands->dtype : draw_dtype(trial, only);
         int a = draw_input(trial, &program, dtype), b = draw_input(trial, &program, dtype);
         int c = draw_input(trial, &program, dtype);
         add_step(&program, ops[trial_draw(trial, 0, COUNT_OF(ops) - 1)], dtype, a, b, c);
@@ -256,7 +264,7 @@ static void check_program(Trial *trial)
 
 START_TEST(programs_round_after_every_step)
 {
-    trial_repeat(_i, 400, check_program);
+    trial_repeat(_i, 600, check_program);
 }
 END_TEST
 

@@ -7,19 +7,17 @@
 #include "cpu/kernels/statistics.h"
 #include "cpu/kernels/windows.h"
 
-#define POINTWISE(name, arity, rule, real, integer)                                                                   \
-    SPECIALISED Lanes value_of_##name(__attribute__((unused)) Lanes a, __attribute__((unused)) Lanes b,               \
-                                      __attribute__((unused)) Lanes c)                                                \
-    {                                                                                                                 \
-        return real;                                                                                                  \
-    }                                                                                                                 \
-    static void real_##name(void *out, const FormulaInput inputs[3], int64_t count)                                   \
-    {                                                                                                                 \
-        FormulaInput a = inputs[0], b = inputs[arity > 1 ? 1 : 0], c = inputs[arity - 1];                             \
-        FOR_EACH_VECTOR(count, {                                                                                      \
-            Lanes value = value_of_##name(read_input(a, at, part), read_input(b, at, part), read_input(c, at, part)); \
-            lanes_store_first((Real *)out + at, value, part);                                                         \
-        });                                                                                                           \
+#define POINTWISE(name, arity, rule, real, integer)                                                              \
+    SPECIALISED Lanes value_of_##name(__attribute__((unused)) Lanes a, __attribute__((unused)) Lanes b,          \
+                                      __attribute__((unused)) Lanes c)                                           \
+    {                                                                                                            \
+        return real;                                                                                             \
+    }                                                                                                            \
+    INTERLEAVED static void real_##name(void *out, const FormulaInput inputs[3], int64_t count)                  \
+    {                                                                                                            \
+        FormulaInput a = inputs[0], b = inputs[arity > 1 ? 1 : 0], c = inputs[arity - 1];                        \
+        MAP_VECTORS(out, count,                                                                                  \
+                    value_of_##name(read_input(a, at, part), read_input(b, at, part), read_input(c, at, part))); \
     }
 
 SPECIALISED Lanes read_input(FormulaInput input, int64_t at, int64_t part)

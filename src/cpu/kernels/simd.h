@@ -184,6 +184,33 @@ SPECIALISED Lanes lanes_load_over(const void *from, int64_t count, Lanes rest)
         }                                            \
     } while (0)
 
+/* Stores an expression of `at` and `part`, as above, for each vector of `out`. Several are computed before any is
+ * stored, so that they can be INTERLEAVED even if `out` is also read. */
+enum { MAPPED_VECTORS = VECTOR_BYTES == 64 ? 4 : 2 };
+#define MAP_VECTORS(out, count, ...)                                                       \
+    do {                                                                                   \
+        int64_t next = 0;                                                                  \
+        for (; next + MAPPED_VECTORS * WIDTH <= (count); next += MAPPED_VECTORS * WIDTH) { \
+            Lanes values[MAPPED_VECTORS];                                                  \
+            UNROLLED                                                                       \
+            for (int v = 0; v < MAPPED_VECTORS; v++) {                                     \
+                const int64_t at = next + v * WIDTH, part = WIDTH;                         \
+                values[v] = __VA_ARGS__;                                                   \
+            }                                                                              \
+            UNROLLED                                                                       \
+            for (int v = 0; v < MAPPED_VECTORS; v++)                                       \
+                lanes_store((Real *)(out) + next + v * WIDTH, values[v]);                  \
+        }                                                                                  \
+        for (; next + WIDTH <= (count); next += WIDTH) {                                   \
+            const int64_t at = next, part = WIDTH;                                         \
+            lanes_store((Real *)(out) + at, __VA_ARGS__);                                  \
+        }                                                                                  \
+        if (next < (count)) {                                                              \
+            const int64_t at = next, part = (count)-at;                                    \
+            lanes_store_first((Real *)(out) + at, __VA_ARGS__, part);                      \
+        }                                                                                  \
+    } while (0)
+
 /* a * b + c. It rounds once, except on a machine without the instruction, where that would be far too slow. */
 SPECIALISED Lanes lanes_fma(Lanes a, Lanes b, Lanes c)
 {

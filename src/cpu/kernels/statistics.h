@@ -8,7 +8,18 @@ enum { SOFTMAX_ROWS = 8, SOFTMAX_SHORT_ROW = 256 };
 
 SPECIALISED void exponentiate(Real *out, const Real *in, int64_t count, Real top)
 {
-    FOR_EACH_VECTOR(count, lanes_store_first(out + at, lanes_exp(lanes_load_first(in + at, part) - top), part));
+    MAP_VECTORS(out, count, lanes_exp(lanes_load_first(in + at, part) - top));
+}
+
+/* Long rows come from far caches, so the next one is fetched meanwhile, and the place of its result. */
+SPECIALISED void exponentiate_and_fetch(Real *out, const Real *in, int64_t count, Real top, const Real *next_out,
+                                        const Real *next_in)
+{
+    MAP_VECTORS(out, count, ({
+                    __builtin_prefetch(next_in + at, 0, 2);
+                    __builtin_prefetch(next_out + at, 1, 2);
+                    lanes_exp(lanes_load_first(in + at, part) - top);
+                }));
 }
 
 SPECIALISED void rescale(Real *row, int64_t count, Real factor)
@@ -21,13 +32,14 @@ SPECIALISED void subtract_in_turn(Real *out, const Real *in, int64_t count, Real
     FOR_EACH_VECTOR(count, lanes_store_first(out + at, lanes_load_first(in + at, part) - first - second, part));
 }
 
-static void softmax_group(Grid out, Grid in, int rows, int64_t count, bool take_log)
+INTERLEAVED static void softmax_group(Grid out, Grid in, int rows, int ahead, int64_t count, bool take_log)
 {
     Real tops[SOFTMAX_ROWS], sums[SOFTMAX_ROWS];
     for (int r = 0; r < rows; r++)
         tops[r] = fold_row(FOLD_MAX_NUMBER, grid_row(&in, r), count);
     for (int r = 0; r < rows; r++)
-        exponentiate((Real *)grid_row(&out, r), (const Real *)grid_row(&in, r), count, tops[r]);
+        exponentiate_and_fetch((Real *)grid_row(&out, r), (const Real *)grid_row(&in, r), count, tops[r],
+                               (const Real *)grid_row(&out, r + ahead), (const Real *)grid_row(&in, r + ahead));
     for (int r = 0; r < rows; r++)
         sums[r] = fold_row(FOLD_SUM, grid_row(&out, r), count);
     for (int r = 0; r < rows; r++) {
@@ -42,8 +54,10 @@ static void softmax_group(Grid out, Grid in, int rows, int64_t count, bool take_
 static void softmax(const Grid *out, const Grid *in, int64_t rows, int64_t count, bool take_log)
 {
     int group = count <= SOFTMAX_SHORT_ROW ? SOFTMAX_ROWS : 1;
-    for (int64_t r = 0; r < rows; r += group)
-        softmax_group(grid_from(out, r, 0), grid_from(in, r, 0), (int)min_i64(rows - r, group), count, take_log);
+    for (int64_t r = 0; r < rows; r += group) {
+        int ahead = r + 2 * group <= rows ? group : 0;
+        softmax_group(grid_from(out, r, 0), grid_from(in, r, 0), (int)min_i64(rows - r, group), ahead, count, take_log);
+    }
 }
 
 /* row = row * factor * weight + bias */

@@ -29,3 +29,11 @@
 #define SPECIALISED static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
+
+/* For a function with several long chains of dependent steps. GCC leaves them one after another unless it is asked,
+ * and then the processor sees too few at a time. */
+#if defined(__clang__) || defined(COMPACT_KERNELS)
+#define INTERLEAVED
+#else
+#define INTERLEAVED __attribute__((optimize("schedule-insns", "sched-pressure", "fp-contract=off")))
+#endif

@@ -89,6 +89,7 @@ static const Backend entries = {
     .gather = cpu_gather,
     .scatter = cpu_scatter,
     .matmul = cpu_matmul,
+    .matmul_plus = cpu_matmul,
     .convolve = cpu_convolve,
     .softmax = cpu_softmax,
     .normalize = cpu_normalize,

@@ -4,7 +4,7 @@
 #include "cpu/product.h"
 #include "runtime/formulas.h"
 
-enum { OUT, LEFT, RIGHT, BIAS, OPERANDS };
+enum { OUT, LEFT, RIGHT, BIAS, ADDEND, OPERANDS };
 enum { SLOT_QUEUE = PRODUCT_SLOTS };
 enum { QUEUE_ROWS = 1536, NARROW_COLUMNS = 8, BLAS_MIN_SIDE = 192 };
 
@@ -55,7 +55,7 @@ static bool is_same_for_all_rows(const Plane *plane, int operand)
 static bool is_better_transposed(const Plane *plane, const Item *item)
 {
     const Matrix *out = &item->matrices[OUT];
-    if (out->rows == 1) return false;
+    if (out->rows == 1 || plane->launch->operand_count > ADDEND) return false;
     if (out->columns > 1 && out->row_step < out->step) return true;
     if (out->columns > NARROW_COLUMNS || is_same_for_all_rows(plane, RIGHT)) return false;
     return out->rows > out->columns && is_same_for_all_rows(plane, LEFT);
@@ -64,11 +64,11 @@ static bool is_better_transposed(const Plane *plane, const Item *item)
 /* Queues the same rows of a stretch of the plane's positions. */
 static void add_rows(Product *product, const Grid grids[OPERANDS], int64_t begin, int64_t end)
 {
-    Grid left = grids[LEFT], out = grids[OUT], bias = grids[BIAS];
+    Grid left = grids[LEFT], out = grids[OUT], bias = grids[BIAS], addend = grids[ADDEND];
     ProductRow *row = product->rows + product->row_count;
     product->row_count += end - begin;
     for (int64_t r = begin; r < end; r++)
-        *row++ = (ProductRow){grid_row(&left, r), grid_row(&out, r), grid_row(&bias, r)};
+        *row++ = (ProductRow){grid_row(&left, r), grid_row(&out, r), grid_row(&bias, r), grid_row(&addend, r)};
 }
 
 static bool enqueue(Queue *queue, const Grid grids[OPERANDS], int64_t count, char *right)
@@ -105,8 +105,10 @@ static bool enqueue_plane(Queue *queue, const Plane *plane, const Item *item, co
 static bool multiply_floats(Queue *queue, const Plane *plane, const Item *given)
 {
     bool transposed = is_better_transposed(plane, given);
-    /* Without a bias, the output stands in for it, and is not read. */
-    int sources[OPERANDS] = {OUT, transposed ? RIGHT : LEFT, transposed ? LEFT : RIGHT, given->has_bias ? BIAS : OUT};
+    bool has_addend = plane->launch->operand_count > ADDEND;
+    /* The output stands in for what is absent, and is not read. */
+    int sources[OPERANDS] = {OUT, transposed ? RIGHT : LEFT, transposed ? LEFT : RIGHT, given->has_bias ? BIAS : OUT,
+                             has_addend ? ADDEND : OUT};
     Item item;
     for (int i = 0; i < OPERANDS; i++)
         item.matrices[i] = transposed ? matrix_transposed(&given->matrices[sources[i]]) : given->matrices[sources[i]];
@@ -117,7 +119,8 @@ static bool multiply_floats(Queue *queue, const Plane *plane, const Item *given)
                     .left_step = item.matrices[LEFT].step,
                     .out_step = item.matrices[OUT].step,
                     .bias_step = item.matrices[BIAS].step,
-                    .has_bias = given->has_bias};
+                    .has_bias = given->has_bias,
+                    .has_addend = has_addend};
     if (queue->product.row_count == 0 || !same_layout(&queue->product, &next)) {
         if (!flush(queue)) return false;
         queue->product = next;

@@ -55,13 +55,15 @@ static bool multiply_block(const Job *job, Worker *worker, const Block *block, i
 {
     const Product *product = job->product;
     const RealKernels *real = real_kernels(worker->kernels, product->right.dtype);
+    bool is_last = block->k + block->depth == product->right.rows;
     Panel panel = {.rows = product->rows + block->row,
                    .row_count = block->rows,
                    .depth = block->depth,
                    .left_offset = block->k * job->left_step,
                    .left_step = job->left_step,
                    .resume = block->k > 0,
-                   .add_bias = product->has_bias && block->k + block->depth == product->right.rows};
+                   .add_bias = product->has_bias && is_last,
+                   .add_addend = product->has_addend && is_last};
     for (int64_t column = begin; column < end; column += real->panel_width) {
         panel.columns = min_i64(end - column, real->panel_width);
         Matrix right = fetch_panel(job, worker, block, column, panel.columns);

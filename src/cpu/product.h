@@ -20,6 +20,7 @@ typedef struct {
     int64_t left_step, out_step, bias_step;
     int64_t row_count;
     bool has_bias;
+    bool has_addend; /* Then its elements are adjacent, and of a working dtype. */
 } Product;
 
 /* Spoils `rows`. */

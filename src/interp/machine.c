@@ -360,8 +360,8 @@ static bool apply(Machine *machine, const Instruction *instruction, Error *err)
     unsigned flags = instruction->op->flags;
     if (!settle_top(machine, instruction->a - (flags & OP_STAGGERS ? 1 : 0), err)) return false;
     bool ok = ctx->tape ? apply_on_tape(machine, instruction, args, &result, err)
-                        : op_apply(ctx, instruction->op, instruction->type, instruction->data, args, instruction->a,
-                                   &result, err);
+                        : op_apply_last(ctx, instruction->op, instruction->type, instruction->data, args,
+                                        instruction->a, &result, err);
     if (!ok) return false;
     if ((flags & OP_NEW_LIST) && result.kind == VALUE_LIST) result.list->may_stagger = !ctx->tape;
     drop_to(machine, first);

@@ -71,7 +71,7 @@ bool optimize_program(Function *root, Error *err)
 
 bool finish_program(Function *root, Error *err)
 {
-    static const Pass *const joining[] = {&pass_dead_code, &pass_extreme_sums, &pass_fuse};
+    static const Pass *const joining[] = {&pass_dead_code, &pass_extreme_sums, &pass_fuse, &pass_product_sums};
     bool changed = false;
     return run_all(joining, COUNT_OF(joining), root, &changed, err);
 }

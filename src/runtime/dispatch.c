@@ -162,6 +162,7 @@ static bool apply_primitive(const Call *call, Value *result, Error *err)
     }
     bool ok = ready == call->count;
     bool is_nested = ok && call->ctx->has_nested && nested_is_involved(&attempt);
+    if (is_nested) attempt.spent = 0; /* Its rule may call the operator several times. */
     ok = ok && (is_nested ? nested_apply(&attempt, call->args, result, err) : op->primitive(&attempt, result, err));
     if (ok && call->count > 0) restore_identity(call, args[0], result);
     while (ready > 0)
@@ -210,19 +211,18 @@ static bool apply_one_by_one(const Call *call, Value *result, Error *err)
     return apply_to_groups(call, keys, result, err);
 }
 
-bool op_apply(Context *ctx, const Op *op, const Type *type, const void *data, const Value *args, int count,
-              Value *result, Error *err)
+static bool apply(Call *call, Value *result, Error *err)
 {
-    Call call = {.ctx = ctx, .op = op, .type = type, .data = data, .args = args, .count = count};
+    Context *ctx = call->ctx;
     int failed_before = ctx->failed_count;
     *result = value_none();
     bool ok;
-    if (op->builtin) {
-        ok = apply_builtin(&call, result, err);
-    } else if (ctx->options.force_fallback && anything_varies(&call)) {
-        ok = apply_one_by_one(&call, result, err);
+    if (call->op->builtin) {
+        ok = apply_builtin(call, result, err);
+    } else if (ctx->options.force_fallback && anything_varies(call)) {
+        ok = apply_one_by_one(call, result, err);
     } else {
-        ok = apply_primitive(&call, result, err);
+        ok = apply_primitive(call, result, err);
     }
     arena_reset(&ctx->scratch);
     if (ok && ctx->failed_count > failed_before) ok = context_drop_failed(ctx, err);
@@ -231,4 +231,23 @@ bool op_apply(Context *ctx, const Op *op, const Type *type, const void *data, co
         *result = value_none();
     }
     return ok;
+}
+
+bool op_apply(Context *ctx, const Op *op, const Type *type, const void *data, const Value *args, int count,
+              Value *result, Error *err)
+{
+    Call call = {.ctx = ctx, .op = op, .type = type, .data = data, .args = args, .count = count};
+    return apply(&call, result, err);
+}
+
+bool op_apply_last(Context *ctx, const Op *op, const Type *type, const void *data, const Value *args, int count,
+                   Value *result, Error *err)
+{
+    Call call = {.ctx = ctx, .op = op, .type = type, .data = data, .args = args, .count = count};
+    for (int i = 0; op->primitive && i < count && i < 32; i++) {
+        const Tensor *tensor = call_optional_tensor(&call, i);
+        if (tensor && tensor->refs == 1 && !tensor->replaced && !tensor->history && !tensor->components)
+            call.spent |= ARG(i);
+    }
+    return apply(&call, result, err);
 }

@@ -156,6 +156,34 @@ static bool plan_all(Run *run, Error *err)
     return started && !call->groups;
 }
 
+/* Whether the result would lie in a fresh storage exactly as this input lies in its own, which nothing else can see. */
+static bool may_overwrite(const Run *run, int input)
+{
+    const Tensor *tensor = run->inputs[input];
+    const Storage *storage = tensor->storage;
+    if (!storage || !storage_is_private(storage) || tensor->offsets || tensor->offset != 0) return false;
+    if (tensor->dtype != run->job->dtypes[0] || storage->cohort != (run->varies ? run->ctx->active : NULL))
+        return false;
+    if (!storage->cohort && storage->owner != run->ctx->active) return false;
+    if (storage->starts && run->plan_count == 1) return false;
+    for (int lane = 0; lane < run->plan_count; lane++) {
+        if (storage_size(storage, run->ctx->active->examples[lane]) != run->result_bytes[0][lane]) return false;
+    }
+    const Column *out = &run->operands[0], *in = &run->operands[run->job->result_count + input];
+    size_t table_bytes = (size_t)run->plan_count * (1 + 2 * out->rank) * sizeof(int64_t);
+    return in->rank == out->rank && memcmp(in->offsets, out->offsets, table_bytes) == 0;
+}
+
+/* An input's memory is likely to be in the cache, and fresh memory is not. */
+static Storage *spent_storage(const Run *run)
+{
+    for (uint32_t spent = run->job->spent; spent; spent &= spent - 1) {
+        int input = __builtin_ctz(spent);
+        if (may_overwrite(run, input)) return storage_retain(run->inputs[input]->storage);
+    }
+    return NULL;
+}
+
 static bool allocate_result(Run *run, int index, Tensor **result, Error *err)
 {
     const Column *column = &run->results[index];
@@ -165,7 +193,9 @@ static bool allocate_result(Run *run, int index, Tensor **result, Error *err)
     TensorParts parts = {.dtype = run->job->dtypes[index], .rank = column->rank, .adrift = run->adrift};
     parts.shape = column->shapes;
     parts.shape_step = planned_each ? 2 * column->rank : 0;
-    parts.storage = storage_new(run->ctx, run->device, cohort, bytes[0], planned_each ? bytes : NULL, err);
+    parts.storage = index == 0 ? spent_storage(run) : NULL;
+    if (!parts.storage)
+        parts.storage = storage_new(run->ctx, run->device, cohort, bytes[0], planned_each ? bytes : NULL, err);
     *result = parts.storage ? tensor_from_parts(run->ctx, &parts, err) : NULL;
     storage_release(parts.storage);
     return *result != NULL;

@@ -29,6 +29,7 @@ struct Job {
     DType dtypes[JOB_MAX_RESULTS];
     Tensor *const *inputs;
     uint32_t indices;     /* Inputs that may lie on the CPU whatever the device, one bit each. */
+    uint32_t spent;       /* Inputs whose memory may hold the result instead, one bit each. See Call.spent. */
     const Device *device; /* Where a job without inputs runs; NULL for the inputs' device, adrift. */
     bool writes;          /* The kernel writes inputs[0]. */
     bool ragged;          /* The rule depends on the example by more than the inputs' layouts. */

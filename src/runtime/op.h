@@ -40,6 +40,7 @@ typedef struct {
     int count;
     bool ragged;      /* A number, or a list of numbers, differs between examples. */
     uint64_t *groups; /* See primitive.h. */
+    uint32_t spent;   /* Arguments that are tensors which nothing will use again, one bit each. */
 } Call;
 
 /* A builtin is written for one example, on host values. It runs once, with ctx->example at ALL_EXAMPLES, if nothing
@@ -77,3 +78,6 @@ const Op *op_find(const char *name); /* Its first overload, or NULL. */
  * the result is None. Returns false only if the whole batch cannot go on, as when memory runs out. */
 bool op_apply(Context *ctx, const Op *op, const Type *type, const void *data, const Value *args, int count,
               Value *result, Error *err);
+/* The same, for a caller that owns a reference to each argument and is about to release them all. */
+bool op_apply_last(Context *ctx, const Op *op, const Type *type, const void *data, const Value *args, int count,
+                   Value *result, Error *err);

@@ -66,6 +66,14 @@ static inline Storage *storage_retain(Storage *storage)
     return storage;
 }
 
+/* Whether one tensor alone refers to it, and it is still as storage_new made it. */
+static inline bool storage_is_private(const Storage *storage)
+{
+    bool is_linked = storage->origin || storage->mapping || storage->loan || storage->loans || storage->mirror;
+    bool is_known = storage->derived || storage->addresses || storage->grown || storage->resized || storage->sizes;
+    return storage->refs == 1 && storage->context && !is_linked && !is_known;
+}
+
 static inline char *storage_data(const Storage *storage, int example)
 {
     if (!storage->cohort) return storage->data;

@@ -10,7 +10,7 @@
 #else
 #define TILE_VECTORS 2
 #endif
-enum { TILE_ROWS = 6, CACHE_LINE = 64 };
+enum { TILE_ROWS = 6, PANEL_BYTES = TILE_VECTORS * VECTOR_BYTES, CACHE_LINE = 64, ROWS_AHEAD = 8 };
 
 typedef struct {
     int rows, vectors;
@@ -36,6 +36,37 @@ SPECIALISED void begin_tile(TileSums sums, TileShape shape, const Panel *panel, 
             sums[r][v] = panel->resume ? load_in_tile(out, shape, v) : lanes_of(0);
         }
     }
+    for (int r = 0; panel->add_addend && r < shape.rows; r++) {
+        UNROLLED
+        for (int at = 0; at < shape.vectors * VECTOR_BYTES; at += CACHE_LINE)
+            __builtin_prefetch(rows[r].addend + panel->out_offset + at, 0, 2);
+    }
+}
+
+/* Adds one row of the right operand, times the element at `offset` in each left row. */
+SPECIALISED void add_to_tile(TileSums sums, TileShape shape, const char *const *left, int64_t offset, const char *right)
+{
+    Lanes across[TILE_VECTORS];
+    UNROLLED
+    for (int v = 0; v < shape.vectors; v++)
+        across[v] = load_in_tile(right, shape, v);
+    UNROLLED
+    for (int r = 0; r < shape.rows; r++) {
+        Lanes factor = lanes_of(*(const Real *)(left[r] + offset));
+        UNROLLED
+        for (int v = 0; v < shape.vectors; v++)
+            sums[r][v] = lanes_fma(factor, across[v], sums[r][v]);
+    }
+}
+
+/* The processor does not fetch a wide panel's rows fast enough by itself, least of all for a few tiles. */
+SPECIALISED void fetch_ahead(const char *row, const char *upcoming)
+{
+    __builtin_prefetch(upcoming, 0, 2);
+    if (PANEL_BYTES <= CACHE_LINE) return;
+    UNROLLED
+    for (int at = 0; at < PANEL_BYTES; at += CACHE_LINE)
+        __builtin_prefetch(row + at);
 }
 
 SPECIALISED void accumulate_tile(TileSums sums, TileShape shape, const Panel *panel, const ProductRow *rows,
@@ -47,18 +78,8 @@ SPECIALISED void accumulate_tile(TileSums sums, TileShape shape, const Panel *pa
         left[r] = rows[r].left;
     int64_t offset = panel->left_offset, left_step = panel->left_step, right_step = panel->right_step;
     for (int64_t k = panel->depth; k > 0; k--) {
-        Lanes across[TILE_VECTORS];
-        UNROLLED
-        for (int v = 0; v < shape.vectors; v++)
-            across[v] = load_in_tile(right, shape, v);
-        if (is_whole_vector(shape.last)) __builtin_prefetch(upcoming, 0, 2);
-        UNROLLED
-        for (int r = 0; r < shape.rows; r++) {
-            Lanes factor = lanes_of(*(const Real *)(left[r] + offset));
-            UNROLLED
-            for (int v = 0; v < shape.vectors; v++)
-                sums[r][v] = lanes_fma(factor, across[v], sums[r][v]);
-        }
+        if (is_whole_vector(shape.last)) fetch_ahead(right + ROWS_AHEAD * right_step, upcoming);
+        add_to_tile(sums, shape, left, offset, right);
         offset += left_step;
         right += right_step;
         upcoming += upcoming_step;
@@ -74,6 +95,14 @@ SPECIALISED void finish_tile(TileSums sums, TileShape shape, const Panel *panel,
             UNROLLED
             for (int v = 0; v < shape.vectors; v++)
                 sums[r][v] += load_in_tile(rows[r].bias + offset, shape, v);
+        }
+    }
+    if (panel->add_addend) {
+        UNROLLED
+        for (int r = 0; r < shape.rows; r++) {
+            UNROLLED
+            for (int v = 0; v < shape.vectors; v++)
+                sums[r][v] += load_in_tile(rows[r].addend + offset, shape, v);
         }
     }
     UNROLLED

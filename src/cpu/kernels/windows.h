@@ -14,19 +14,8 @@ SPECIALISED void multiply_window_tiles(TileShape shape, const Panel *panel, cons
         UNROLLED
         for (int r = 0; r < TILE_ROWS; r++)
             left[r] = rows[r].left;
-        for (int64_t k = 0; k < depth; k++, right += right_step) {
-            Lanes across[TILE_VECTORS];
-            UNROLLED
-            for (int v = 0; v < shape.vectors; v++)
-                across[v] = load_in_tile(right, shape, v);
-            UNROLLED
-            for (int r = 0; r < TILE_ROWS; r++) {
-                Lanes factor = lanes_of(*(const Real *)(left[r] + offsets[k]));
-                UNROLLED
-                for (int v = 0; v < shape.vectors; v++)
-                    sums[r][v] = lanes_fma(factor, across[v], sums[r][v]);
-            }
-        }
+        for (int64_t k = 0; k < depth; k++, right += right_step)
+            add_to_tile(sums, shape, left, offsets[k], right);
         finish_tile(sums, shape, panel, rows);
     }
 }

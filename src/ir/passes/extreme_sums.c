@@ -4,19 +4,10 @@
 #include "ir/passes/pass.h"
 #include "runtime/fused.h"
 
-static bool adds_tensors(const Node *node)
-{
-    if (!node || node->kind != NODE_OP || !(node->op->flags & OP_POINTWISE)) return false;
-    return node->op->variant == POINTWISE_add && node->inputs[0]->type->kind == TYPE_TENSOR &&
-           node->inputs[1]->type->kind == TYPE_TENSOR;
-}
-
 static bool may_join(const Node *sum, const Node *search, const int *uses)
 {
-    const Node *before = search->prev;
-    while (before && before->kind == NODE_CONSTANT)
-        before = before->prev;
-    return before == sum && adds_tensors(sum) && uses[sum->outputs[0]->id] == 1 && nodes_have_same_callers(sum, search);
+    return node_before(search) == sum && node_adds_tensors(sum) && uses[sum->outputs[0]->id] == 1 &&
+           nodes_have_same_callers(sum, search);
 }
 
 static bool join(Rewrite *rewrite, Node *sum, Node *search)
@@ -36,12 +27,8 @@ static bool join(Rewrite *rewrite, Node *sum, Node *search)
 static bool join_extreme_sums(Rewrite *rewrite)
 {
     if (rewrite->function->keeps_history) return true; /* The joined operator has no derivative. */
-    int *uses = VAR_TABLE(rewrite, int);
+    int *uses = rewrite_count_uses(rewrite);
     if (!uses) return false;
-    FOR_EACH_NESTED (node, rewrite->function->body) {
-        for (int i = 0; i < node->input_count; i++)
-            uses[node->inputs[i]->id]++;
-    }
     FOR_EACH_NESTED (node, rewrite->function->body) {
         Node *sum = node_is_op(node, "prim.reduce_index") ? node->inputs[0]->node : NULL;
         if (sum && may_join(sum, node, uses) && !join(rewrite, sum, node)) return false;

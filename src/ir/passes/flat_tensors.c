@@ -10,6 +10,7 @@ bool assume_flat_tensors(Function *root, Error *err)
     bool all_flat = ok && !call_graph_applies(&graph, op_find("prim.nest"));
     for (int f = 0; all_flat && f < graph.count; f++) {
         Rewrite rewrite = {.function = graph.functions[f], .err = err};
+        rewrite.function->is_flat = true;
         FOR_EACH_NESTED (node, rewrite.function->body) {
             if (node->op == is_nested) rewrite_node_to_constant(&rewrite, node, value_bool(false));
         }

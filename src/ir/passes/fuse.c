@@ -159,12 +159,8 @@ static bool fuse_block(Fusion *fusion, Block *block)
 
 static bool fuse(Rewrite *rewrite)
 {
-    Fusion fusion = {rewrite, VAR_TABLE(rewrite, int), NODE_TABLE(rewrite, bool)};
+    Fusion fusion = {rewrite, rewrite_count_uses(rewrite), NODE_TABLE(rewrite, bool)};
     if (!fusion.uses || !fusion.has_effect) return false;
-    FOR_EACH_NESTED (node, rewrite->function->body) {
-        for (int i = 0; i < node->input_count; i++)
-            fusion.uses[node->inputs[i]->id]++;
-    }
     return fuse_block(&fusion, rewrite->function->body);
 }
 

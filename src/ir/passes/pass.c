@@ -1,5 +1,7 @@
 #include "ir/passes/pass.h"
 
+#include "runtime/pointwise.h"
+
 bool rewrite_replace(Rewrite *rewrite, const Var *old, Var *with)
 {
     if (!ARENA_RESERVE(&rewrite->scratch, rewrite->replacements, rewrite->replacement_capacity,
@@ -48,6 +50,32 @@ void rewrite_node_to_constant(Rewrite *rewrite, Node *node, Value value)
     node->data = NULL;
     node->input_count = 0;
     rewrite->changed = true;
+}
+
+int *rewrite_count_uses(Rewrite *rewrite)
+{
+    int *uses = VAR_TABLE(rewrite, int);
+    if (!uses) return NULL;
+    FOR_EACH_NESTED (node, rewrite->function->body) {
+        for (int i = 0; i < node->input_count; i++)
+            uses[node->inputs[i]->id]++;
+    }
+    return uses;
+}
+
+Node *node_before(const Node *node)
+{
+    Node *before = node->prev;
+    while (before && before->kind == NODE_CONSTANT)
+        before = before->prev;
+    return before;
+}
+
+bool node_adds_tensors(const Node *node)
+{
+    if (node->kind != NODE_OP || !(node->op->flags & OP_POINTWISE)) return false;
+    return node->op->variant == POINTWISE_add && node->inputs[0]->type->kind == TYPE_TENSOR &&
+           node->inputs[1]->type->kind == TYPE_TENSOR;
 }
 
 Var *var_origin(Var *var)

@@ -22,7 +22,7 @@ typedef struct {
 } Pass;
 
 extern const Pass pass_fold, pass_unchanged, pass_dead_code, pass_list_literals, pass_invariants, pass_common,
-    pass_unlist_pairs, pass_extreme_sums, pass_fuse;
+    pass_unlist_pairs, pass_extreme_sums, pass_fuse, pass_product_sums;
 
 /* See placement.c. It looks at the whole program at once. */
 bool place_tensors(Function *root, Error *err);
@@ -45,6 +45,10 @@ bool rewrite_node_to_var(Rewrite *rewrite, Node *node, Var *with);
 /* Turns a node with one output into a constant. */
 void rewrite_node_to_constant(Rewrite *rewrite, Node *node, Value value);
 
+int *rewrite_count_uses(Rewrite *rewrite); /* A VAR_TABLE. */
+
+Node *node_before(const Node *node); /* In its block, and not a constant; or NULL. */
+bool node_adds_tensors(const Node *node);
 Var *var_origin(Var *var); /* Looks through casts. */
 /* Drops outputs of an `if` or loop, or with NODE_CONTINUE a loop's parameters, and what jumps pass to them. */
 void construct_drop_values(Node *construct, NodeKind jump_kind, const Jumps *jumps, const bool *dropped);

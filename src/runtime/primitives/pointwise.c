@@ -41,6 +41,7 @@ typedef struct {
     Term terms[FUSED_MAX_ARGS + FUSED_MAX_STEPS];
     Tensor *inputs[JOB_MAX_INPUTS];
     int input_count;
+    uint32_t spent;            /* Of the inputs. */
     const FusedStep *division; /* The first step that can fault. */
     PointwiseProgram program;
 } Builder;
@@ -215,6 +216,7 @@ static bool build_program(Builder *builder, Error *err)
         DType exact = dtype_is_float(term->dtype) ? DTYPE_FLOAT64 : DTYPE_INT64;
         Tensor *input = arg.kind == VALUE_TENSOR ? tensor_retain(arg.tensor) : tensor_of_number(call, arg, exact, err);
         if (!input) return false;
+        if (call->spent & ARG(i)) builder->spent |= 1u << builder->input_count;
         term->input = builder->input_count;
         builder->inputs[builder->input_count++] = input;
     }
@@ -269,12 +271,14 @@ bool pointwise_run_steps(Call *call, const FusedStep *steps, int count, Value *r
     builder.steps = steps;
     builder.step_count = count;
     builder.input_count = builder.program.count = 0;
+    builder.spent = 0;
     builder.division = NULL;
     bool ok = build_program(&builder, err);
     if (ok) {
         Job job = {call, pointwise_rule, pointwise_kernel, &builder, .result_count = 1, .inputs = builder.inputs};
         job.input_count = builder.input_count;
         job.dtypes[0] = builder.terms[FUSED_MAX_ARGS + count - 1].dtype;
+        job.spent = builder.spent;
         job.can_fault = builder.division != NULL;
         if (builder.division) job.fault_span = builder.division->span;
         ok = job_return(&job, result, err);

@@ -1,10 +1,9 @@
 /* One round: workers take batches from a sorted queue until it is empty. */
-#include <stdlib.h>
-
 #include "base/clock.h"
 #include "base/memory.h"
 #include "model/crew.h"
 #include "model/parallel.h"
+#include "model/task_order.h"
 
 enum {
     MAX_HELD_BYTES = 64 << 20, /* Of results and prints that wait to be written. */
@@ -23,33 +22,12 @@ typedef struct {
     size_t dealt, hands; /* The first `dealt` tasks of the backlog lie in this many batches. */
 } Round;
 
-static int compare_numbers(double a, double b)
-{
-    return (a > b) - (a < b);
-}
-
-/* Which run of --batch-size consecutive examples a task is in. */
-static int64_t run_of(const RunnerOptions *options, const Task *task)
-{
-    return options->batch_size > 0 ? (task->index - options->first_index) / options->batch_size : 0;
-}
-
-static int compare_tasks(const void *left, const void *right, void *data)
-{
-    const RunnerOptions *options = data;
-    const Task *a = *(Task *const *)left, *b = *(Task *const *)right;
-    int order = compare_numbers((double)run_of(options, a), (double)run_of(options, b));
-    if (order == 0) order = a->program->number - b->program->number;
-    if (order == 0 && options->batch_size == 0) order = compare_numbers(b->size, a->size);
-    return order != 0 ? order : (a->index > b->index) - (a->index < b->index);
-}
-
 /* How many of the first tasks, at most `limit`, may share a batch. */
 static size_t count_alike(const RunnerOptions *options, Task *const *tasks, size_t limit)
 {
     size_t count = 1;
     while (count < limit && tasks[count]->program == tasks[0]->program &&
-           run_of(options, tasks[count]) == run_of(options, tasks[0]))
+           task_run(options, tasks[count]) == task_run(options, tasks[0]))
         count++;
     return count;
 }
@@ -166,7 +144,7 @@ static void retry_starved(Runner *runner, Task *const *tasks, size_t count)
 static size_t compute_once(Runner *runner, Task **tasks, size_t count, bool is_first)
 {
     Round round = {.runner = runner, .lock = PTHREAD_MUTEX_INITIALIZER, .is_first = is_first, .start = clock_seconds()};
-    qsort_r(tasks, count, sizeof *tasks, compare_tasks, &runner->options);
+    tasks_sort(&runner->options, tasks, count);
     round.backlog = (Backlog){.tasks = tasks, .count = count, .size = total_size(tasks, count)};
     deal(&round);
     if (runner->rule.workers == 1 || (round.hands == 1 && round.dealt == count)) {

@@ -15,6 +15,7 @@ enum {
     HEADER_BYTES = 64,
     MIN_SPARE_BYTES = 32 << 20,  /* The spare blocks may take this much more than was ever in use, */
     MAX_SPARE_BYTES = 512 << 20, /* but no more than this. */
+    SLACK_BYTES = 2 << 20,
     CLASSES_PER_DOUBLING = 4,
 };
 
@@ -58,9 +59,19 @@ void pool_drain(Pool *pool)
     trim(pool, 0);
 }
 
+/* As the sizes in demand drift, spare blocks of the old ones would pile up. So the pool grows only with the memory in
+ * use, and otherwise gives the system's allocator spare blocks to make the new one from. */
+static void make_room(Pool *pool, size_t bytes)
+{
+    size_t needed = pool->live_bytes + bytes, most = needed > pool->peak_bytes ? needed : pool->peak_bytes;
+    size_t allowed = most + most / 8 + SLACK_BYTES - needed;
+    if (pool->spare_bytes > allowed) trim(pool, allowed);
+}
+
 static Block *new_block(Pool *pool, int size_class, Error *err)
 {
     size_t bytes = HEADER_BYTES + class_bytes(size_class);
+    make_room(pool, bytes);
     Block *block = mem_aligned(bytes, err);
     if (!block) {
         pool_drain(pool);

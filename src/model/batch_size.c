@@ -11,7 +11,7 @@ enum {
     NARROW_WINDOW = 2048, /* For each worker, as the next two are. */
     WIDE_WINDOW = 6144,
     WINDOW_BYTES = 6 << 20,
-    FIRST_BATCH = 32,            /* Before any batch has been measured. */
+    FIRST_BATCH = 32,            /* Examples of the mean size, before any batch has been measured. */
     BYTES_PER_LAUNCH = 72 << 10, /* Of results: beside this, the cost of a launch is small. */
     /* A batch's memory stays within the cache's share, plus some launches' worth of weights. */
     CACHE_BYTES = 4 << 20,
@@ -42,12 +42,10 @@ static double size_limit(const BatchRule *rule)
 
 size_t batch_rule_take(const BatchRule *rule, const Backlog *backlog)
 {
-    if (rule->bytes_per_size == 0) {
-        int first = rule->accelerated ? ACCELERATED_FIRST_BATCH : FIRST_BATCH;
-        return min_i64((int64_t)backlog->count, (int64_t)first * rule->workers);
-    }
     /* Equal deals, so that the last is not a small one. */
-    double deals = ceil(backlog->size / (size_limit(rule) * rule->workers));
+    int first = rule->accelerated ? ACCELERATED_FIRST_BATCH : FIRST_BATCH;
+    double deals = rule->bytes_per_size == 0 ? (double)backlog->count / (first * rule->workers)
+                                             : ceil(backlog->size / (size_limit(rule) * rule->workers));
     if (deals <= 1) return backlog->count;
     size_t count = 0;
     for (double size = 0; count < backlog->count && (size < backlog->size / deals || count % rule->workers); count++)

@@ -40,6 +40,23 @@ START_TEST(spare_memory_is_bounded)
 }
 END_TEST
 
+START_TEST(blocks_of_old_sizes_make_way)
+{
+    enum { IN_USE = 16 << 20, MOST_BLOCKS = 256 };
+    Pool pool = {0};
+    Error err;
+    for (int count = MOST_BLOCKS; count >= 4; count /= 4) {
+        void *blocks[MOST_BLOCKS];
+        for (int i = 0; i < count; i++)
+            blocks[i] = pool_allocate(&pool, IN_USE / count, &err);
+        ck_assert_uint_le(pool.live_bytes + pool.spare_bytes, IN_USE + IN_USE / 2);
+        for (int i = 0; i < count; i++)
+            pool_release(&pool, blocks[i]);
+    }
+    pool_drain(&pool);
+}
+END_TEST
+
 START_TEST(an_impossible_size_is_an_error)
 {
     Pool pool = {0};
@@ -56,6 +73,7 @@ Suite *cpu_pool_suite(void)
     TCase *cases = tcase_create("cpu_pool");
     tcase_add_test(cases, blocks_are_aligned_and_do_not_overlap);
     tcase_add_test(cases, spare_memory_is_bounded);
+    tcase_add_test(cases, blocks_of_old_sizes_make_way);
     tcase_add_test(cases, an_impossible_size_is_an_error);
     suite_add_tcase(suite, cases);
     return suite;

@@ -15,12 +15,13 @@ enum {
     HEADER_BYTES = 64,
     MIN_SPARE_BYTES = 32 << 20,  /* The spare blocks may take this much more than was ever in use, */
     MAX_SPARE_BYTES = 512 << 20, /* but no more than this. */
-    SLACK_BYTES = 2 << 20,
+    SLACK_BYTES = 4 << 20,
     CLASSES_PER_DOUBLING = 4,
 };
 
 typedef struct Block {
     struct Block *next;
+    void *allocation;
     int size_class;
 } Block;
 
@@ -51,7 +52,7 @@ static void trim(Pool *pool, size_t spare_bytes)
 {
     for (int size_class = POOL_CLASSES - 1; size_class >= 0; size_class--)
         while (pool->spare[size_class] && pool->spare_bytes > spare_bytes)
-            mem_free(take_spare(pool, size_class));
+            mem_free(take_spare(pool, size_class)->allocation);
 }
 
 void pool_drain(Pool *pool)
@@ -70,14 +71,17 @@ static void make_room(Pool *pool, size_t bytes)
 
 static Block *new_block(Pool *pool, int size_class, Error *err)
 {
-    size_t bytes = HEADER_BYTES + class_bytes(size_class);
+    /* It is aligned here, since the scraps that the system would cut off keep free neighbours from joining. */
+    size_t bytes = 2 * (size_t)HEADER_BYTES + class_bytes(size_class);
     make_room(pool, bytes);
-    Block *block = mem_aligned(bytes, err);
-    if (!block) {
+    char *allocation = mem_alloc(1, bytes, err);
+    if (!allocation) {
         pool_drain(pool);
-        block = mem_aligned(bytes, err);
+        allocation = mem_alloc(1, bytes, err);
     }
-    if (block) *block = (Block){.size_class = size_class};
+    if (!allocation) return NULL;
+    Block *block = (Block *)(allocation + -(uintptr_t)allocation % HEADER_BYTES);
+    *block = (Block){.allocation = allocation, .size_class = size_class};
     return block;
 }
 
@@ -88,10 +92,10 @@ void *pool_allocate(Pool *pool, size_t bytes, Error *err)
         (void)error_out_of_memory(err);
         return NULL;
     }
-    /* Batches shrink as examples finish, so a block of up to twice the size will do. */
+    /* Batches shrink as examples finish, so a block of up to half as much again will do. */
     int size_class = class_of(bytes);
     Block *block = NULL;
-    for (int larger = 0; larger <= CLASSES_PER_DOUBLING && !block; larger++)
+    for (int larger = 0; larger <= CLASSES_PER_DOUBLING / 2 && !block; larger++)
         block = take_spare(pool, size_class + larger);
     if (!block) block = new_block(pool, size_class, err);
     if (!block) return NULL;
@@ -105,7 +109,7 @@ void *pool_disown(Pool *pool, void *memory)
     if (!RECYCLING) return memory;
     Block *block = (Block *)((char *)memory - HEADER_BYTES);
     pool->live_bytes -= class_bytes(block->size_class);
-    return block;
+    return block->allocation;
 }
 
 void pool_release(Pool *pool, void *memory)
@@ -119,7 +123,7 @@ void pool_release(Pool *pool, void *memory)
     size_t limit = min_i64(MIN_SPARE_BYTES + (int64_t)pool->peak_bytes, MAX_SPARE_BYTES);
     pool->live_bytes -= bytes;
     if (bytes > limit) {
-        mem_free(block);
+        mem_free(block->allocation);
         return;
     }
     if (pool->spare_bytes + bytes > limit) trim(pool, (limit - bytes) / 2);

@@ -4,7 +4,7 @@
 #include "model/crew.h"
 #include "model/parallel.h"
 
-enum { WINDOW_BYTES_PER_WORKER = 8 << 20, FIRST_STEP = 64 };
+enum { WINDOW_BYTES_PER_WORKER = 8 << 20, FIRST_STEP = 64, ENCODED_PER_THREAD = 256 };
 
 /* How long, in all, a window waits for input before computing what it has. A batch of the size that was asked for is
  * worth a longer wait. */
@@ -20,7 +20,7 @@ typedef struct {
     size_t round_capacity;
     size_t reach; /* How many examples a round may span. It falls when a round is cut short. */
     bool was_cut;
-    size_t first_undecoded;
+    size_t first_undecoded, first_unencoded;
 } Window;
 
 static int parameter_count(const Window *window)
@@ -39,10 +39,10 @@ static void decode_task(void *data, size_t offset)
         task->size += task->own[i].given ? (double)host_value_bytes(task->own[i].value) : 0;
 }
 
-static void encode_task(void *data, size_t index)
+static void encode_task(void *data, size_t offset)
 {
     Window *window = data;
-    window->stream->encode(window->stream->data, window->round[index]);
+    window->stream->encode(window->stream->data, &window->tasks[window->first_unencoded + offset]);
 }
 
 static bool is_mid_batch(const Window *window)
@@ -108,7 +108,7 @@ static void adjust_reach(Window *window, size_t offered, size_t computed)
     }
 }
 
-/* Computes and encodes some of the tasks from `start` on. */
+/* Computes some of the tasks from `start` on. */
 static void advance(Window *window, size_t start)
 {
     bool sorted = window->runner->options.batch_size == 0;
@@ -119,19 +119,32 @@ static void advance(Window *window, size_t start)
     }
     size_t count = offered > 0 ? runner_compute_round(window->runner, window->round, offered) : 0;
     adjust_reach(window, offered, count);
-    for (size_t i = start; i < end; i++) {
-        Task *task = &window->tasks[i];
-        if (task->done || !task->failure) continue;
-        task->done = true; /* It failed before it could be computed. */
-        window->round[count++] = task;
-    }
-    if (window->stream->encode) parallel_for(window->runner->options.threads, count, encode_task, window);
+    for (size_t i = start; i < end; i++)
+        window->tasks[i].done |= window->tasks[i].failure != NULL; /* Some fail before they can be computed. */
 }
 
 static void destroy_tasks(Window *window, size_t start, size_t end)
 {
     for (size_t i = start; i < end; i++)
         task_destroy(&window->tasks[i], parameter_count(window));
+}
+
+/* Text is larger than the results that it is made from, so only a few are encoded at a time. */
+static bool write_tasks(Window *window, size_t start, size_t end, Error *err)
+{
+    const Stream *stream = window->stream;
+    int threads = window->runner->options.threads;
+    for (size_t count; start < end; start += count) {
+        count = end - start;
+        if (stream->encode) {
+            count = min_i64((int64_t)count, (int64_t)ENCODED_PER_THREAD * threads);
+            window->first_unencoded = start;
+            parallel_for(threads, count, encode_task, window);
+        }
+        if (!stream->write(stream->data, window->tasks + start, count, err)) return false;
+        destroy_tasks(window, start, start + count);
+    }
+    return true;
 }
 
 static bool finish_window(Window *window, Error *err)
@@ -142,8 +155,7 @@ static bool finish_window(Window *window, Error *err)
         advance(window, start);
         while (end < window->count && window->tasks[end].done)
             end++;
-        if (!window->stream->write(window->stream->data, window->tasks + start, end - start, err)) return false;
-        destroy_tasks(window, start, end);
+        if (!write_tasks(window, start, end, err)) return false;
     }
     window->count = 0;
     return true;

@@ -12,6 +12,7 @@ typedef struct {
     int register_count;
     int held[X86_MAX_REGISTERS]; /* The item in each register, or NOWHERE. */
     uint32_t pinned;             /* Registers that the present instruction reads. */
+    const Item *compared;        /* The choice whose comparison was the last. */
     int next_slot, free_slots[MAX_LOOP_ITEMS], free_count;
 } Allocator;
 
@@ -95,8 +96,13 @@ static int take_destination(Allocator *allocator, const Item *item, const int *l
 
 static int write_choice(Allocator *allocator, const Item *item, const int *later_uses)
 {
-    int left = in_register(allocator, item->inputs[0]);
-    x86_compare(allocator->writer, item->immediate, item->dtype, left, anywhere(allocator, item->inputs[1]));
+    const Item *last = allocator->compared;
+    if (!last || last->immediate != item->immediate || last->inputs[0] != item->inputs[0] ||
+        last->inputs[1] != item->inputs[1]) {
+        int left = in_register(allocator, item->inputs[0]);
+        x86_compare(allocator->writer, item->immediate, item->dtype, left, anywhere(allocator, item->inputs[1]));
+    }
+    allocator->compared = item;
     int no = in_register(allocator, item->inputs[3]);
     X86Operand yes = anywhere(allocator, item->inputs[2]);
     int destination = take_destination(allocator, item, later_uses);

@@ -18,6 +18,7 @@ enum {
     LAUNCHES_OF_WEIGHTS = 96,
     /* Memory far beyond this many launches' results is mostly at rest, like a long recording read frame by frame. */
     LAUNCHES_OF_RESULTS = 192,
+    LAST_DEALS = 3, /* They go to all workers alike, so that those finish together. */
     CEILING_BYTES = 96 << 20,
     ACCELERATED_WINDOW = 16384,
     ACCELERATED_FIRST_BATCH = 1024,
@@ -40,17 +41,29 @@ static double size_limit(const BatchRule *rule)
     return fmin(bytes / rule->bytes_per_size, rule->accelerated ? INFINITY : rule->best_size);
 }
 
-size_t batch_rule_take(const BatchRule *rule, const Backlog *backlog)
+/* Examples of one size have the same shapes and take the same turns, which makes every operator cheaper. So if half a
+ * batch of them comes next, they go by themselves. */
+static Deal prefer_one_size(Deal deal, const Backlog *backlog)
+{
+    size_t run = 1, batch = max_i64((int64_t)(deal.count / deal.hands), 1);
+    while (run < deal.count && backlog->tasks[run]->size == backlog->tasks[0]->size)
+        run++;
+    if (run < FIRST_BATCH || 2 * run < batch) return deal;
+    return (Deal){run, (2 * run + batch) / (2 * batch)};
+}
+
+Deal batch_rule_take(const BatchRule *rule, const Backlog *backlog)
 {
     /* Equal deals, so that the last is not a small one. */
     int first = rule->accelerated ? ACCELERATED_FIRST_BATCH : FIRST_BATCH;
     double deals = rule->bytes_per_size == 0 ? (double)backlog->count / (first * rule->workers)
                                              : ceil(backlog->size / (size_limit(rule) * rule->workers));
-    if (deals <= 1) return backlog->count;
+    if (deals <= 1) return (Deal){backlog->count, rule->workers};
     size_t count = 0;
     for (double size = 0; count < backlog->count && (size < backlog->size / deals || count % rule->workers); count++)
         size += backlog->tasks[count]->size;
-    return count;
+    Deal deal = {count, rule->workers};
+    return rule->accelerated || deals <= LAST_DEALS ? deal : prefer_one_size(deal, backlog);
 }
 
 static void blend(double *estimate, double measured)

@@ -26,7 +26,11 @@ typedef struct {
     int64_t launches;
 } Footprint;
 
+/* The first `count` tasks of a backlog, as at most this many batches. Each is at least 1. */
+typedef struct {
+    size_t count, hands;
+} Deal;
+
 size_t batch_rule_window(const BatchRule *rule);
-/* How many of the first tasks to deal out, as a batch for each worker: at least one. */
-size_t batch_rule_take(const BatchRule *rule, const Backlog *backlog);
+Deal batch_rule_take(const BatchRule *rule, const Backlog *backlog);
 void batch_rule_learn(BatchRule *rule, size_t count, double size, size_t held_bytes, const Footprint *footprint);

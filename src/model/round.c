@@ -38,9 +38,9 @@ static void deal(Round *round)
     const Runner *runner = round->runner;
     Backlog *backlog = &round->backlog;
     bool is_fixed = runner->options.batch_size > 0;
-    size_t limit = is_fixed ? backlog->count : batch_rule_take(&runner->rule, backlog);
-    size_t count = round->dealt = count_alike(&runner->options, backlog->tasks, limit);
-    size_t hands = round->hands = is_fixed ? 1 : min_i64(runner->rule.workers, (int64_t)count);
+    Deal most = is_fixed ? (Deal){backlog->count, 1} : batch_rule_take(&runner->rule, backlog);
+    size_t count = round->dealt = count_alike(&runner->options, backlog->tasks, most.count);
+    size_t hands = round->hands = min_i64((int64_t)most.hands, (int64_t)count);
     Error ignored; /* Left in their order, they are only less even. */
     Task **sorted = hands > 1 ? mem_alloc(count, sizeof *sorted, &ignored) : NULL;
     if (!sorted) return;

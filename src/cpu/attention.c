@@ -21,6 +21,7 @@ typedef struct {
     const RealKernels *real;
     Matrix out, query, key, value, bias, scores;
     const char *packed_keys; /* If this is not NULL, `key` is as it was given. */
+    const char *next_keys;   /* The next head's, to fetch early. */
     bool has_bias;
 } Head;
 
@@ -35,9 +36,9 @@ static Panel panel_of_rows(ProductRow *rows, const Matrix *out, const Matrix *le
 static void score_keys(const Head *head, const Matrix *scores, const Matrix *queries)
 {
     if (!head->packed_keys) {
+        RowStream keys = {head->key.data, head->value.data, head->key.row_step, scores->columns, queries->columns};
         for (int64_t r = 0; r < scores->rows; r++)
-            head->real->dot_rows(matrix_row(scores, r), matrix_row(queries, r), head->key.data, head->key.row_step,
-                                 scores->columns, queries->columns);
+            head->real->dot_rows(matrix_row(scores, r), matrix_row(queries, r), &keys);
         return;
     }
     ProductRow rows[BLOCK_ROWS];
@@ -75,8 +76,8 @@ static bool weigh_keys(const Head *head, const Matrix *scores, int64_t first_que
 static void mix_values(const Head *head, const Matrix *out, const Matrix *weights)
 {
     if (out->rows == 1) {
-        head->real->mix_rows(out->data, weights->data, head->value.data, head->value.row_step, weights->columns,
-                             out->columns);
+        RowStream values = {head->value.data, head->next_keys, head->value.row_step, weights->columns, out->columns};
+        head->real->mix_rows(out->data, weights->data, &values);
         return;
     }
     ProductRow rows[BLOCK_ROWS];
@@ -116,6 +117,7 @@ static bool stage_head(Head *head, const Plane *plane, int64_t row)
     head->value = stage_input(worker, VALUE, &value, working);
     head->scores = matrix_scratch(worker, SLOT_SCORES, working, min_i64(query.rows, BLOCK_ROWS),
                                   round_up(key.rows, head->real->width));
+    head->next_keys = grid_row(&plane->grids[KEY], min_i64(row + 1, plane->rows - 1));
     if (head->has_bias) head->bias = plane_matrix(plane, BIAS, row);
     if (!head->out.data || !head->query.data || !head->value.data || !head->scores.data) return false;
     if (query.rows <= FEW_QUERIES) {

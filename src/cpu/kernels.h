@@ -101,6 +101,14 @@ typedef struct {
     int32_t length;
 } Columns;
 
+/* Rows that are read once, from far caches or memory. `next` is where reading goes on afterwards, with the same step.
+ */
+typedef struct {
+    const char *data, *next;
+    int64_t step, count;
+    int64_t length; /* Of a row, in adjacent elements. */
+} RowStream;
+
 /* For float32 or for float64. Where a Grid's rows are taken whole, their elements must be adjacent. */
 typedef struct {
     int width;       /* Elements in a vector. */
@@ -131,9 +139,9 @@ typedef struct {
     void (*normalize)(void *out, const void *in, const void *weight, const void *bias, int64_t count, bool centre,
                       double epsilon);
     /* out[i] = vector . rows[i] */
-    void (*dot_rows)(void *out, const void *vector, const char *rows, int64_t step, int64_t count, int64_t depth);
+    void (*dot_rows)(void *out, const void *vector, const RowStream *rows);
     /* out = the sum of weights[i] * rows[i], with the bits that `multiply` gives. */
-    void (*mix_rows)(void *out, const void *weights, const char *rows, int64_t step, int64_t count, int64_t columns);
+    void (*mix_rows)(void *out, const void *weights, const RowStream *rows);
     /* scores = softmax(scores * scale + bias), or zeros if those are all minus infinity. `bias` may be NULL. */
     void (*weigh_scores)(void *scores, const void *bias, int64_t count, double scale);
     void (*multiply)(const Panel *panel);

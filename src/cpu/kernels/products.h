@@ -174,39 +174,54 @@ static void multiply(const Panel *panel)
     if (rest & 1) multiply_tiles_of_1(&remainder, end - 1, 1);
 }
 
-enum { ROW_VECTORS = 8 };
+enum { ROW_VECTORS = 8, STREAM_AHEAD = 12 };
 
-SPECIALISED void mix_strip(Real *out, const Real *weights, const char *rows, int64_t step, int64_t count, int vectors,
-                           int64_t part)
+/* What to fetch while row `i` is read. */
+SPECIALISED const char *row_ahead(RowStream rows, int64_t i)
+{
+    i += STREAM_AHEAD;
+    return i < rows.count ? rows.data + i * rows.step : rows.next + (i - rows.count) * rows.step;
+}
+
+SPECIALISED void mix_strip(Real *out, const Real *weights, RowStream rows, int64_t at, int vectors, int64_t part)
 {
     Lanes sums[ROW_VECTORS] = {0};
-    for (int64_t i = 0; i < count; i++, rows += step) {
+    for (int64_t i = 0; i < rows.count; i++) {
+        const Real *row = (const Real *)(rows.data + i * rows.step) + at,
+                   *ahead = (const Real *)row_ahead(rows, i) + at;
         UNROLLED
-        for (int v = 0; v < vectors; v++)
-            sums[v] = lanes_fma(lanes_of(weights[i]), lanes_load_first(rows + v * VECTOR_BYTES, part), sums[v]);
+        for (int v = 0; v < vectors; v++) {
+            if (v * VECTOR_BYTES % CACHE_LINE == 0) __builtin_prefetch(ahead + v * WIDTH, 0, 2);
+            sums[v] = lanes_fma(lanes_of(weights[i]), lanes_load_first(row + v * WIDTH, part), sums[v]);
+        }
     }
     UNROLLED
     for (int v = 0; v < vectors; v++)
-        lanes_store_first(out + v * WIDTH, sums[v], part);
+        lanes_store_first(out + at + v * WIDTH, sums[v], part);
 }
 
-static void mix_rows(void *out, const void *weights, const char *rows, int64_t step, int64_t count, int64_t columns)
+static void mix_rows(void *out, const void *weights, const RowStream *rows)
 {
-    int64_t at = 0;
+    int64_t at = 0, columns = rows->length;
     for (; at + ROW_VECTORS * WIDTH <= columns; at += ROW_VECTORS * WIDTH)
-        mix_strip((Real *)out + at, weights, rows + at * REAL_BYTES, step, count, ROW_VECTORS, WIDTH);
+        mix_strip(out, weights, *rows, at, ROW_VECTORS, WIDTH);
     for (; at + ROW_VECTORS / 2 * WIDTH <= columns; at += ROW_VECTORS / 2 * WIDTH)
-        mix_strip((Real *)out + at, weights, rows + at * REAL_BYTES, step, count, ROW_VECTORS / 2, WIDTH);
+        mix_strip(out, weights, *rows, at, ROW_VECTORS / 2, WIDTH);
     for (; at < columns; at += WIDTH)
-        mix_strip((Real *)out + at, weights, rows + at * REAL_BYTES, step, count, 1, min_i64(columns - at, WIDTH));
+        mix_strip(out, weights, *rows, at, 1, min_i64(columns - at, WIDTH));
 }
 
-static void dot_rows(void *out, const void *vector, const char *rows, int64_t step, int64_t count, int64_t depth)
+static void dot_rows(void *out, const void *vector, const RowStream *stream)
 {
-    for (int64_t i = 0; i < count; i++) {
-        const Real *a = vector, *b = (const Real *)(rows + i * step);
+    RowStream rows = *stream;
+    for (int64_t i = 0; i < rows.count; i++) {
+        const Real *a = vector, *b = (const Real *)(rows.data + i * rows.step),
+                   *ahead = (const Real *)row_ahead(rows, i);
         Lanes sum = lanes_of(0);
-        FOR_EACH_VECTOR(depth, sum = lanes_fma(lanes_load_first(a + at, part), lanes_load_first(b + at, part), sum));
+        FOR_EACH_VECTOR(rows.length, {
+            __builtin_prefetch(ahead + at, 0, 2);
+            sum = lanes_fma(lanes_load_first(a + at, part), lanes_load_first(b + at, part), sum);
+        });
         ((Real *)out)[i] = fold_stripes(FOLD_SUM, sum);
     }
 }

@@ -4,8 +4,8 @@
 #include "cpu/packing.h"
 
 enum {
-    BLOCK_BYTES = 384 << 10, /* Of left rows. */
-    MAX_DEPTH = 768,         /* Of one pass. Deeper products resume their sums from the output. */
+    BLOCK_BYTES = 192 << 10, /* Of left rows. */
+    MAX_DEPTH = 512,         /* Of one pass. Deeper products resume their sums from the output. */
     SMALL_BYTES = 16 << 10,  /* A right operand this small is fast wherever it lies. */
     ROWS_WORTH_PACKING = 24,
     ELEMENTS_PER_OPERATION = 16, /* A multiply-add is this much cheaper than an element-wise step. */

@@ -244,7 +244,7 @@ bool op_apply_last(Context *ctx, const Op *op, const Type *type, const void *dat
                    Value *result, Error *err)
 {
     Call call = {.ctx = ctx, .op = op, .type = type, .data = data, .args = args, .count = count};
-    for (int i = 0; op->primitive && i < count && i < 32; i++) {
+    for (int i = 0; !op->builtin && i < count && i < 32; i++) {
         const Tensor *tensor = call_optional_tensor(&call, i);
         if (tensor && tensor->refs == 1 && !tensor->replaced && !tensor->history && !tensor->components)
             call.spent |= ARG(i);

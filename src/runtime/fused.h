@@ -19,4 +19,5 @@ typedef struct {
     FusedStep steps[FUSED_MAX_STEPS]; /* The last is the result. */
 } Fused;
 
-bool pointwise_run_fused(Call *call, Value *result, Error *err); /* The primitive. */
+/* Runs the chain in Call.data, as a part of another operator. */
+bool pointwise_run_fused(Call *call, Value *result, Error *err);

@@ -33,6 +33,16 @@ def only_some_examples_go_on(n: int) -> None:
     print(x.tolist(), [item[0].tolist() for item in earlier])
 
 
+def operators_of_several_parts(n: int) -> None:
+    x = count(1, n)[0].cumsum(0) + 2
+    z = torch.complex(x, x + 1)
+    for w in [z / x.cumsum(0), z / torch.complex(x + 3, x), torch.complex(x, x * 0.25).exp()]:
+        print((torch.view_as_real(w) * 100).round().tolist())
+    # With n == 4 there is no maximum, and the other examples go through the sum again.
+    steps = torch.arange(n % 4)
+    print((steps.cumsum(0) + steps).max(0).values.item())
+
+
 def sums_with_products(n: int) -> None:
     x, weight, bias = count(n, 3), count(2, 3), torch.tensor([1.0, -1.0])
     same, row, wider, column = count(n, 2), x[0, :2], count(2 * n, 2).view(2, n, 2), count(n, 1)
@@ -56,9 +66,10 @@ def deep_products_round_as_they_do_apart(n: int) -> None:
 def forward(n: int) -> Tensor:
     operands_that_are_still_seen(n)
     only_some_examples_go_on(n)
+    operators_of_several_parts(n)
     sums_with_products(n)
     deep_products_round_as_they_do_apart(n)
-    x, weight, addend = count(n, min(n + 1, 3)), count(2, 3), count(min(n, 3), 2)
+    x, weight, addend = count(n, min(n + 1, 3)), count(2, 3), count(min(n, 4), 2)
     product = F.linear(x, weight)
     return addend + product
 

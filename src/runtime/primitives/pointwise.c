@@ -204,7 +204,7 @@ static bool emit_step(Builder *builder, int index, Error *err)
     return true;
 }
 
-static bool build_program(Builder *builder, Error *err)
+static bool build_program(Builder *builder, uint32_t spent, Error *err)
 {
     Call *call = builder->call;
     if (call->count < 1) __builtin_unreachable(); /* Every step has an operand. */
@@ -216,7 +216,7 @@ static bool build_program(Builder *builder, Error *err)
         DType exact = dtype_is_float(term->dtype) ? DTYPE_FLOAT64 : DTYPE_INT64;
         Tensor *input = arg.kind == VALUE_TENSOR ? tensor_retain(arg.tensor) : tensor_of_number(call, arg, exact, err);
         if (!input) return false;
-        if (call->spent & ARG(i)) builder->spent |= 1u << builder->input_count;
+        if (spent & ARG(i)) builder->spent |= 1u << builder->input_count;
         term->input = builder->input_count;
         builder->inputs[builder->input_count++] = input;
     }
@@ -260,7 +260,8 @@ static bool pointwise_kernel(const Job *job, Backend *backend, const Launch *lau
     return backend->pointwise(backend, launch, &((const Builder *)job->data)->program, err);
 }
 
-bool pointwise_run_steps(Call *call, const FusedStep *steps, int count, Value *result, Error *err)
+/* Only a whole operator may overwrite what is `spent`. A part of one may be followed by another, or be run again. */
+static bool run_steps(Call *call, uint32_t spent, const FusedStep *steps, int count, Value *result, Error *err)
 {
     for (int i = 0; i < call->count; i++) {
         const Tensor *tensor = call_optional_tensor(call, i);
@@ -273,7 +274,7 @@ bool pointwise_run_steps(Call *call, const FusedStep *steps, int count, Value *r
     builder.input_count = builder.program.count = 0;
     builder.spent = 0;
     builder.division = NULL;
-    bool ok = build_program(&builder, err);
+    bool ok = build_program(&builder, spent, err);
     if (ok) {
         Job job = {call, pointwise_rule, pointwise_kernel, &builder, .result_count = 1, .inputs = builder.inputs};
         job.input_count = builder.input_count;
@@ -288,10 +289,21 @@ bool pointwise_run_steps(Call *call, const FusedStep *steps, int count, Value *r
     return ok;
 }
 
+bool pointwise_run_steps(Call *call, const FusedStep *steps, int count, Value *result, Error *err)
+{
+    return run_steps(call, 0, steps, count, result, err);
+}
+
 static bool single(Call *call, Value *result, Error *err)
 {
     FusedStep step = {.op = call->op->variant, .inputs = {0, 1, 2}};
-    return pointwise_run_steps(call, &step, 1, result, err);
+    return run_steps(call, call->spent, &step, 1, result, err);
+}
+
+static bool fused(Call *call, Value *result, Error *err)
+{
+    const Fused *chain = call->data;
+    return run_steps(call, call->spent, chain->steps, chain->count, result, err);
 }
 
 bool pointwise_run_fused(Call *call, Value *result, Error *err)
@@ -313,7 +325,7 @@ static bool result_type(Call *call, Value *result, Error *err)
 #define PARAMETERS_3 "(condition: Tensor, self: Operand, other: Operand)"
 
 static const Op ops[] = {
-    {"prim.fused(*args: Operand) -> Tensor", .primitive = pointwise_run_fused, .ragged = ALL_ARGS},
+    {"prim.fused(*args: Operand) -> Tensor", .primitive = fused, .ragged = ALL_ARGS},
     {"torch.result_type(tensor: Operand, other: Operand) -> dtype", .primitive = result_type, .flags = OP_TOTAL,
      .ragged = ALL_ARGS},
 #define POINTWISE(name, arity, rule, real, integer)                                                                  \

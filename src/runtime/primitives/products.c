@@ -143,7 +143,6 @@ static bool multiply_then_add(Call *call, Value *result, Error *err)
     if (ok) {
         part.args = terms;
         part.count = 2;
-        part.spent = ARG(0);
         ok = pointwise_run_fused(&part, result, err);
         value_release(terms[0]);
     }

@@ -56,11 +56,34 @@ static bool stage_optional(Worker *worker, const Plane *plane, int operand, int6
     return *data != NULL;
 }
 
+static bool is_ready_to_normalize(const Plane *plane, DType working)
+{
+    for (int operand = OUT; operand <= BIAS; operand++) {
+        if (plane->launch->operands[operand].rank == 0) continue;
+        Matrix vector = plane_vector(plane, operand, 0);
+        if (!matrix_is_ready(&vector, working)) return false;
+    }
+    return true;
+}
+
+static const void *optional_row(const Plane *plane, int operand, int64_t row)
+{
+    return plane->launch->operands[operand].rank == 0 ? NULL : grid_row(&plane->grids[operand], row);
+}
+
 static bool normalize_plane(const Plane *plane, Worker *worker)
 {
     const Normalization *how = plane->context;
     DType working = working_dtype(plane->launch->operands->dtype);
     const RealKernels *real = real_kernels(worker->kernels, working);
+    if (is_ready_to_normalize(plane, working)) {
+        int64_t count = plane_vector(plane, OUT, 0).columns;
+        for (int64_t r = 0; r < plane->rows; r++)
+            real->normalize(grid_row(&plane->grids[OUT], r), grid_row(&plane->grids[IN], r),
+                            optional_row(plane, WEIGHT, r), optional_row(plane, BIAS, r), count, how->centre,
+                            how->epsilon);
+        return true;
+    }
     for (int64_t r = 0; r < plane->rows; r++) {
         Matrix out = plane_vector(plane, OUT, r), result = stage_output(worker, OUT, &out, working);
         const void *in, *weight, *bias;

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { LONG_ROW_BYTES = 2048 };
+enum { LONG_ROW_BYTES = 2048, ROWS_AHEAD = 2 };
 
 typedef uint64_t Words __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t HalfWords __attribute__((vector_size(VECTOR_BYTES / 2)));
@@ -61,8 +61,16 @@ SPECIALISED void move_in_chunks(Grid to, Grid from, int64_t rows, int64_t bytes,
                 fill_chunk(target + at, pattern, chunk);
             fill_chunk(target + bytes - chunk, pattern, chunk);
         } else {
-            for (int64_t at = 0; at < bytes - chunk; at += chunk)
+            /* Rows that lie apart are too short for the processor to start fetching them. */
+            int64_t later = min_i64(r + ROWS_AHEAD, rows - 1);
+            const char *later_target = grid_row(&to, later), *later_source = grid_row(&from, later);
+            for (int64_t at = 0; at < bytes - chunk; at += chunk) {
+                if (chunk == VECTOR_BYTES) {
+                    __builtin_prefetch(later_source + at, 0, 2);
+                    __builtin_prefetch(later_target + at, 1, 2);
+                }
                 copy_chunk(target + at, source + at, chunk);
+            }
             copy_chunk(target + bytes - chunk, source + bytes - chunk, chunk);
         }
     }

@@ -32,13 +32,26 @@ size_t batch_rule_window(const BatchRule *rule)
     return rule->workers * (size_t)fmin(fmax(affordable, NARROW_WINDOW), WIDE_WINDOW);
 }
 
-/* The size that one batch should stay within. */
-static double size_limit(const BatchRule *rule)
+static double memory_limit(const BatchRule *rule)
 {
     const double headroom = 0.75;
     double bytes = rule->accelerated ? ACCELERATED_BYTES : CEILING_BYTES;
     if (rule->max_memory > 0) bytes = fmin(bytes, headroom * (double)rule->max_memory);
-    return fmin(bytes / rule->bytes_per_size, rule->accelerated ? INFINITY : rule->best_size);
+    return bytes;
+}
+
+/* The size that one batch should stay within. */
+static double size_limit(const BatchRule *rule)
+{
+    return fmin(memory_limit(rule) / rule->bytes_per_size, rule->accelerated ? INFINITY : rule->best_size);
+}
+
+/* The most tasks in a deal. A small input may need as much memory as a large one, as a decoder's prompt does. */
+static size_t count_limit(const BatchRule *rule, const Backlog *backlog)
+{
+    if (rule->bytes_per_task == 0) return backlog->count;
+    double most = fmax(memory_limit(rule) / rule->bytes_per_task, 1) * rule->workers;
+    return (size_t)ceil((double)backlog->count / ceil((double)backlog->count / most));
 }
 
 /* Examples of one size have the same shapes and take the same turns, which makes every operator cheaper. So if half a
@@ -58,9 +71,10 @@ Deal batch_rule_take(const BatchRule *rule, const Backlog *backlog)
     int first = rule->accelerated ? ACCELERATED_FIRST_BATCH : FIRST_BATCH;
     double deals = rule->bytes_per_size == 0 ? (double)backlog->count / (first * rule->workers)
                                              : ceil(backlog->size / (size_limit(rule) * rule->workers));
-    if (deals <= 1) return (Deal){backlog->count, rule->workers};
+    size_t most = count_limit(rule, backlog);
+    if (deals <= 1) return (Deal){most, rule->workers};
     size_t count = 0;
-    for (double size = 0; count < backlog->count && (size < backlog->size / deals || count % rule->workers); count++)
+    for (double size = 0; count < most && (size < backlog->size / deals || count % rule->workers); count++)
         size += backlog->tasks[count]->size;
     Deal deal = {count, rule->workers};
     return rule->accelerated || deals <= LAST_DEALS ? deal : prefer_one_size(deal, backlog);
@@ -79,6 +93,7 @@ void batch_rule_learn(BatchRule *rule, size_t count, double size, size_t held_by
     double busy = fmin(peak, LAUNCHES_OF_RESULTS * (double)footprint->result_bytes / launches + 1);
     double affordable = (CACHE_BYTES + LAUNCHES_OF_WEIGHTS * weights / launches) / busy;
     blend(&rule->bytes_per_size, peak / size);
+    blend(&rule->bytes_per_task, peak / (double)count);
     blend(&rule->best_size, size * fmin(wanted, affordable));
     blend(&rule->held_per_task, (size + (double)held_bytes) / (double)count);
 }

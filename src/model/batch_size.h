@@ -8,7 +8,8 @@ typedef struct {
     int workers;
     size_t max_memory; /* For one worker; 0 for no limit. */
     /* From recent batches, and 0 before the first. Sizes are in units of Task.size. */
-    double bytes_per_size; /* Of tensor memory. */
+    double bytes_per_size; /* Of tensor memory, */
+    double bytes_per_task; /* as is this. */
     double best_size;      /* Of a batch. */
     double held_per_task;  /* Bytes of arguments and result. */
 } BatchRule;

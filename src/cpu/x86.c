@@ -90,10 +90,12 @@ static void encode(X86Writer *writer, const Encoding *how, int reg, int first, X
     text_append(&writer->code, (const char *)bytes, next - bytes);
 }
 
-static Encoding encoding(Opcode opcode, DType dtype)
+/* Under AVX2 the W bit is mostly ignored, but Valgrind insists that it is then clear. */
+static Encoding encoding(const X86Writer *writer, Opcode opcode, DType dtype)
 {
     bool is_wide = dtype != DTYPE_FLOAT32;
-    return (Encoding){opcode, dtype, .is_long = is_wide, .w_bit = is_wide, .immediate = NO_IMMEDIATE};
+    return (Encoding){opcode, dtype, .is_long = is_wide, .w_bit = is_wide && is_avx512(writer),
+                      .immediate = NO_IMMEDIATE};
 }
 
 /* Most instructions on floats tell the precision by their prefix. Those that only move bits serve int64 too. */
@@ -123,13 +125,13 @@ static Opcode opcode_for(const X86Writer *writer, X86Op op, DType dtype)
 
 void x86_write(X86Writer *writer, X86Op op, DType dtype, int destination, int first, X86Operand second, int immediate)
 {
-    Encoding how = encoding(opcode_for(writer, op, dtype), dtype);
+    Encoding how = encoding(writer, opcode_for(writer, op, dtype), dtype);
     how.is_long |= op == X86_CONVERT;
+    if (op == X86_MULTIPLY_ADD) how.w_bit = dtype == DTYPE_FLOAT64;
     if (op == X86_ROUND) how.immediate = immediate;
     if (op == X86_BLEND && is_avx512(writer)) {
         how.mask = MASK_REGISTER;
     } else if (op == X86_BLEND) {
-        how.w_bit = false;
         how.immediate = AVX2_MASK_REGISTER << 4;
     }
     encode(writer, &how, destination, op >= X86_SQRT ? 0 : first, second);
@@ -137,7 +139,7 @@ void x86_write(X86Writer *writer, X86Op op, DType dtype, int destination, int fi
 
 void x86_compare(X86Writer *writer, X86Test test, DType dtype, int first, X86Operand second)
 {
-    Encoding how = encoding(by_precision(0xC2, dtype), dtype);
+    Encoding how = encoding(writer, by_precision(0xC2, dtype), dtype);
     if (dtype == DTYPE_INT64) {
         how.opcode = (Opcode){MAP_0F38, PREFIX_66, test == X86_EQUAL ? 0x29 : 0x37};
     } else {

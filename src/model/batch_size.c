@@ -15,7 +15,7 @@ enum {
     BYTES_PER_LAUNCH = 72 << 10, /* Of results: beside this, the cost of a launch is small. */
     /* A batch's memory stays within the cache's share, plus some launches' worth of weights. */
     CACHE_BYTES = 4 << 20,
-    LAUNCHES_OF_WEIGHTS = 96,
+    LAUNCHES_OF_WEIGHTS = 64,
     /* Memory far beyond this many launches' results is mostly at rest, like a long recording read frame by frame. */
     LAUNCHES_OF_RESULTS = 192,
     LAST_DEALS = 3, /* They go to all workers alike, so that those finish together. */

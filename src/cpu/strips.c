@@ -18,11 +18,6 @@ typedef struct {
     int loads[STRIP_MAX_STEPS], load_count; /* Steps. */
 } Strips;
 
-static const int arities[POINTWISE_FORMULAS] = {
-#define POINTWISE(name, arity, rule, real, integer) arity,
-#include "runtime/pointwise.def"
-};
-
 void strips_plan(StripPlan *plan, const KernelSet *kernels, const PointwiseProgram *program)
 {
     const PointwiseStep *last = &program->steps[program->count - 1];
@@ -39,7 +34,7 @@ void strips_plan(StripPlan *plan, const KernelSet *kernels, const PointwiseProgr
         StripStep *planned = &plan->steps[plan->count++];
         *planned = (StripStep){.formula = real_kernels(kernels, step->dtype)->formulas[step->op], .result = s};
         for (int i = 0; i < 3; i++)
-            planned->inputs[i] = step->inputs[i < arities[step->op] ? i : 0];
+            planned->inputs[i] = step->inputs[i < pointwise_arity(step->op) ? i : 0];
     }
 }
 

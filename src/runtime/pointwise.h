@@ -12,6 +12,8 @@ typedef enum {
     POINTWISE_CAST,                      /* Step inputs[0], converted to this step's dtype. */
 } PointwiseOp;
 
+int pointwise_arity(PointwiseOp op); /* Of a formula. */
+
 typedef enum {
     RULE_PROMOTE,  /* Operands and result have the promoted dtype. */
     RULE_NUMERIC,  /* The same, but not bool. */

@@ -6,12 +6,22 @@
 #include "runtime/primitives/join.h"
 
 /* Below this, one block for all examples is cheaper than a buffer for each. */
-enum { MIN_BYTES = 2048, MIN_ROOM = 16 };
+enum { MIN_BYTES = 2048 };
+enum { MIN_STEP = 8, STEPS_PER_DOUBLING = 4 };
 
 typedef struct {
     int dim;
     bool *extends; /* By lane: the first argument is already in place. */
 } Growth;
+
+/* Small steps leave little of a buffer unused, and each element is still copied only a few times. */
+static int64_t room_for(int64_t length)
+{
+    int64_t step = MIN_STEP;
+    while (step * 2 * STEPS_PER_DOUBLING < length)
+        step *= 2;
+    return (length + step - 1) / step * step;
+}
 
 /* The example's result, or false if plain `cat` should make it or refuse it. */
 static bool grown_layout(const Call *call, int example, int dim, Layout *grown, size_t *bytes)
@@ -22,11 +32,9 @@ static bool grown_layout(const Call *call, int example, int dim, Layout *grown, 
     for (int d = 0; d < grown->rank; d++) {
         if (d != dim && grown->size[d] != added[d]) return false;
     }
-    int64_t length = grown->size[dim] + added[dim], room = MIN_ROOM;
-    while (room < length)
-        room *= 2;
+    int64_t length = grown->size[dim] + added[dim];
     Error ignored;
-    grown->size[dim] = room;
+    grown->size[dim] = room_for(length);
     if (!layout_check_sizes(grown, &ignored)) return false;
     layout_make_contiguous(grown);
     *bytes = layout_numel(grown) * dtype_size(first->dtype);

@@ -9,6 +9,7 @@
 /* An `if` or loop being compiled. */
 typedef struct Open {
     const Node *node;
+    int index;  /* Among the function's, in program order. */
     int region; /* Its number within the frame; 0 is the call's own. Of a plain `if`, the enclosing region's. */
     int jump;   /* Of a plain `if`: the jump from its first arm to its end, or -1. */
     struct Open *outer;
@@ -151,7 +152,7 @@ static void compile_block(Compiler *compiler, const Block *block);
 static void compile_compound(Compiler *compiler, const Node *node)
 {
     int index = compiler->compound_count++;
-    Open open = {node, (compiler->open ? compiler->open->region : 0) + has_region(node), -1, compiler->open};
+    Open open = {node, index, (compiler->open ? compiler->open->region : 0) + has_region(node), -1, compiler->open};
     compiler->open = &open;
     Opcode opcode = node->kind == NODE_LOOP ? OPCODE_LOOP : node->divergent ? OPCODE_SPLIT : OPCODE_JUMP_UNLESS;
     int start = emit(compiler, opcode, 0, 0, node);
@@ -169,6 +170,23 @@ static void compile_compound(Compiler *compiler, const Node *node)
     const Liveness *liveness = &compiler->liveness;
     for (int id = liveness->first_dying[index]; id >= 0; id = liveness->lives[id].next_dying)
         emit(compiler, OPCODE_CLEAR, id, 0, node);
+}
+
+/* Examples that leave a loop early would hold on to its containers until the last has left. */
+static void abandon_loops(Compiler *compiler, const Node *leave)
+{
+    const Liveness *liveness = &compiler->liveness;
+    for (const Open *open = compiler->open; open; open = open->outer) {
+        bool is_target = leave->kind != NODE_RETURN && open->node == leave->target;
+        if (is_target && leave->kind == NODE_CONTINUE) return;
+        int first = open->node->kind == NODE_LOOP ? liveness->first_dying[open->index] : -1;
+        for (int id = first; id >= 0; id = liveness->lives[id].next_dying) {
+            const Type *type = liveness->lives[id].source->type;
+            if (type->kind != TYPE_TENSOR && type_holds(type, TYPE_TENSOR))
+                emit(compiler, OPCODE_ABANDON, id, 0, leave);
+        }
+        if (is_target) return;
+    }
 }
 
 static void compile_leave(Compiler *compiler, const Node *node)
@@ -208,10 +226,15 @@ static void compile_block(Compiler *compiler, const Block *block)
             break;
         case NODE_EXIT:
         case NODE_CONTINUE:
+            abandon_loops(compiler, node);
             compile_leave(compiler, node);
             break;
+        case NODE_RETURN:
+            abandon_loops(compiler, node);
+            emit(compiler, OPCODE_EXIT, 1, 0, node);
+            break;
         default:
-            emit(compiler, node->kind == NODE_RETURN ? OPCODE_EXIT : OPCODE_UNREACHABLE, 1, 0, node);
+            emit(compiler, OPCODE_UNREACHABLE, 1, 0, node);
         }
     }
 }

@@ -464,6 +464,9 @@ static bool execute(Machine *machine, const Frame *frame, const Instruction *ins
     case OPCODE_CLEAR:
         replace(&slots[instruction->a], value_none());
         return true;
+    case OPCODE_ABANDON:
+        value_abandon(slots[instruction->a], machine->ctx->active);
+        return true;
     case OPCODE_POP:
         value_release(stack[--machine->top]);
         return true;

@@ -182,6 +182,25 @@ bool list_copy(Context *ctx, Value container, Value *result, Error *err)
     return true;
 }
 
+static void abandon_within(Value value, const Cohort *examples, int depth)
+{
+    if (value.kind < VALUE_TUPLE || *value.refs != 1 || depth == MAX_SEARCH_DEPTH) return;
+    List *list = value.list;
+    for (int lane = 0; list->copies && lane < examples->count; lane++) {
+        Value *copy = &list->copies->values[cohort_lane(list->copies->cohort, examples->examples[lane])];
+        value_release(*copy);
+        *copy = value_none();
+    }
+    bool is_short = value.kind == VALUE_TUPLE || value.kind == VALUE_OBJECT;
+    for (size_t i = 0; is_short && i < list->count; i++)
+        abandon_within(list->items[i], examples, depth + 1);
+}
+
+void value_abandon(Value value, const Cohort *examples)
+{
+    abandon_within(value, examples, 0);
+}
+
 Lanes *lanes_unfilled(Cohort *cohort, Error *err)
 {
     Lanes *lanes = mem_alloc(1, sizeof *lanes + cohort->count * sizeof(Value), err);

@@ -168,6 +168,9 @@ bool list_push(List *list, Value item, Error *err);
 /* A shallow copy of any container, with its items as `ctx->example` sees them. */
 bool list_copy(Context *ctx, Value container, Value *result, Error *err);
 
+/* Frees these examples' private copies of a container that they are done with, if only the caller holds it. */
+void value_abandon(Value value, const Cohort *examples);
+
 /* Keys are ordinary values. The first returns the value beside the key, or NULL. */
 Value *dict_find(const List *dict, Value key);
 bool dict_set(List *dict, Value key, Value value, Error *err);

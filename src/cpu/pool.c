@@ -16,6 +16,7 @@ enum {
     MIN_SPARE_BYTES = 32 << 20,  /* The spare blocks may take this much more than was ever in use, */
     MAX_SPARE_BYTES = 512 << 20, /* but no more than this. */
     SLACK_BYTES = 4 << 20,
+    SMALL_BYTES = 256 << 10,
     CLASSES_PER_DOUBLING = 4,
 };
 
@@ -38,12 +39,18 @@ static int class_of(size_t bytes)
     return (shift - 1) * CLASSES_PER_DOUBLING + (int)(below >> shift) + 1;
 }
 
+static bool is_small(int size_class)
+{
+    return class_bytes(size_class) <= SMALL_BYTES;
+}
+
 static Block *take_spare(Pool *pool, int size_class)
 {
     Block *block = pool->spare[size_class];
     if (!block) return NULL;
     pool->spare[size_class] = block->next;
     pool->spare_bytes -= class_bytes(size_class);
+    if (is_small(size_class)) pool->small_spare_bytes -= class_bytes(size_class);
     return block;
 }
 
@@ -58,6 +65,15 @@ static void trim(Pool *pool, size_t spare_bytes)
 void pool_drain(Pool *pool)
 {
     trim(pool, 0);
+}
+
+/* Small blocks lie all over the heap, and keep its gaps from joining. So they go when a batch has let go of its own. */
+static void sweep(Pool *pool)
+{
+    if (pool->small_spare_bytes < SLACK_BYTES || pool->live_bytes > pool->small_spare_bytes / 16) return;
+    for (int size_class = 0; is_small(size_class); size_class++)
+        while (pool->spare[size_class])
+            mem_free(take_spare(pool, size_class)->allocation);
 }
 
 /* As the sizes in demand drift, spare blocks of the old ones would pile up. So the pool grows only with the memory in
@@ -130,4 +146,6 @@ void pool_release(Pool *pool, void *memory)
     block->next = pool->spare[block->size_class];
     pool->spare[block->size_class] = block;
     pool->spare_bytes += bytes;
+    if (is_small(block->size_class)) pool->small_spare_bytes += bytes;
+    sweep(pool);
 }

@@ -7,7 +7,7 @@ enum { POOL_CLASSES = 4 * 64 };
 
 typedef struct {
     struct Block *spare[POOL_CLASSES];
-    size_t spare_bytes, live_bytes, peak_bytes;
+    size_t spare_bytes, small_spare_bytes, live_bytes, peak_bytes;
 } Pool;
 
 void *pool_allocate(Pool *pool, size_t bytes, Error *err); /* On a cache line. */

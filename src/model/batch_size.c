@@ -8,36 +8,64 @@
 #include "base/memory.h"
 
 enum {
-    NARROW_WINDOW = 2048, /* For each worker, as the next two are. */
+    NARROW_WINDOW = 2048, /* For each worker, as the next three are. */
     WIDE_WINDOW = 6144,
     WINDOW_BYTES = 6 << 20,
-    FIRST_BATCH = 32,            /* Examples of the mean size, before any batch has been measured. */
-    BYTES_PER_LAUNCH = 72 << 10, /* Of results: beside this, the cost of a launch is small. */
+    WINDOW_RESULT_BYTES = 128 << 20,
+    /* Examples of the mean size, before any batch has been measured: one for each so many bytes of the model. */
+    MIN_FIRST_BATCH = 32,
+    MAX_FIRST_BATCH = 128,
+    MODEL_BYTES_PER_EXAMPLE = 128 << 10,
+    MIN_RUN = 32,                   /* Of examples of one size, to go by themselves. */
+    BYTES_PER_LAUNCH = 72 << 10,    /* Of results: beside this, the cost of a launch is small. */
+    COSTLY_LAUNCH_BYTES = 24 << 10, /* Beside this, it is large. */
     /* A batch's memory stays within the cache's share, plus some launches' worth of weights. */
     CACHE_BYTES = 4 << 20,
     LAUNCHES_OF_WEIGHTS = 64,
     /* Memory far beyond this many launches' results is mostly at rest, like a long recording read frame by frame. */
     LAUNCHES_OF_RESULTS = 192,
-    LAST_DEALS = 3, /* They go to all workers alike, so that those finish together. */
-    CEILING_BYTES = 96 << 20,
+    LAST_DEALS = 3,                /* They go to all workers alike, so that those finish together. */
+    CEILING_BYTES = 24 << 20,      /* Or twice the model, since a large one needs large batches, */
+    HIGH_CEILING_BYTES = 96 << 20, /* or up to this where the launches would take most of the time. */
+    BUDGET_CEILINGS = 2,
     ACCELERATED_WINDOW = 16384,
     ACCELERATED_FIRST_BATCH = 1024,
 };
 #define ACCELERATED_BYTES ((double)((size_t)4 << 30))
 
+/* A wider window holds more examples of each size, which pays only where an example is little work. */
 size_t batch_rule_window(const BatchRule *rule)
 {
     if (rule->accelerated) return ACCELERATED_WINDOW;
-    double affordable = rule->held_per_task > 0 ? WINDOW_BYTES / rule->held_per_task : 0;
-    return rule->workers * (size_t)fmin(fmax(affordable, NARROW_WINDOW), WIDE_WINDOW);
+    if (rule->tasks_done == 0) return (size_t)rule->workers * NARROW_WINDOW;
+    double wanted = WINDOW_RESULT_BYTES * rule->tasks_done / (rule->result_bytes + 1);
+    double tasks = fmin(wanted, WINDOW_BYTES / rule->held_per_task);
+    return rule->workers * (size_t)fmin(fmax(tasks, NARROW_WINDOW), WIDE_WINDOW);
+}
+
+static double ceiling(const BatchRule *rule)
+{
+    if (rule->accelerated) return ACCELERATED_BYTES;
+    double for_launches = fmin(fmax(rule->launch_bound_bytes, CEILING_BYTES), HIGH_CEILING_BYTES);
+    return fmax(for_launches, 2 * rule->model_bytes);
+}
+
+/* Only the first batches are a guess that can be wrong by far. */
+size_t batch_rule_budget(const BatchRule *rule)
+{
+    return rule->bytes_per_size == 0 ? (size_t)(BUDGET_CEILINGS * ceiling(rule)) : 0;
+}
+
+static double first_batch(const BatchRule *rule)
+{
+    if (rule->accelerated) return ACCELERATED_FIRST_BATCH;
+    return fmin(fmax(rule->model_bytes / MODEL_BYTES_PER_EXAMPLE, MIN_FIRST_BATCH), MAX_FIRST_BATCH);
 }
 
 static double memory_limit(const BatchRule *rule)
 {
     const double headroom = 0.75;
-    double bytes = rule->accelerated ? ACCELERATED_BYTES : CEILING_BYTES;
-    if (rule->max_memory > 0) bytes = fmin(bytes, headroom * (double)rule->max_memory);
-    return bytes;
+    return rule->max_memory > 0 ? fmin(ceiling(rule), headroom * (double)rule->max_memory) : ceiling(rule);
 }
 
 /* The size that one batch should stay within. */
@@ -61,15 +89,14 @@ static Deal prefer_one_size(Deal deal, const Backlog *backlog)
     size_t run = 1, batch = max_i64((int64_t)(deal.count / deal.hands), 1);
     while (run < deal.count && backlog->tasks[run]->size == backlog->tasks[0]->size)
         run++;
-    if (run < FIRST_BATCH || 2 * run < batch) return deal;
+    if (run < MIN_RUN || 2 * run < batch) return deal;
     return (Deal){run, (2 * run + batch) / (2 * batch)};
 }
 
 Deal batch_rule_take(const BatchRule *rule, const Backlog *backlog)
 {
     /* Equal deals, so that the last is not a small one. */
-    int first = rule->accelerated ? ACCELERATED_FIRST_BATCH : FIRST_BATCH;
-    double deals = rule->bytes_per_size == 0 ? (double)backlog->count / (first * rule->workers)
+    double deals = rule->bytes_per_size == 0 ? (double)backlog->count / (first_batch(rule) * rule->workers)
                                              : ceil(backlog->size / (size_limit(rule) * rule->workers));
     size_t most = count_limit(rule, backlog);
     if (deals <= 1) return (Deal){most, rule->workers};
@@ -89,11 +116,15 @@ void batch_rule_learn(BatchRule *rule, size_t count, double size, size_t held_by
 {
     double launches = (double)footprint->launches + 1, weights = (double)footprint->constant_bytes;
     double peak = (double)footprint->peak_bytes + 1;
-    double wanted = fmax(launches * BYTES_PER_LAUNCH, weights) / ((double)footprint->result_bytes + size);
+    double results = (double)footprint->result_bytes + size;
+    double wanted = fmax(launches * BYTES_PER_LAUNCH, weights) / results;
     double busy = fmin(peak, LAUNCHES_OF_RESULTS * (double)footprint->result_bytes / launches + 1);
     double affordable = (CACHE_BYTES + LAUNCHES_OF_WEIGHTS * weights / launches) / busy;
+    rule->tasks_done += (double)count;
+    rule->result_bytes += (double)footprint->result_bytes;
     blend(&rule->bytes_per_size, peak / size);
     blend(&rule->bytes_per_task, peak / (double)count);
+    blend(&rule->launch_bound_bytes, peak * launches * COSTLY_LAUNCH_BYTES / results);
     blend(&rule->best_size, size * fmin(wanted, affordable));
     blend(&rule->held_per_task, (size + (double)held_bytes) / (double)count);
 }

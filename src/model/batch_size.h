@@ -6,12 +6,15 @@
 typedef struct {
     bool accelerated;
     int workers;
-    size_t max_memory; /* For one worker; 0 for no limit. */
+    size_t max_memory;               /* For one worker; 0 for no limit. */
+    double model_bytes;              /* Of shared arguments and saved attributes. */
+    double tasks_done, result_bytes; /* Totals. The second is of all operators, and so a measure of work. */
     /* From recent batches, and 0 before the first. Sizes are in units of Task.size. */
-    double bytes_per_size; /* Of tensor memory, */
-    double bytes_per_task; /* as is this. */
-    double best_size;      /* Of a batch. */
-    double held_per_task;  /* Bytes of arguments and result. */
+    double bytes_per_size;     /* Of tensor memory, */
+    double bytes_per_task;     /* as is this. */
+    double launch_bound_bytes; /* A batch that takes less spends its time on launches. */
+    double best_size;          /* Of a batch. */
+    double held_per_task;      /* Bytes of arguments and result. */
 } BatchRule;
 
 /* The examples that still wait, largest first. */
@@ -33,5 +36,7 @@ typedef struct {
 } Deal;
 
 size_t batch_rule_window(const BatchRule *rule);
+/* The tensor memory past which a batch is given up and halved; 0 for no limit. */
+size_t batch_rule_budget(const BatchRule *rule);
 Deal batch_rule_take(const BatchRule *rule, const Backlog *backlog);
 void batch_rule_learn(BatchRule *rule, size_t count, double size, size_t held_bytes, const Footprint *footprint);

@@ -4,6 +4,7 @@
 #include "model/crew.h"
 #include "model/parallel.h"
 #include "model/task_order.h"
+#include "runtime/holdings.h"
 
 enum {
     MAX_HELD_BYTES = 64 << 20, /* Of results and prints that wait to be written. */
@@ -19,8 +20,14 @@ typedef struct {
     bool is_first; /* Of the repeats. The others must cover the same tasks, so only it may stop early. */
     double start;
     size_t held_bytes, batches;
-    size_t dealt, hands; /* The first `dealt` tasks of the backlog lie in this many batches. */
+    size_t dealt, hands; /* The first `dealt` tasks of the backlog lie in this many batches, */
+    size_t budget;       /* each with this budget. */
 } Round;
+
+typedef struct {
+    Task *const *tasks;
+    size_t count, budget;
+} Batch;
 
 /* How many of the first tasks, at most `limit`, may share a batch. */
 static size_t count_alike(const RunnerOptions *options, Task *const *tasks, size_t limit)
@@ -41,6 +48,7 @@ static void deal(Round *round)
     Deal most = is_fixed ? (Deal){backlog->count, 1} : batch_rule_take(&runner->rule, backlog);
     size_t count = round->dealt = count_alike(&runner->options, backlog->tasks, most.count);
     size_t hands = round->hands = min_i64((int64_t)most.hands, (int64_t)count);
+    round->budget = is_fixed ? 0 : batch_rule_budget(&runner->rule);
     Error ignored; /* Left in their order, they are only less even. */
     Task **sorted = hands > 1 ? mem_alloc(count, sizeof *sorted, &ignored) : NULL;
     if (!sorted) return;
@@ -77,22 +85,23 @@ static bool should_stop(const Round *round)
     return round->held_bytes > MAX_HELD_BYTES || (many && clock_seconds() - round->start > LONG_SECONDS);
 }
 
-static size_t take_batch(Round *round, Task *const **tasks)
+static Batch take_batch(Round *round)
 {
     pthread_mutex_lock(&round->lock);
     Backlog *backlog = &round->backlog;
     size_t count = backlog->count == 0 || should_stop(round) ? 0 : next_batch_size(round);
-    *tasks = backlog->tasks;
-    backlog->size -= total_size(*tasks, count);
+    Batch batch = {backlog->tasks, count, round->budget};
+    backlog->size -= total_size(batch.tasks, count);
     backlog->tasks += count;
     backlog->count -= count;
     pthread_mutex_unlock(&round->lock);
-    return count;
+    return batch;
 }
 
-static void record_batch(Round *round, Task *const *tasks, size_t count, Footprint footprint)
+static void record_batch(Round *round, const Batch *batch, Footprint footprint)
 {
-    size_t held = 0;
+    Task *const *tasks = batch->tasks;
+    size_t count = batch->count, held = 0;
     for (size_t i = 0; i < count; i++)
         held += host_value_bytes(tasks[i]->result) + tasks[i]->printed.length;
     pthread_mutex_lock(&round->lock);
@@ -106,11 +115,10 @@ static void record_batch(Round *round, Task *const *tasks, size_t count, Footpri
 /* If there is no worker, `err` says why, and the tasks fail with it. */
 static void drain(Round *round, Worker *worker, const Error *err)
 {
-    Task *const *tasks;
-    for (size_t count; (count = take_batch(round, &tasks)) > 0;) {
-        if (worker) record_batch(round, tasks, count, worker_compute(worker, tasks, (int)count));
-        for (size_t i = 0; !worker && i < count; i++)
-            task_fail(tasks[i], err);
+    for (Batch batch = take_batch(round); batch.count > 0; batch = take_batch(round)) {
+        if (worker) record_batch(round, &batch, worker_compute(worker, batch.tasks, (int)batch.count, batch.budget));
+        for (size_t i = 0; !worker && i < batch.count; i++)
+            task_fail(batch.tasks[i], err);
     }
 }
 
@@ -136,7 +144,7 @@ static void retry_starved(Runner *runner, Task *const *tasks, size_t count)
         Worker *wide = runner_wide_worker(runner, &ignored);
         if (!wide) return;
         task_forget_outcome(tasks[i]);
-        worker_compute(wide, &tasks[i], 1);
+        worker_compute(wide, &tasks[i], 1, 0);
     }
 }
 
@@ -170,8 +178,22 @@ static void start_again(Runner *runner, Task *const *tasks, size_t count)
     }
 }
 
+static double model_bytes(const Arguments *arguments)
+{
+    double bytes = 0;
+    for (int i = 0; i < arguments->entry->param_count; i++)
+        bytes += arguments->shared[i].given ? (double)host_value_bytes(arguments->shared[i].value) : 0;
+    const Holdings *holdings = arguments->entry->holdings;
+    for (int slot = 0; holdings && slot < (int)holdings->slots.list->count; slot++) {
+        Value value = holdings_at(holdings, slot);
+        if (value.kind == VALUE_TENSOR) bytes += (double)host_value_bytes(value);
+    }
+    return bytes;
+}
+
 size_t runner_compute_round(Runner *runner, Task **tasks, size_t count)
 {
+    if (runner->rounds == 0) runner->rule.model_bytes = model_bytes(runner->programs.arguments);
     for (int repeat = 0; repeat < runner->options.repeat; repeat++) {
         if (repeat > 0) start_again(runner, tasks, count);
         double start = clock_seconds();

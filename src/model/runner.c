@@ -104,7 +104,7 @@ bool runner_call(Runner *runner, Task *task, Error *err)
     for (int repeat = 0; repeat < runner->options.repeat; repeat++) {
         task_forget_outcome(task);
         double start = clock_seconds();
-        worker_compute(worker, &task, 1);
+        worker_compute(worker, &task, 1, 0);
         runner->stats.compute_seconds[repeat] = clock_seconds() - start;
         runner_collect_counters(runner, repeat == 0);
         worker_silence(worker);

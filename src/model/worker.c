@@ -229,7 +229,13 @@ static bool collect_outcomes(Worker *worker, Value result, Error *err)
     return ok;
 }
 
-static bool try_batch(Worker *worker, Task *const *tasks, int count, Footprint *footprint, Error *err)
+static void impose_budget(Context *ctx, size_t budget)
+{
+    size_t limit = ctx->counters.live_bytes + budget;
+    if (ctx->options.max_memory == 0 || limit < ctx->options.max_memory) ctx->options.max_memory = limit;
+}
+
+static bool try_batch(Worker *worker, Task *const *tasks, int count, size_t budget, Footprint *footprint, Error *err)
 {
     Context *ctx = &worker->ctx;
     Program *program = tasks[0]->program;
@@ -242,12 +248,14 @@ static bool try_batch(Worker *worker, Task *const *tasks, int count, Footprint *
     Counters before = ctx->counters;
     worker->tasks = tasks;
     worker->task_count = count;
+    if (budget > 0 && count > 1) impose_budget(ctx, budget);
     Value result = value_none();
     bool ok = begin_batch(worker, code->setup ? setup->steps : 0, err) &&
               run_code(worker, code->body, program->roles, code->setup ? &setup->value : NULL, &result, err) &&
               collect_outcomes(worker, result, err);
     value_release(result);
     context_end(ctx);
+    ctx->options.max_memory = worker->options.run.max_memory;
     worker->task_count = 0;
     *footprint = (Footprint){.peak_bytes = ctx->counters.peak_bytes - before.live_bytes,
                              .result_bytes = ctx->counters.result_bytes - before.result_bytes,
@@ -257,11 +265,11 @@ static bool try_batch(Worker *worker, Task *const *tasks, int count, Footprint *
     return ok;
 }
 
-Footprint worker_compute(Worker *worker, Task *const *tasks, int count)
+Footprint worker_compute(Worker *worker, Task *const *tasks, int count, size_t budget)
 {
     Error err = {0};
     Footprint footprint = {0};
-    if (try_batch(worker, tasks, count, &footprint, &err)) return footprint;
+    if (try_batch(worker, tasks, count, budget, &footprint, &err)) return footprint;
     bool may_halve = count > 1 && err.kind == ERROR_MEMORY;
     for (int i = 0; i < count; i++) {
         if (count > 1) task_forget_outcome(tasks[i]);
@@ -269,8 +277,8 @@ Footprint worker_compute(Worker *worker, Task *const *tasks, int count)
     }
     if (!may_halve) return footprint;
     int half = count / 2;
-    size_t first_peak = worker_compute(worker, tasks, half).peak_bytes;
-    footprint = worker_compute(worker, tasks + half, count - half);
+    size_t first_peak = worker_compute(worker, tasks, half, budget).peak_bytes;
+    footprint = worker_compute(worker, tasks + half, count - half, budget);
     footprint.peak_bytes += first_peak;
     footprint.result_bytes *= 2;
     return footprint;

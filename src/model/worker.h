@@ -18,8 +18,8 @@ Worker *worker_new(ProgramCache *programs, const WorkerOptions *options, Error *
 void worker_free(Worker *worker); /* Accepts NULL. */
 
 /* Gives each task a result or a failure. They all have one program. If the batch runs out of memory, its halves
- * are tried. */
-Footprint worker_compute(Worker *worker, Task *const *tasks, int count);
+ * are tried. So they are if it takes more than `budget` bytes, unless that is 0. */
+Footprint worker_compute(Worker *worker, Task *const *tasks, int count, size_t budget);
 /* Drops the results of shared work, so that the next batch does it again. */
 void worker_forget_setup(Worker *worker);
 void worker_forget_shared(Worker *worker); /* And the shared arguments too. */

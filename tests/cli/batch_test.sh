@@ -54,6 +54,17 @@ gives 0 '{"result": 799980000}\n{"result": 800020000}\n{"result": 1}' grep resul
 gives 0 '0: start\n1: start\n2: start\n3: start' cat printed
 holds test "$(statistic peak_bytes)" -le 1048576
 
+# An example that leaves a loop does not keep that turn's values of all the others. Those would come to 16 MB.
+each "$(seq 64 | sed 's/.*/{"n": &}/')" cached --batch-size 64 --threads 1 --stats stats.json > results
+gives 0 '{"result": 64}' tail -n 1 results
+holds test "$(statistic peak_bytes)" -le 2097152
+
+# Nothing says that these are large until the first batch has begun. Whole, it would take 128 MB.
+each "$(seq 16 | sed 's/.*/{"n": &}/')" bulky --threads 1 --stats stats.json > results 2> printed
+gives 0 '{"result": 16}' tail -n 1 results
+gives 0 16 grep -c start printed
+holds test "$(statistic peak_bytes)" -le 50331648
+
 # Several windows, sorted inside, come out in input order.
 awk 'BEGIN { for (i = 0; i < 9000; i++) printf "{\"s\": \"%0*d\"}\n", i % 37 + 4, i }' > many.jsonl
 sed 's/{"s": \(.*\)}/{"result": [\1, null]}/' many.jsonl > expected

@@ -90,6 +90,20 @@ def big(n: int) -> int:
     return int(torch.arange(n).cumsum(0)[-1])
 
 
+def cached(n: int) -> int:
+    rows = [torch.zeros(2048)]
+    for i in range(1000):
+        rows[0] = rows[0] + n
+        if i == n:
+            break
+    return n
+
+
+def bulky(n: int) -> int:
+    print("start")
+    return int((torch.ones(1 << 20) * n).cumsum(0)[0])
+
+
 def bump(n: int, counts: Tensor, seen: List[int]) -> Tuple[int, int]:
     counts.add_(n)
     seen.append(n)

@@ -4,7 +4,7 @@
 #include "cpu/matrix.h"
 #include "runtime/layout.h"
 
-enum { FIRST_INDEX = 2, BATCH = 128 };
+enum { FIRST_INDEX = 2, BATCH = 128, VECTOR_ROW = 8 };
 
 typedef struct {
     bool scatters, wrap;
@@ -70,8 +70,15 @@ static void combine_element(DType dtype, Combine combine, char *target, const ch
 }
 
 /* What the gradients of gathers, embeddings and pooling come to. */
-static void add_floats(Grid to, Grid from, int64_t rows, int64_t columns)
+static void add_floats(const KernelSet *kernels, Grid to, Grid from, int64_t rows, int64_t columns)
 {
+    if (columns >= VECTOR_ROW && to.step == sizeof(float) && from.step == sizeof(float)) {
+        for (int64_t r = 0; r < rows; r++) {
+            FormulaInput terms[3] = {{grid_row(&to, r), 1}, {grid_row(&from, r), 1}};
+            kernels->float32->formulas[POINTWISE_add](grid_row(&to, r), terms, columns);
+        }
+        return;
+    }
     for (int64_t r = 0; columns == 1 && r < rows; r++)
         *(float *)grid_row(&to, r) += *(const float *)grid_row(&from, r);
     for (int64_t r = 0; columns > 1 && r < rows; r++) {
@@ -92,7 +99,7 @@ static void transfer(const Plane *plane, const KernelSet *kernels, const Grid *i
     } else if (indexing->combine == COMBINE_ASSIGN) {
         kernels->move(indexed, plain, rows, columns, (int64_t)dtype_size(dtype));
     } else if (indexing->combine == COMBINE_SUM && dtype == DTYPE_FLOAT32) {
-        add_floats(*indexed, *plain, rows, columns);
+        add_floats(kernels, *indexed, *plain, rows, columns);
     } else {
         for (int64_t r = 0; r < rows; r++)
             for (int64_t c = 0; c < columns; c++)

@@ -6,7 +6,7 @@
 
 enum { OUT, LEFT, RIGHT, BIAS, ADDEND, OPERANDS };
 enum { SLOT_QUEUE = PRODUCT_SLOTS };
-enum { QUEUE_ROWS = 1536, NARROW_COLUMNS = 8, BLAS_MIN_SIDE = 192 };
+enum { QUEUE_ROWS = 1536, NARROW_COLUMNS = 8, TALL_ROWS = 12, BLAS_MIN_SIDE = 192 };
 
 /* One lane's operands at one position in the batch dimensions. */
 typedef struct {
@@ -51,13 +51,14 @@ static bool is_same_for_all_rows(const Plane *plane, int operand)
 }
 
 /* A product may be computed as its transpose, with the same result. That suits a shared matrix times a few columns,
- * and an output whose columns are adjacent. */
+ * a tall one times a vector, and an output whose columns are adjacent. */
 static bool is_better_transposed(const Plane *plane, const Item *item)
 {
     const Matrix *out = &item->matrices[OUT];
     if (out->rows == 1 || plane->launch->operand_count > ADDEND) return false;
     if (out->columns > 1 && out->row_step < out->step) return true;
     if (out->columns > NARROW_COLUMNS || is_same_for_all_rows(plane, RIGHT)) return false;
+    if (out->columns == 1 && out->rows >= TALL_ROWS) return true;
     return out->rows > out->columns && is_same_for_all_rows(plane, LEFT);
 }
 

@@ -103,6 +103,15 @@ static void find_axes(Nest *nest)
     }
 }
 
+/* Moves an axis inwards, to just outside the innermost. */
+static void make_rows(Nest *nest, int a)
+{
+    int rows = nest->axis_count - 2;
+    Axis moved = nest->axes[a];
+    memmove(&nest->axes[a], &nest->axes[a + 1], (rows - a) * sizeof moved);
+    nest->axes[rows] = moved;
+}
+
 /* If the first input runs along another axis than the output does, those two make a plane that can be transposed. */
 static void pair_crossing_axes(Nest *nest)
 {
@@ -111,9 +120,7 @@ static void pair_crossing_axes(Nest *nest)
     if (rows < 1 || nest->axes[rows + 1].steps[1] <= size) return;
     for (int a = 0; a < rows; a++) {
         if (nest->axes[a].steps[1] != size || nest->axes[a].size < MIN_CROSSING) continue;
-        Axis crossing = nest->axes[a];
-        memmove(&nest->axes[a], &nest->axes[a + 1], (rows - a) * sizeof crossing);
-        nest->axes[rows] = crossing;
+        make_rows(nest, a);
         return;
     }
 }
@@ -137,6 +144,18 @@ static void merge_lanes(Nest *nest)
     memcpy(nest->axes, &nest->lanes, offsetof(Axis, steps) + operand_count * sizeof *nest->lanes.steps);
     if (nest->axis_count == 0) nest->axis_count = 1;
     nest->lanes.size = 1;
+}
+
+/* A small plane is mostly the cost of its visit, so then its rows go along a longer axis. */
+static void lengthen_rows(Nest *nest)
+{
+    int rows = nest->axis_count - 2, longest = rows;
+    if (rows < 1) return;
+    int64_t columns = nest->axes[rows + 1].size;
+    for (int a = rows - 1; a >= 0 && nest->axes[longest].size * columns < SMALL_PLANE; a--) {
+        if (nest->axes[a].size > nest->axes[longest].size) longest = a;
+    }
+    make_rows(nest, longest);
 }
 
 /* The lanes are the outermost loop, unless they make better rows than a lane's own dimensions do. */
@@ -256,6 +275,7 @@ bool walk_planes(Machine *machine, const Launch *launch, const Walk *walk)
         find_lanes(&nest, end - first);
         merge_lanes(&nest);
         if (walk->transposes) pair_crossing_axes(&nest);
+        if (walk->leader && !walk->one_column) lengthen_rows(&nest);
         arrange_loops(&nest);
         if (!visit_nest(machine, &nest)) return false;
     }

@@ -91,21 +91,56 @@ SPECIALISED void fold_rows(Fold fold, Grid out, Grid in, int64_t rows, int64_t c
         *(Real *)grid_row(&out, r) = fold_row(fold, grid_row(&in, r), count);
 }
 
+/* The stripes of a vector of columns, if each is one block. They stay in registers, and the rows are read in order. */
+SPECIALISED void fold_short_stripes(Fold fold, Lanes stripes[WIDTH], const char *in, int64_t step, int64_t count,
+                                    int64_t part)
+{
+    UNROLLED
+    for (int s = 0; s < WIDTH; s++)
+        stripes[s] = fold_identity(fold);
+    for (; count >= WIDTH; count -= WIDTH) {
+        UNROLLED
+        for (int s = 0; s < WIDTH; s++, in += step)
+            stripes[s] = fold_next(fold, stripes[s], in, part);
+    }
+    UNROLLED
+    for (int s = 0; s < WIDTH - 1; s++, in += step) {
+        if (s == count) break;
+        stripes[s] = fold_next(fold, stripes[s], in, part);
+    }
+}
+
+/* Of `count` elements, so that the stripes past that many are unused. */
+SPECIALISED Lanes fold_halves(Fold fold, Lanes stripes[WIDTH], int64_t count)
+{
+    UNROLLED
+    for (int level = __builtin_ctz(WIDTH) - 1; level >= 0; level--) {
+        if (count <= 1 << level) continue;
+        UNROLLED
+        for (int s = 0; s < 1 << level; s++)
+            stripes[s] = fold_pair(fold, stripes[s], stripes[s + (1 << level)]);
+    }
+    return stripes[0];
+}
+
+SPECIALISED Lanes fold_column_vector(Fold fold, const char *in, int64_t step, int64_t count, int64_t part)
+{
+    if (count <= WIDTH * FOLD_BLOCK) {
+        Lanes stripes[WIDTH];
+        fold_short_stripes(fold, stripes, in, step, count, part);
+        return fold_halves(fold, stripes, count);
+    }
+    Lanes stripes[WIDTH];
+    for (int s = 0; s < WIDTH; s++)
+        stripes[s] = fold_vectors(fold, in + s * step, WIDTH * step, (count - s + WIDTH - 1) / WIDTH, part, 0);
+    return fold_halves(fold, stripes, count);
+}
+
 SPECIALISED void fold_columns(Fold fold, Real *out, const char *in, int64_t columns, int64_t step, int64_t count)
 {
-    int used = (int)min_i64(count, WIDTH);
     for (int64_t at = 0; at < columns; at += WIDTH) {
         int64_t part = min_i64(columns - at, WIDTH);
-        Lanes stripes[WIDTH];
-        stripes[0] = fold_identity(fold);
-        for (int s = 0; s < used; s++) {
-            int64_t length = (count - s + WIDTH - 1) / WIDTH;
-            stripes[s] = fold_vectors(fold, in + s * step + at * REAL_BYTES, WIDTH * step, length, part, 0);
-        }
-        for (int half = WIDTH / 2; half > 0; half /= 2)
-            for (int s = 0; s < half && s + half < used; s++)
-                stripes[s] = fold_pair(fold, stripes[s], stripes[s + half]);
-        lanes_store_first(out + at, stripes[0], part);
+        lanes_store_first(out + at, fold_column_vector(fold, in + at * REAL_BYTES, step, count, part), part);
     }
 }
 

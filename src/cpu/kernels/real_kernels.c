@@ -20,9 +20,10 @@
                     value_of_##name(read_input(a, at, part), read_input(b, at, part), read_input(c, at, part))); \
     }
 
+/* A constant is read whole, so that a formula's quick path for it serves a last, partial vector too. */
 SPECIALISED Lanes read_input(FormulaInput input, int64_t at, int64_t part)
 {
-    return lanes_load_first((const Real *)input.data + at * input.stride, part);
+    return lanes_load_first((const Real *)input.data + at * input.stride, input.stride ? part : WIDTH);
 }
 
 #include "runtime/pointwise.def"

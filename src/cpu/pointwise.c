@@ -30,14 +30,6 @@ typedef struct {
     Instruction instructions[POINTWISE_MAX_STEPS];
 } Plan;
 
-static const struct {
-    int arity;
-    PointwiseRule rule;
-} formula_info[POINTWISE_FORMULAS] = {
-#define POINTWISE(name, arity, rule, real, integer) {arity, RULE_##rule},
-#include "runtime/pointwise.def"
-};
-
 static Instruction describe_step(const KernelSet *kernels, const PointwiseStep *step)
 {
     bool is_float = dtype_is_float(step->dtype);
@@ -48,8 +40,8 @@ static Instruction describe_step(const KernelSet *kernels, const PointwiseStep *
     if (step->op < POINTWISE_FORMULAS) {
         instruction.formula =
             is_float ? real_kernels(kernels, step->dtype)->formulas[step->op] : kernels->integer_formulas[step->op];
-        instruction.arity = formula_info[step->op].arity;
-        instruction.may_fault = !is_float && formula_info[step->op].rule == RULE_DIVISION;
+        instruction.arity = pointwise_arity(step->op);
+        instruction.may_fault = !is_float && pointwise_rule_of(step->op) == RULE_DIVISION;
     }
     return instruction;
 }

@@ -21,3 +21,15 @@ typedef struct {
 
 /* Runs the chain in Call.data, as a part of another operator. */
 bool pointwise_run_fused(Call *call, Value *result, Error *err);
+
+/* Some steps of a chain, as a call of their own. It borrows its arguments, and points into itself. */
+typedef struct {
+    Call call;
+    Fused chain;
+    Value args[FUSED_MAX_ARGS];
+} FusedPart;
+
+/* A step that is better run before the others, and by itself; or -1. */
+int fused_small_step(const Call *call, const Fused *chain);
+/* What step `last` of the chain in Call.data needs, given the result of step `known`, which may be -1. */
+void fused_part(FusedPart *part, const Call *call, int last, int known, Value known_result);

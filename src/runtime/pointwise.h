@@ -24,6 +24,8 @@ typedef enum {
     RULE_SELECT,   /* The first operand is a bool, cast to the promoted dtype of the others. */
 } PointwiseRule;
 
+PointwiseRule pointwise_rule_of(PointwiseOp op); /* Of a formula. */
+
 enum { POINTWISE_MAX_STEPS = 192, POINTWISE_MAX_INPUTS = 24 };
 
 /* A formula's inputs are earlier steps of its own dtype, and its result is rounded or wrapped to that dtype.

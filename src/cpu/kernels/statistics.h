@@ -51,8 +51,25 @@ INTERLEAVED static void softmax_group(Grid out, Grid in, int rows, int ahead, in
     }
 }
 
+/* The same for rows of one vector, in registers: reading back part of a vector waits long for its store. */
+static void softmax_vectors(Grid out, Grid in, int64_t rows, int64_t count, bool take_log)
+{
+    for (int64_t r = 0; r < rows; r++) {
+        Lanes row = lanes_load_first(grid_row(&in, r), count);
+        Lanes stripes = fold_next(FOLD_MAX_NUMBER, fold_identity(FOLD_MAX_NUMBER), grid_row(&in, r), count);
+        Lanes shifted = lanes_select(lanes_before(count), row - fold_stripes(FOLD_MAX_NUMBER, stripes), lanes_of(0));
+        Lanes powers = lanes_select(lanes_before(count), lanes_exp(shifted), lanes_of(0));
+        Real sum = fold_stripes(FOLD_SUM, powers);
+        lanes_store_first(grid_row(&out, r), take_log ? shifted - LIBM(log)(sum) : powers * (1 / sum), count);
+    }
+}
+
 static void softmax(const Grid *out, const Grid *in, int64_t rows, int64_t count, bool take_log)
 {
+    if (count <= WIDTH) {
+        softmax_vectors(*out, *in, rows, count, take_log);
+        return;
+    }
     int group = count <= SOFTMAX_SHORT_ROW ? SOFTMAX_ROWS : 1;
     for (int64_t r = 0; r < rows; r += group) {
         int ahead = r + 2 * group <= rows ? group : 0;

@@ -23,6 +23,11 @@ int pointwise_arity(PointwiseOp op)
     return formulas[op].arity;
 }
 
+PointwiseRule pointwise_rule_of(PointwiseOp op)
+{
+    return formulas[op].rule;
+}
+
 /* Within a category of dtypes, a lesser standing does not widen a greater one. */
 typedef enum { STANDING_NUMBER, STANDING_ZERO_DIM, STANDING_TENSOR, STANDINGS } Standing;
 
@@ -303,7 +308,19 @@ static bool single(Call *call, Value *result, Error *err)
 static bool fused(Call *call, Value *result, Error *err)
 {
     const Fused *chain = call->data;
-    return run_steps(call, call->spent, chain->steps, chain->count, result, err);
+    int first = fused_small_step(call, chain);
+    if (first < 0) return run_steps(call, call->spent, chain->steps, chain->count, result, err);
+    FusedPart part;
+    Value known;
+    fused_part(&part, call, first, -1, value_none());
+    bool ok = pointwise_run_fused(&part.call, &known, err);
+    if (ok) {
+        fused_part(&part, call, chain->count - 1, first, known);
+        ok = fused(&part.call, result, err);
+        value_release(known);
+    }
+    call->groups = part.call.groups;
+    return ok;
 }
 
 bool pointwise_run_fused(Call *call, Value *result, Error *err)

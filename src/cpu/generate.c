@@ -17,7 +17,7 @@ bool cpu_iota(Backend *self, const Launch *launch, Error *err)
     return true;
 }
 
-enum { DRAW_CHUNK = 256, COST_OF_DRAWING = 64 };
+enum { DRAW_CHUNK = 256, COST_OF_DRAWING = 32 };
 
 typedef struct {
     Distribution distribution;
@@ -25,6 +25,11 @@ typedef struct {
     DType dtype;
     char *out;
 } Draw;
+
+typedef struct {
+    int64_t first, count;
+    uint64_t low[DRAW_CHUNK], high[DRAW_CHUNK];
+} Blocks;
 
 static int significant_bits(DType dtype)
 {
@@ -42,18 +47,50 @@ static bool draw_bits(const void *job, Worker *worker, int64_t begin, int64_t en
     return true;
 }
 
+/* As random_normal gives them, once they are rounded to float32 or less. The vector functions differ from the C
+ * library's in the last bits of a float64, so the rare number that this could round another way is drawn again. */
+static void make_normals(const KernelSet *kernels, const Draw *draw, const Blocks *blocks, double *values)
+{
+    const double doubt = 0x1p-48;
+    double waves[DRAW_CHUNK];
+    for (int64_t i = 0; i < blocks->count; i++) {
+        values[i] = 1 - random_fraction(blocks->low[i], FLOAT64_DIGITS);
+        waves[i] = FULL_TURN * random_fraction(blocks->high[i], FLOAT64_DIGITS);
+    }
+    kernels->float64->formulas[POINTWISE_log](values, (FormulaInput[3]){{values, 1}}, blocks->count);
+    kernels->float64->formulas[POINTWISE_cos](waves, (FormulaInput[3]){{waves, 1}}, blocks->count);
+    for (int64_t i = 0; i < blocks->count; i++) {
+        double value = sqrt(-2 * values[i]) * waves[i];
+        bool is_sure = (float)(value * (1 + doubt)) == (float)(value * (1 - doubt));
+        values[i] = is_sure ? value : random_normal(draw->stream, blocks->first + i);
+    }
+}
+
+static void store_reals(const KernelSet *kernels, const Draw *draw, const Blocks *blocks)
+{
+    double values[DRAW_CHUNK];
+    if (draw->distribution != RANDOM_NORMAL) {
+        int digits = significant_bits(draw->dtype);
+        for (int64_t i = 0; i < blocks->count; i++)
+            values[i] = random_fraction(blocks->low[i], digits);
+    } else if (draw->dtype != DTYPE_FLOAT64) {
+        make_normals(kernels, draw, blocks, values);
+    } else {
+        for (int64_t i = 0; i < blocks->count; i++)
+            values[i] = random_normal(draw->stream, blocks->first + i);
+    }
+    char *out = draw->out + blocks->first * dtype_size(draw->dtype);
+    convert_elements(kernels, draw->dtype, out, DTYPE_FLOAT64, values, blocks->count);
+}
+
 static bool draw_reals(const void *job, Worker *worker, int64_t begin, int64_t end)
 {
     const Draw *draw = job;
-    int digits = significant_bits(draw->dtype);
-    for (int64_t at = begin; at < end; at += DRAW_CHUNK) {
-        double values[DRAW_CHUNK];
-        int64_t count = min_i64(end - at, DRAW_CHUNK);
-        for (int64_t i = 0; i < count; i++)
-            values[i] = draw->distribution == RANDOM_NORMAL ? random_normal(draw->stream, at + i)
-                                                            : random_uniform(draw->stream, at + i, digits);
-        char *out = draw->out + at * dtype_size(draw->dtype);
-        convert_elements(worker->kernels, draw->dtype, out, DTYPE_FLOAT64, values, count);
+    Blocks blocks;
+    for (blocks.first = begin; blocks.first < end; blocks.first += DRAW_CHUNK) {
+        blocks.count = min_i64(end - blocks.first, DRAW_CHUNK);
+        worker->kernels->draw(blocks.low, blocks.high, draw->stream, blocks.first, blocks.count);
+        store_reals(worker->kernels, draw, &blocks);
     }
     return true;
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "runtime/backend.h"
+#include "runtime/philox.h"
 
 enum { MAX_VECTOR_BYTES = 64 };
 
@@ -158,6 +159,8 @@ typedef struct {
     /* [to][from], between the working dtypes, and between any other dtype and its own working dtype. */
     Conversion *conversions[DTYPE_LIMIT][DTYPE_LIMIT];
     void (*move)(const Grid *to, const Grid *from, int64_t rows, int64_t columns, int64_t size);
+    /* The halves of the random blocks of `count` elements, from `first` on. */
+    void (*draw)(uint64_t *low, uint64_t *high, RandomStream stream, int64_t first, int64_t count);
 } KernelSet;
 
 extern const KernelSet cpu_kernels_portable, cpu_kernels_avx2, cpu_kernels_avx512;

@@ -33,11 +33,13 @@ void convert_elements(const KernelSet *kernels, DType to, void *out, DType from,
 
 void grid_copy(const KernelSet *kernels, const Grid *to, const Grid *from, int64_t rows, int64_t columns, int64_t size)
 {
-    bool transposes = size >= 4 && from->step > size && from->row_step == size && to->step == size && !from->table &&
-                      !to->table && rows >= MIN_TRANSPOSED_SIDE && columns >= MIN_TRANSPOSED_SIDE;
-    if (transposes) {
-        const RealKernels *real = size == 4 ? kernels->float32 : kernels->float64;
+    bool may_transpose = size >= 4 && !from->table && !to->table && min_i64(rows, columns) >= MIN_TRANSPOSED_SIDE;
+    const RealKernels *real = size == 4 ? kernels->float32 : kernels->float64;
+    if (may_transpose && from->step > size && from->row_step == size && to->step == size) {
         real->transpose(grid_row(to, 0), to->row_step, grid_row(from, 0), from->step, rows, columns);
+    } else if (may_transpose && to->step > size && to->row_step == size && from->step == size) {
+        int64_t turned_rows = columns, turned_columns = rows;
+        real->transpose(grid_row(to, 0), to->step, grid_row(from, 0), from->row_step, turned_rows, turned_columns);
     } else {
         kernels->move(to, from, rows, columns, size);
     }

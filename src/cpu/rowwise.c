@@ -4,14 +4,16 @@
 
 /* Each operand is staged in the scratch slot of its own number. */
 enum { OUT, IN, WEIGHT, BIAS };
+enum { STAGED_ROWS = 16 };
 
 static bool softmax_staged(Worker *worker, const Matrix *out, const Matrix *in, bool log)
 {
     DType working = working_dtype(in->dtype);
     Matrix result = stage_output(worker, OUT, out, working), source = stage_input(worker, IN, in, working);
     if (!result.data || !source.data) return false;
-    Grid to = {.data = result.data}, from = {.data = source.data};
-    real_kernels(worker->kernels, working)->softmax(&to, &from, 1, in->columns, log);
+    Grid to = {.data = result.data, .row_step = result.row_step};
+    Grid from = {.data = source.data, .row_step = source.row_step};
+    real_kernels(worker->kernels, working)->softmax(&to, &from, in->rows, in->columns, log);
     commit_output(worker, out, &result);
     return true;
 }
@@ -26,7 +28,12 @@ static bool softmax_plane(const Plane *plane, Worker *worker)
         real->softmax(&plane->grids[0], &plane->grids[1], plane->rows, in.columns, log);
         return true;
     }
-    for (int64_t r = 0; r < plane->rows; r++) {
+    /* Several rows are staged together, since those of a softmax down columns lie side by side. */
+    int64_t together = plane->grids[OUT].table || plane->grids[IN].table ? 1 : STAGED_ROWS;
+    out.row_step = plane->grids[OUT].row_step;
+    in.row_step = plane->grids[IN].row_step;
+    for (int64_t r = 0; r < plane->rows; r += together) {
+        out.rows = in.rows = min_i64(plane->rows - r, together);
         out.data = grid_row(&plane->grids[0], r);
         in.data = grid_row(&plane->grids[1], r);
         if (!softmax_staged(worker, &out, &in, log)) return false;

@@ -9,6 +9,16 @@ static void scan_reals(double *values, int64_t count, Combine combine)
         values[i] = combine_reals(combine, values[i - 1], values[i]);
 }
 
+/* The usual case, without copies. Minus zero changes no sum. */
+static void sum_floats(const Matrix *out, const Matrix *in)
+{
+    double sum = -0.0;
+    for (int64_t i = 0; i < in->columns; i++) {
+        sum += *(const float *)(in->data + i * in->step);
+        *(float *)(out->data + i * out->step) = (float)sum;
+    }
+}
+
 static void scan_integers(int64_t *values, int64_t count, Combine combine)
 {
     for (int64_t i = 1; i < count; i++)
@@ -44,6 +54,10 @@ static bool scan_plane(const Plane *plane, Worker *worker)
     Combine combine = *(const Combine *)plane->context;
     for (int64_t r = 0; r < plane->rows; r++) {
         Matrix out = plane_vector(plane, 0, r), in = plane_vector(plane, plane->launch->operand_count - 1, r);
+        if (combine == COMBINE_SUM && in.dtype == DTYPE_FLOAT32 && out.dtype == in.dtype) {
+            sum_floats(&out, &in);
+            continue;
+        }
         bool is_float = dtype_is_float(in.dtype);
         Matrix running = stage_output(worker, 0, &out, is_float ? DTYPE_FLOAT64 : DTYPE_INT64);
         if (!running.data) return false;

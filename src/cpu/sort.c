@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum { SLOT_ELEMENTS, SLOT_ENTRIES };
-enum { INSERTION_RUN = 8, MAX_SELECTED = 64 };
+enum { INSERTION_RUN = 8, MAX_SELECTED = 256 };
+enum { MIN_RADIX_SORTED = 100, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
 
 /* Keys ascend in the wanted order, whatever the dtype and direction. */
 typedef struct {
@@ -24,13 +25,24 @@ static uint64_t real_key(double value)
     return bits & sign ? ~bits : bits | sign;
 }
 
-static Entry entry_at(const Matrix *row, int64_t index, bool descending)
+/* It has only 32 bits, which halves the passes of a radix sort. */
+static uint32_t float_key(float value)
+{
+    const uint32_t sign = (uint32_t)1 << 31;
+    if (isnan(value)) return UINT32_MAX;
+    if (value == 0) return sign;
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits ^ (sign | -(bits >> 31));
+}
+
+static inline Entry entry_at(const Matrix *row, int64_t index, bool descending)
 {
     uint64_t key;
     if (row->dtype == DTYPE_INT64)
         key = ((const uint64_t *)row->data)[index] ^ (uint64_t)1 << 63;
     else if (row->dtype == DTYPE_FLOAT32)
-        key = real_key(((const float *)row->data)[index]);
+        key = float_key(((const float *)row->data)[index]);
     else
         key = real_key(((const double *)row->data)[index]);
     return (Entry){descending ? ~key : key, index};
@@ -57,8 +69,40 @@ static void merge(Entry *out, const Entry *in, int64_t middle, int64_t end)
     memcpy(out + (middle - left), in + right, (end - right) * sizeof *out);
 }
 
-/* `entries` has room for twice the row. Returns the half that ends up sorted. */
-static const Entry *sort_all(Entry *entries, const Matrix *row, bool descending)
+static void sort_by_digit(Entry *out, const Entry *in, int64_t count, int shift)
+{
+    int64_t places[DIGITS] = {0}, total = 0;
+    for (int64_t i = 0; i < count; i++)
+        places[(in[i].key >> shift) % DIGITS]++;
+    for (int digit = 0; digit < DIGITS; digit++) {
+        int64_t tally = places[digit];
+        places[digit] = total;
+        total += tally;
+    }
+    for (int64_t i = 0; i < count; i++)
+        out[places[(in[i].key >> shift) % DIGITS]++] = in[i];
+}
+
+/* For both sorts, `entries` has room for twice the row. They return the half that ends up sorted. */
+static const Entry *radix_sort(Entry *entries, const Matrix *row, bool descending)
+{
+    Entry *spare = entries + row->columns;
+    uint64_t varying = 0;
+    for (int64_t i = 0; i < row->columns; i++) {
+        entries[i] = entry_at(row, i, descending);
+        varying |= entries[i].key ^ entries[0].key;
+    }
+    for (int shift = 0; shift < 64; shift += DIGIT_BITS) {
+        if ((varying >> shift) % DIGITS == 0) continue;
+        Entry *sorted = spare;
+        sort_by_digit(sorted, entries, row->columns, shift);
+        spare = entries;
+        entries = sorted;
+    }
+    return entries;
+}
+
+static const Entry *merge_sort(Entry *entries, const Matrix *row, bool descending)
 {
     int64_t count = row->columns;
     Entry *spare = entries + count;
@@ -92,17 +136,31 @@ static const Entry *select_first(const KernelSet *kernels, Entry *best, int64_t 
     return best;
 }
 
+static void copy_element(char *to, const char *from, size_t size)
+{
+    if (size == sizeof(float))
+        memcpy(to, from, sizeof(float)); /* A move, not a call. */
+    else
+        memcpy(to, from, size);
+}
+
 static bool sort_row(Worker *worker, const Matrix *values, const Matrix *indices, const Matrix *in, bool descending)
 {
     int64_t wanted = values->columns;
-    bool selects = wanted <= MAX_SELECTED && wanted <= in->columns / 4;
+    bool selects = wanted <= MAX_SELECTED && wanted <= in->columns / 4 && wanted * wanted <= 4 * in->columns;
     Matrix row = stage_input(worker, SLOT_ELEMENTS, in, working_dtype(in->dtype));
     Entry *entries = worker_scratch(worker, SLOT_ENTRIES, selects ? wanted : in->columns, 2 * sizeof *entries);
     if (!row.data || !entries) return false;
-    const Entry *sorted = selects ? select_first(worker->kernels, entries, wanted, &row, descending)
-                                  : sort_all(entries, &row, descending);
+    const Entry *sorted;
+    if (selects)
+        sorted = select_first(worker->kernels, entries, wanted, &row, descending);
+    else if (row.columns >= MIN_RADIX_SORTED)
+        sorted = radix_sort(entries, &row, descending);
+    else
+        sorted = merge_sort(entries, &row, descending);
+    size_t size = dtype_size(in->dtype);
     for (int64_t i = 0; i < wanted; i++) {
-        memcpy(values->data + i * values->step, in->data + sorted[i].index * in->step, dtype_size(in->dtype));
+        copy_element(values->data + i * values->step, in->data + sorted[i].index * in->step, size);
         *(int64_t *)(indices->data + i * indices->step) = sorted[i].index;
     }
     return true;

@@ -69,10 +69,12 @@ HOST_DEVICE static inline double random_uniform(RandomStream stream, int64_t ele
     return random_fraction(philox_half(random_block(stream, element), 0), digits);
 }
 
+#define FULL_TURN 6.283185307179586477
+
 /* By the Box-Muller transform. */
 HOST_DEVICE static inline double random_normal(RandomStream stream, int64_t element)
 {
     PhiloxBlock block = random_block(stream, element);
     double radius = sqrt(-2 * log(1 - random_fraction(philox_half(block, 0), FLOAT64_DIGITS)));
-    return radius * cos(6.283185307179586477 * random_fraction(philox_half(block, 1), FLOAT64_DIGITS));
+    return radius * cos(FULL_TURN * random_fraction(philox_half(block, 1), FLOAT64_DIGITS));
 }

@@ -349,8 +349,29 @@ static void check_moments(Trial *trial)
     ck_assert_double_eq_tol(squares / DRAWS, 1, 0.06);
 }
 
+/* The vector code must give what the formulas for one number give, as other devices use those. */
+static void check_single_draws(Trial *trial)
+{
+    bool is_normal = trial_draw(trial, 0, 1);
+    trial->count = 1;
+    trial_sizes(trial, "n", 1, 20000);
+    trial_sizes(trial, "k", 3, 3);
+    trial_add(trial, ROLE_DENSE_OUTPUT, DTYPE_FLOAT32, "n");
+    trial_add(trial, ROLE_PRIVATE, DTYPE_INT64, "k");
+    trial_run(trial, draw, &(Distribution){is_normal ? RANDOM_NORMAL : RANDOM_UNIFORM});
+    int64_t key[3];
+    for (int i = 0; i < 3; i++)
+        key[i] = (int64_t)trial_get(trial, 1, 0, i);
+    RandomStream stream = random_stream(key[0], key[1], key[2]);
+    for (int64_t i = 0; i < trial_numel(trial, 0, 0); i++) {
+        double wanted = is_normal ? random_normal(stream, i) : random_uniform(stream, i, FLOAT32_DIGITS);
+        trial_expect_exactly(trial, 0, 0, i, (float)wanted);
+    }
+}
+
 START_TEST(random_numbers_have_their_distribution)
 {
+    trial_repeat(_i, 8, check_single_draws);
     trial_repeat(_i, 16, check_moments);
     PhiloxBlock published = philox(0, 0, 0);
     ck_assert(published.word[0] == 0x6627e8d5 && published.word[3] == 0x9b00dbd8);

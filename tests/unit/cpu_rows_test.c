@@ -184,8 +184,9 @@ static void check_sort(Trial *trial)
 {
     bool descending = trial_draw(trial, 0, 1), selects = trial_draw(trial, 0, 1);
     trial_sizes(trial, "ab", 1, 2);
-    trial_sizes(trial, "n", selects ? 5 : 0, selects ? 300 : 50);
-    trial_sizes(trial, "k", 0, 5);
+    bool is_long = trial->count <= 4 && trial_draw(trial, 0, 1);
+    trial_sizes(trial, "n", is_long ? 90 : selects ? 5 : 0, selects || is_long ? 300 : 50);
+    trial_sizes(trial, "k", 0, is_long ? 60 : 5);
     add_values_and_indices(trial, selects ? "abk" : "abn");
     trial_run(trial, sort, &descending);
     for (int lane = 0; lane < trial->count; lane++) {

@@ -23,6 +23,15 @@
     }
 #include "cpu/kernels/conversions.def"
 
+static void draw(uint64_t *restrict low, uint64_t *restrict high, RandomStream stream, int64_t first, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        PhiloxBlock block = random_block(stream, first + i);
+        low[i] = philox_half(block, 0);
+        high[i] = philox_half(block, 1);
+    }
+}
+
 extern const RealKernels JOIN(cpu_float32_, KERNEL_SET), JOIN(cpu_float64_, KERNEL_SET);
 
 const KernelSet JOIN(cpu_kernels_, KERNEL_SET) = {
@@ -31,6 +40,7 @@ const KernelSet JOIN(cpu_kernels_, KERNEL_SET) = {
     .float32 = &JOIN(cpu_float32_, KERNEL_SET),
     .float64 = &JOIN(cpu_float64_, KERNEL_SET),
     .move = move,
+    .draw = draw,
 #define POINTWISE(name, arity, rule, real, integer) .integer_formulas[POINTWISE_##name] = integer_##name,
 #include "runtime/pointwise.def"
 #define CONVERSION(to, To, from, From, value) .conversions[DTYPE_##to][DTYPE_##from] = convert_##from##_to_##to,

@@ -73,11 +73,20 @@ BINARY(lanes_hypot, hypot, u05)
 BINARY(lanes_general_pow, pow, u10)
 BINARY(moderate_fmod, fmod, )
 
-/* SLEEF's versions of these overflow before their results do. */
-UNARY_FROM_LIBM(lanes_sinh, sinh)
-UNARY_FROM_LIBM(lanes_cosh, cosh)
-UNARY_FROM_LIBM(lanes_asinh, asinh)
-UNARY_FROM_LIBM(lanes_acosh, acosh)
+/* SLEEF's versions of these overflow before their results do, so from a limit on the C library's serve. */
+#define UNARY_BELOW(name, function, limit)                                                       \
+    UNARY(moderate_##function, function, u10)                                                    \
+    UNARY_FROM_LIBM(any_##function, function)                                                    \
+    static inline Lanes name(Lanes a)                                                            \
+    {                                                                                            \
+        Bits moderate = lanes_abs(a) < (limit);                                                  \
+        Lanes result = moderate_##function(a);                                                   \
+        return lanes_all(moderate) ? result : lanes_select(moderate, result, any_##function(a)); \
+    }
+UNARY_BELOW(lanes_sinh, sinh, 80)
+UNARY_BELOW(lanes_cosh, cosh, 80)
+UNARY_BELOW(lanes_asinh, asinh, 1e15F)
+UNARY_BELOW(lanes_acosh, acosh, 1e15F)
 BINARY_FROM_LIBM(any_fmod, fmod)
 LANES_BY_ELEMENT(lanes_lgamma, JOIN(LIBM(lgamma), _r)(a[i], &(int){0}))
 

@@ -26,7 +26,8 @@ typedef struct {
 
 /* What one batch took. See Counters. */
 typedef struct {
-    size_t peak_bytes, result_bytes, constant_bytes;
+    size_t peak_bytes; /* Without what all its examples share. */
+    size_t result_bytes, constant_bytes;
     int64_t launches;
 } Footprint;
 

@@ -17,8 +17,8 @@ struct Worker {
     WorkerOptions options;
     Backend *cpu, *accelerator;
     Context ctx;
-    Tape *tape; /* NULL until a program needs one. */
-    size_t peak_bytes;
+    Tape *tape;       /* NULL until a program needs one. */
+    bool shuns_setup; /* For the batch being computed. */
 
     Value *shared; /* By parameter; NULL until they are imported. */
     Value slots;   /* Of a saved model, likewise. */
@@ -184,7 +184,7 @@ static Setup *find_setup(Worker *worker, const Program *program, Error *err)
 /* Chooses the code to run, with all that it needs in place. */
 static const Compiled *prepare(Worker *worker, Program *program, Setup *setup, Error *err)
 {
-    if (worker->options.hoist && setup->state != SETUP_FAILED) {
+    if (worker->options.hoist && !worker->shuns_setup && setup->state != SETUP_FAILED) {
         const Compiled *hoisted = program_compile(worker->programs, program, true, err);
         if (!hoisted || !import_shared(worker, err)) return NULL;
         if (hoisted->setup && setup->state == SETUP_PENDING) run_setup(worker, program, hoisted->setup, setup);
@@ -229,12 +229,6 @@ static bool collect_outcomes(Worker *worker, Value result, Error *err)
     return ok;
 }
 
-static void impose_budget(Context *ctx, size_t budget)
-{
-    size_t limit = ctx->counters.live_bytes + budget;
-    if (ctx->options.max_memory == 0 || limit < ctx->options.max_memory) ctx->options.max_memory = limit;
-}
-
 static bool try_batch(Worker *worker, Task *const *tasks, int count, size_t budget, Footprint *footprint, Error *err)
 {
     Context *ctx = &worker->ctx;
@@ -243,21 +237,20 @@ static bool try_batch(Worker *worker, Task *const *tasks, int count, size_t budg
     const Compiled *code = setup ? prepare(worker, program, setup, err) : NULL;
     if (!code) return false;
 
-    if (ctx->counters.peak_bytes > worker->peak_bytes) worker->peak_bytes = ctx->counters.peak_bytes;
-    ctx->counters.peak_bytes = ctx->counters.live_bytes;
+    ctx->counters.own_peak_bytes = ctx->counters.live_bytes - ctx->counters.common_bytes;
     Counters before = ctx->counters;
     worker->tasks = tasks;
     worker->task_count = count;
-    if (budget > 0 && count > 1) impose_budget(ctx, budget);
+    if (budget > 0 && count > 1) ctx->budget = before.own_peak_bytes + budget;
     Value result = value_none();
     bool ok = begin_batch(worker, code->setup ? setup->steps : 0, err) &&
               run_code(worker, code->body, program->roles, code->setup ? &setup->value : NULL, &result, err) &&
               collect_outcomes(worker, result, err);
     value_release(result);
     context_end(ctx);
-    ctx->options.max_memory = worker->options.run.max_memory;
+    ctx->budget = 0;
     worker->task_count = 0;
-    *footprint = (Footprint){.peak_bytes = ctx->counters.peak_bytes - before.live_bytes,
+    *footprint = (Footprint){.peak_bytes = ctx->counters.own_peak_bytes - before.own_peak_bytes,
                              .result_bytes = ctx->counters.result_bytes - before.result_bytes,
                              .constant_bytes = ctx->counters.constant_bytes - before.constant_bytes,
                              .launches = ctx->counters.kernel_calls - before.kernel_calls};
@@ -265,11 +258,31 @@ static bool try_batch(Worker *worker, Task *const *tasks, int count, size_t budg
     return ok;
 }
 
+static bool holds_setup(const Worker *worker)
+{
+    for (size_t i = 0; i < worker->setup_count; i++) {
+        if (worker->setups[i].state == SETUP_DONE) return true;
+    }
+    return false;
+}
+
+/* Hoisted values stay alive all through a batch, so an example may fit only without them. */
+static Footprint compute_without_setup(Worker *worker, Task *task)
+{
+    worker_forget_setup(worker);
+    task_forget_outcome(task);
+    worker->shuns_setup = true;
+    Footprint footprint = worker_compute(worker, &task, 1, 0);
+    worker->shuns_setup = false;
+    return footprint;
+}
+
 Footprint worker_compute(Worker *worker, Task *const *tasks, int count, size_t budget)
 {
     Error err = {0};
     Footprint footprint = {0};
     if (try_batch(worker, tasks, count, budget, &footprint, &err)) return footprint;
+    if (count == 1 && err.kind == ERROR_MEMORY && holds_setup(worker)) return compute_without_setup(worker, tasks[0]);
     bool may_halve = count > 1 && err.kind == ERROR_MEMORY;
     for (int i = 0; i < count; i++) {
         if (count > 1) task_forget_outcome(tasks[i]);
@@ -293,7 +306,6 @@ Counters worker_take_counters(Worker *worker)
 {
     Counters *counters = &worker->ctx.counters;
     Counters taken = *counters;
-    if (worker->peak_bytes > taken.peak_bytes) taken.peak_bytes = worker->peak_bytes;
     counters->kernel_calls = counters->fallback_calls = counters->device_copies = 0;
     return taken;
 }

@@ -18,7 +18,9 @@ typedef struct {
 typedef struct {
     int64_t kernel_calls, fallback_calls, device_copies;
     size_t live_bytes, peak_bytes;
-    size_t result_bytes, constant_bytes; /* What kernels have written, and read of shared arguments. */
+    size_t common_bytes;   /* Live results that a whole batch shares, which a smaller batch would need too. */
+    size_t own_peak_bytes; /* The peak of all else. */
+    size_t result_bytes, constant_bytes; /* What kernels have written; what they share, as of weights. */
 } Counters;
 
 enum { DRAWS_FORBIDDEN = -1 }; /* In Example.draws, for a row of torch.vmap. */
@@ -35,6 +37,7 @@ typedef struct {
 struct Context {
     RunOptions options;
     Counters counters;
+    size_t budget; /* If not 0, a batch runs out of memory when Counters.own_peak_bytes passes this. */
     Backend *cpu;
     Backend *backend; /* Of --device, where inputs are put. */
 

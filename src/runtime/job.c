@@ -194,7 +194,9 @@ static bool allocate_result(Run *run, int index, Tensor **result, Error *err)
     parts.shape = column->shapes;
     parts.shape_step = planned_each ? 2 * column->rank : 0;
     parts.storage = index == 0 ? spent_storage(run) : NULL;
-    if (!parts.storage)
+    if (!parts.storage && !run->varies && run->ctx->active->count > 1)
+        parts.storage = storage_new_common(run->ctx, run->device, bytes[0], err);
+    else if (!parts.storage)
         parts.storage = storage_new(run->ctx, run->device, cohort, bytes[0], planned_each ? bytes : NULL, err);
     *result = parts.storage ? tensor_from_parts(run->ctx, &parts, err) : NULL;
     storage_release(parts.storage);
@@ -268,8 +270,11 @@ static void count_traffic(const Run *run, Tensor *const *results, const Operand 
 {
     const Job *job = run->job;
     Counters *counters = &run->ctx->counters;
-    for (int i = 0; run->varies && i < job->result_count; i++)
-        counters->result_bytes += results[i]->storage->allocated;
+    for (int i = 0; i < job->result_count; i++) {
+        const Storage *storage = results[i]->storage;
+        if (run->varies) counters->result_bytes += storage->allocated;
+        if (storage->is_common) counters->constant_bytes += storage->allocated;
+    }
     for (int i = 0; !job->can_fault && i < job->input_count; i++) {
         if (!operands[job->result_count + i].derived) continue;
         size_t bytes = dtype_size(run->inputs[i]->dtype);

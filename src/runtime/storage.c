@@ -63,20 +63,26 @@ Storage *storage_within(Storage *whole, size_t start, size_t size, Error *err)
     return storage;
 }
 
-static char *device_allocate(Context *ctx, Device device, size_t bytes, Error *err)
+/* Gives the storage its `allocated` bytes. */
+static bool device_allocate(Storage *storage, Error *err)
 {
+    Context *ctx = storage->context;
     Counters *counters = &ctx->counters;
-    size_t limit = ctx->options.max_memory;
+    size_t bytes = storage->allocated, limit = ctx->options.max_memory;
     if (limit && (bytes > limit || counters->live_bytes > limit - bytes)) {
         error_fill(err, ERROR_MEMORY, (Span){0}, "out of memory: %zu more bytes would pass --max-memory", bytes);
-        return NULL;
+        return false;
     }
-    Backend *backend = context_backend(ctx, device);
-    char *data = backend->allocate(backend, bytes, err);
-    if (!data) return NULL;
+    size_t own = counters->live_bytes - counters->common_bytes + (storage->is_common ? 0 : bytes);
+    if (ctx->budget && own > ctx->budget) return error_out_of_memory(err);
+    Backend *backend = context_backend(ctx, storage->device);
+    storage->data = backend->allocate(backend, bytes, err);
+    if (!storage->data) return false;
     counters->live_bytes += bytes;
+    if (storage->is_common) counters->common_bytes += bytes;
     if (counters->live_bytes > counters->peak_bytes) counters->peak_bytes = counters->live_bytes;
-    return data;
+    if (own > counters->own_peak_bytes) counters->own_peak_bytes = own;
+    return true;
 }
 
 static void free_data(Storage *storage)
@@ -90,6 +96,7 @@ static void free_data(Storage *storage)
         Backend *backend = context_backend(storage->context, storage->device);
         backend->release(backend, storage->data, storage->allocated);
         storage->context->counters.live_bytes -= storage->allocated;
+        if (storage->is_common) storage->context->counters.common_bytes -= storage->allocated;
     } else {
         mem_free(storage->data);
     }
@@ -103,7 +110,8 @@ static bool all_equal(const size_t *sizes, int count)
     return true;
 }
 
-Storage *storage_new(Context *ctx, Device device, Cohort *cohort, size_t size, const size_t *sizes, Error *err)
+static Storage *storage_make(Context *ctx, Device device, Cohort *cohort, size_t size, const size_t *sizes,
+                             bool is_common, Error *err)
 {
     int count = cohort ? cohort->count : 1;
     bool even = !sizes || all_equal(sizes, count);
@@ -126,8 +134,18 @@ Storage *storage_new(Context *ctx, Device device, Cohort *cohort, size_t size, c
         error_out_of_memory(err);
         return abandon(storage);
     }
-    storage->data = device_allocate(ctx, device, storage->allocated, err);
-    return storage->data ? storage : abandon(storage);
+    storage->is_common = is_common;
+    return device_allocate(storage, err) ? storage : abandon(storage);
+}
+
+Storage *storage_new(Context *ctx, Device device, Cohort *cohort, size_t size, const size_t *sizes, Error *err)
+{
+    return storage_make(ctx, device, cohort, size, sizes, false, err);
+}
+
+Storage *storage_new_common(Context *ctx, Device device, size_t size, Error *err)
+{
+    return storage_make(ctx, device, NULL, size, NULL, true, err);
 }
 
 Storage *storage_divide(Storage *whole, Cohort *cohort, const size_t *sizes, Error *err)
@@ -156,8 +174,7 @@ Storage *storage_transfer(Context *ctx, const Storage *storage, Device device, E
     copy->size = storage->size;
     copy->allocated = storage->allocated;
     copy->context = ctx;
-    copy->data = device_allocate(ctx, device, copy->allocated, err);
-    if (!copy->data) return abandon(copy);
+    if (!device_allocate(copy, err)) return abandon(copy);
     Backend *backend = ctx->backend;
     ctx->counters.device_copies++;
     bool ok = device == DEVICE_CPU ? backend->download(backend, copy->data, storage->data, copy->allocated, err)

@@ -20,6 +20,7 @@ typedef struct Storage {
 
     Context *context; /* Whose back end allocated `data`; NULL for plain host memory. */
     size_t allocated;
+    bool is_common;          /* It counts among Counters.common_bytes. */
     struct Storage *origin;  /* Not NULL if `data` is on loan from it. It outlives this storage. */
     struct Storage *mapping; /* Not NULL if `data` lies inside that storage, which this one keeps alive. */
     bool is_mapped;          /* `data` is unmapped, not freed. */
@@ -47,6 +48,8 @@ Storage *storage_divide(Storage *whole, Cohort *cohort, const size_t *sizes, Err
 
 /* One buffer if `cohort` is NULL; else a slice per lane, of `sizes[lane]` bytes, or of `size` if that is NULL. */
 Storage *storage_new(Context *ctx, Device device, Cohort *cohort, size_t size, const size_t *sizes, Error *err);
+/* One buffer that several examples share, however many they are. */
+Storage *storage_new_common(Context *ctx, Device device, size_t size, Error *err);
 /* A read-only stand-in for a host storage that other threads use too; on another device, a copy. */
 Storage *storage_borrow(Context *ctx, Device device, Storage *origin, Error *err);
 /* The same bytes and slices on another device, in one transfer. */

@@ -191,8 +191,8 @@ static void abandon_within(Value value, const Cohort *examples, int depth)
         value_release(*copy);
         *copy = value_none();
     }
-    bool is_short = value.kind == VALUE_TUPLE || value.kind == VALUE_OBJECT;
-    for (size_t i = 0; is_short && i < list->count; i++)
+    enum { MAX_ITEMS = 256 }; /* This is done at every turn, so a long list would cost too much. */
+    for (size_t i = 0; list->count <= MAX_ITEMS && i < list->count; i++)
         abandon_within(list->items[i], examples, depth + 1);
 }
 

@@ -64,7 +64,9 @@ static bool cut_to(const Output *output, off_t length, Error *err)
 
 bool output_resume(Output *output, const Options *options, ExampleFile *examples, EarlierResults *earlier, Error *err)
 {
-    if (!output->path || output->kind != OUTPUT_LINES || path_is_special(output->path))
+    if (output->path && path_is_special(output->path))
+        return error_set(err, "--resume: %s is not a plain file, so its earlier lines cannot be read", output->path);
+    if (!output->path || output->kind != OUTPUT_LINES)
         return error_set(err, "--resume needs --out FILE.jsonl, the only kind of output that grows line by line");
     return open_lines(output, options->examples, err) && resume_skip_examples(output->path, examples, earlier, err) &&
            cut_to(output, earlier->length, err);

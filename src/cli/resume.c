@@ -76,6 +76,8 @@ static void set_text(Text *text, const char *bytes, size_t length)
 static bool take_line(Pairing *pairing, const char *line, size_t length, EarlierResults *earlier, Error *err)
 {
     bool whole = line[length - 1] == '\n';
+    while (length > 0 && line[length - 1] == '\0') /* A power cut can leave these in place of the last writes. */
+        length--;
     if (!starts_as_result_line(line, length) || (whole && (!ends_with(line, length, "}\n") || strlen(line) < length)))
         return error_set(err, "%s:%lld is not a line that `tsi batch` wrote", pairing->path,
                          (long long)earlier->count + 1);

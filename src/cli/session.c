@@ -81,10 +81,29 @@ bool session_open(Session *session, const Options *options, Error *err)
     return session_load(session, options, err) && session_bind(session, err);
 }
 
+/* The file may not exist yet. */
+static bool is_stats_file(const Options *options, const char *path)
+{
+    return path && (strcmp(path, options->stats) == 0 || path_same_file(path, options->stats));
+}
+
+static bool check_stats_path(const Options *options, Error *err)
+{
+    if (!options->stats || path_is_special(options->stats)) return true;
+    bool is_taken = is_stats_file(options, options->examples) || is_stats_file(options, options->out);
+    for (size_t i = 0; i < options->inputs.count; i++)
+        is_taken |= is_stats_file(options, options->inputs.items[i]);
+    for (size_t i = 0; i < options->operands.count; i++) {
+        const char *word = options->operands.items[i];
+        is_taken |= is_stats_file(options, i == 0 ? word : strchr(word, '=') + 1);
+    }
+    if (is_taken) return error_set(err, "--stats: %s is also an input or the output of this job", options->stats);
+    return path_check_writable(options->stats, err);
+}
+
 bool session_start(Session *session, const RunnerOptions *options, Error *err)
 {
-    const char *stats = session->options->stats;
-    if (stats && !path_check_writable(stats, err)) return false;
+    if (!check_stats_path(session->options, err)) return false;
     RunnerOptions profiled = *options;
     if (session->options->profile) {
         profiled.run.profile = session->profile = profile_new(err);

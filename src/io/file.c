@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,7 +52,11 @@ static bool read_to_end(int fd, const char *path, size_t limit, Text *out, Error
     while (!out->failed) {
         ssize_t count = read(fd, chunk, sizeof chunk);
         if (count == 0) return true;
-        if (count < 0 && errno != EINTR) return file_error("read", path, err);
+        if (count < 0 && errno == EAGAIN) {
+            poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, -1);
+        } else if (count < 0 && errno != EINTR) {
+            return file_error("read", path, err);
+        }
         if (count > 0) text_append(out, chunk, count);
         if (out->length > limit) return report_too_large(path, limit, err);
     }
@@ -102,7 +107,11 @@ bool file_write_all(int fd, const void *bytes, size_t size, const char *path, Er
 {
     for (size_t done = 0; done < size;) {
         ssize_t count = write(fd, (const char *)bytes + done, size - done);
-        if (count < 0 && errno != EINTR) return file_error("write", path, err);
+        if (count < 0 && errno == EAGAIN) {
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1); /* Whoever made the pipe chose not to block. */
+        } else if (count < 0 && errno != EINTR) {
+            return file_error("write", path, err);
+        }
         if (count > 0) done += count;
     }
     return true;
@@ -121,20 +130,25 @@ bool path_same_file(const char *a, const char *b)
     return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-bool path_is_special(const char *path)
+/* Even if the shell has pointed that at a plain file. */
+static bool names_descriptor(const char *path)
 {
-    /* These name an open descriptor, even if the shell has pointed it at a plain file. */
-    static const char *const descriptors[] = {"/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/"};
+    static const char *const descriptors[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/"};
     for (size_t i = 0; i < COUNT_OF(descriptors); i++) {
         if (strncmp(path, descriptors[i], strlen(descriptors[i])) == 0) return true;
     }
+    return false;
+}
+
+bool path_is_special(const char *path)
+{
     struct stat status;
-    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    return names_descriptor(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
 void path_beside(const char *origin, const char *path, Text *out)
 {
-    const char *slash = origin && path[0] != '/' ? strrchr(origin, '/') : NULL;
+    const char *slash = origin && !names_descriptor(origin) && path[0] != '/' ? strrchr(origin, '/') : NULL;
     if (slash) text_append(out, origin, slash + 1 - origin);
     text_puts(out, path);
 }

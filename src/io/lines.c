@@ -23,6 +23,11 @@ bool looks_like_utf16(const char *bytes, size_t length)
     return memcmp(bytes, "\xFF\xFE", 2) == 0 || memcmp(bytes, "\xFE\xFF", 2) == 0 || !bytes[0] != !bytes[1];
 }
 
+static bool refuse_utf16(const char *path, Error *err)
+{
+    return error_set(err, "%s is not UTF-8; save it as UTF-8", path);
+}
+
 size_t utf8_valid_length(const char *bytes, size_t length)
 {
     size_t at = 0;
@@ -49,7 +54,7 @@ static bool push_line(List *lines, const char *path, const char *bytes, size_t l
 static bool split_lines(const char *path, const Text *text, List *lines, Error *err)
 {
     const char *bytes = text_string(text);
-    if (looks_like_utf16(bytes, text->length)) return error_set(err, "%s is not UTF-8; save it as UTF-8", path);
+    if (looks_like_utf16(bytes, text->length)) return refuse_utf16(path, err);
     for (size_t start = byte_order_mark_length(bytes, text->length); start < text->length;) {
         size_t end = start;
         while (end < text->length && bytes[end] != '\n' && bytes[end] != '\r')
@@ -77,9 +82,14 @@ bool line_reader_open(LineReader *reader, const char *path, Error *err)
     bool piped = strcmp(path, "-") == 0;
     *reader = (LineReader){.name = piped ? "<stdin>" : path, .fd = piped ? STDIN_FILENO : file_open(path, err)};
     struct stat status;
-    if (reader->fd >= 0 && fstat(reader->fd, &status) == 0 && S_ISREG(status.st_mode))
-        reader->size = status.st_size - lseek(reader->fd, 0, SEEK_CUR);
-    return reader->fd >= 0;
+    if (reader->fd < 0) return false;
+    if (fstat(reader->fd, &status) != 0 || !S_ISREG(status.st_mode)) return true;
+    off_t start = lseek(reader->fd, 0, SEEK_CUR);
+    reader->size = status.st_size - start;
+    char first[2]; /* So that the file is refused before a job has emptied its output. */
+    bool is_wide =
+        pread(reader->fd, first, sizeof first, start) == sizeof first && looks_like_utf16(first, sizeof first);
+    return !is_wide || refuse_utf16(reader->name, err);
 }
 
 double line_reader_share(const LineReader *reader)
@@ -168,7 +178,7 @@ ReadStatus line_reader_next(LineReader *reader, double *patience, Text *line, Er
         size_t length;
         if (take_line(reader, &bytes, &length)) {
             if (reader->line_number == 1 && looks_like_utf16(bytes, length)) {
-                error_set(err, "%s is not UTF-8; save it as UTF-8", reader->name);
+                refuse_utf16(reader->name, err);
                 return READ_FAILED;
             }
             size_t mark = byte_order_mark_length(bytes, length); /* On any line, as `cat` leaves them. */

@@ -95,10 +95,16 @@ static zip_source_t *npy_source(zip_t *archive, Tensor *tensor, Arena *headers, 
     return source;
 }
 
+bool npz_check_name(const char *name, size_t length, Error *err)
+{
+    if (memchr(name, 0, length)) return error_set(err, "a name in an npz file cannot hold NUL");
+    return length + strlen(SUFFIX) <= UINT16_MAX ||
+           error_set(err, "a name of %zu bytes is too long for an npz file", length);
+}
+
 static bool add_entry(zip_t *archive, const String *name, Tensor *tensor, Arena *headers, Error *err)
 {
     const time_t fixed_time = 946728000; /* So that equal results give equal files. */
-    if (strlen(name->bytes) != name->length) return error_set(err, "a name in an npz file cannot hold NUL");
     zip_source_t *source = npy_source(archive, tensor, headers, err);
     if (!source) return false;
     Text entry = {0};

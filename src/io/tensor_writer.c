@@ -81,6 +81,7 @@ static bool add_leaf(Flattener *flat, Tensor *tensor)
 {
     if (flat->name.failed) return error_out_of_memory(flat->err);
     if (flat->writer->is_npz && !npy_check_dtype(tensor->dtype, flat->err)) return false;
+    if (flat->writer->is_npz && !npz_check_name(flat->name.data, flat->name.length, flat->err)) return false;
     return tensor_dict_add(flat->dict, flat->name.data, flat->name.length, tensor, flat->err);
 }
 

@@ -65,6 +65,34 @@ gives 0 '{"result": 16}' tail -n 1 results
 gives 0 16 grep -c start printed
 holds test "$(statistic peak_bytes)" -le 50331648
 
+# This takes 128 MB however small the batch is, so it is no reason for small batches.
+each "$(seq 256 | sed 's/.*/{"n": &}/')" tabled rows=32000000 --threads 1 --stats stats.json > results
+gives 0 '{"result": 512}' tail -n 1 results
+holds test "$(statistic kernel_calls)" -le 20
+
+# This fits only if its shared work is not kept.
+gives 0 '{"result": 3}\n{"result": 4}' each '{"n": 3}\n{"n": 4}' hoisted --max-memory 9M --threads 1
+
+# A name that an npz file cannot hold costs only its example.
+gives 1 '' each '{"s": "a"}\n{"s": "a\\u0000"}' keyed --out keys.npz
+says 'example 1: a name in an npz file cannot hold NUL'
+holds grep -q '0\.a\.npy' keys.npz
+
+# A job that is refused damages no file.
+echo '{"n": 1}' > one.jsonl
+echo '{"result": 7}' > kept.jsonl
+iconv -t UTF-16 one.jsonl > wide.jsonl
+refuses 'is not UTF-8' tsi batch functions.ts --examples wide.jsonl --out kept.jsonl
+for taken in ./one.jsonl kept.jsonl functions.ts; do
+    refuses 'is also an input or the output' tsi batch functions.ts --examples one.jsonl --out kept.jsonl --stats $taken
+done
+gives 0 '{"n": 1}\n{"result": 7}' cat one.jsonl kept.jsonl
+
+# A power cut can leave zeros after the last whole line.
+printf '{"result": 2}\n\0\0\0' > kept.jsonl
+gives 0 '' each '{"n": 1}\n{"n": 2}' forward --out kept.jsonl --resume
+gives 0 '{"result": 2}\n{"result": 4}' cat kept.jsonl
+
 # Several windows, sorted inside, come out in input order.
 awk 'BEGIN { for (i = 0; i < 9000; i++) printf "{\"s\": \"%0*d\"}\n", i % 37 + 4, i }' > many.jsonl
 sed 's/{"s": \(.*\)}/{"result": [\1, null]}/' many.jsonl > expected

@@ -4,6 +4,9 @@ gives 0 '' call tensor x="$matrix" --out matrix.npy
 gives 0 "$matrix" call tensor x=matrix.npy
 mkdir data && mv matrix.npy data && echo '{"x": "matrix.npy"}' > data/examples.jsonl
 gives 0 "{\"result\": $matrix}" tsi batch functions.ts --entry tensor --examples data/examples.jsonl
+gives 0 "{\"result\": $matrix}" tsi batch functions.ts --entry tensor --examples /dev/stdin << 'END'
+{"x": "data/matrix.npy"}
+END
 
 range='{"dtype": "int16", "shape": [3], "data": [0, 1, 2]}'
 half='{"dtype": "float64", "shape": [], "data": 1.5}'

@@ -91,9 +91,9 @@ def big(n: int) -> int:
 
 
 def cached(n: int) -> int:
-    rows = [torch.zeros(2048)]
+    layers = [{"keys": torch.zeros(2048)}]
     for i in range(1000):
-        rows[0] = rows[0] + n
+        layers[0]["keys"] = layers[0]["keys"] + n
         if i == n:
             break
     return n
@@ -102,6 +102,20 @@ def cached(n: int) -> int:
 def bulky(n: int) -> int:
     print("start")
     return int((torch.ones(1 << 20) * n).cumsum(0)[0])
+
+
+def tabled(n: int, rows: int) -> int:
+    if rows > 0:
+        return int(torch.ones(rows)[:2].sum() * n)
+    return 0
+
+
+def hoisted(n: int) -> int:
+    return int((torch.ones(1 << 20) * n).cumsum(0)[0])
+
+
+def keyed(s: str) -> Dict[str, int]:
+    return {s: 1}
 
 
 def bump(n: int, counts: Tensor, seen: List[int]) -> Tuple[int, int]:

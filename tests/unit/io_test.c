@@ -1,12 +1,16 @@
 /* File formats at the level of bytes: what other programs write, and damaged files. */
 #include <check.h>
+#include <fcntl.h>
 #include <float.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
+#include "io/file.h"
 #include "io/float32_text.h"
 #include "io/json_write.h"
 #include "io/npy.h"
@@ -164,6 +168,34 @@ START_TEST(json_strings_are_always_valid)
 }
 END_TEST
 
+enum { PIPED_BYTES = 1 << 20 };
+
+static void *fill_pipe(void *fd)
+{
+    static const char zeros[PIPED_BYTES];
+    Error err;
+    bool ok = file_write_all(*(int *)fd, zeros, sizeof zeros, "a pipe", &err);
+    close(*(int *)fd);
+    return ok ? fd : NULL;
+}
+
+START_TEST(writing_waits_for_a_pipe_that_does_not_block)
+{
+    int ends[2];
+    ck_assert(pipe(ends) == 0 && fcntl(ends[1], F_SETFL, O_NONBLOCK) == 0);
+    pthread_t writer;
+    ck_assert_int_eq(pthread_create(&writer, NULL, fill_pipe, &ends[1]), 0);
+    char chunk[64];
+    ssize_t total = 0;
+    for (ssize_t count; (count = read(ends[0], chunk, sizeof chunk)) > 0;)
+        total += count;
+    void *succeeded;
+    pthread_join(writer, &succeeded);
+    close(ends[0]);
+    ck_assert(succeeded && total == PIPED_BYTES);
+}
+END_TEST
+
 Suite *io_suite(void)
 {
     Suite *suite = suite_create("io");
@@ -174,6 +206,7 @@ Suite *io_suite(void)
     tcase_add_loop_test(tests, npy_files_are_read_or_refused, 0, COUNT_OF(npy_cases));
     tcase_add_loop_test(tests, safetensors_files_are_read_or_refused, 0, COUNT_OF(safetensors_cases));
     tcase_add_test(tests, json_strings_are_always_valid);
+    tcase_add_test(tests, writing_waits_for_a_pipe_that_does_not_block);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -118,13 +118,15 @@ void batch_rule_learn(BatchRule *rule, size_t count, double size, size_t held_by
     double peak = (double)footprint->peak_bytes + 1;
     double results = (double)footprint->result_bytes + size;
     double wanted = fmax(launches * BYTES_PER_LAUNCH, weights) / results;
+    double room = CACHE_BYTES + LAUNCHES_OF_WEIGHTS * weights / launches;
     double busy = fmin(peak, LAUNCHES_OF_RESULTS * (double)footprint->result_bytes / launches + 1);
-    double affordable = (CACHE_BYTES + LAUNCHES_OF_WEIGHTS * weights / launches) / busy;
+    /* Memory at rest is trusted a step at a time: a window's few largest examples show far more of it than the next. */
+    if (rule->best_size > 0) busy = fmax(busy, fmin(peak, room * size / (2 * rule->best_size)));
     rule->tasks_done += (double)count;
     rule->result_bytes += (double)footprint->result_bytes;
     blend(&rule->bytes_per_size, peak / size);
     blend(&rule->bytes_per_task, peak / (double)count);
     blend(&rule->launch_bound_bytes, peak * launches * COSTLY_LAUNCH_BYTES / results);
-    blend(&rule->best_size, size * fmin(wanted, affordable));
+    blend(&rule->best_size, size * fmin(wanted, room / busy));
     blend(&rule->held_per_task, (size + (double)held_bytes) / (double)count);
 }

@@ -138,16 +138,35 @@ static void transfer_line(const Plane *plane, const KernelSet *kernels, const Li
     }
 }
 
+/* Where every row picks the same columns, their addresses are worked out once. False if an index is out of range. */
+static bool gather_columns(const Plane *plane, const KernelSet *kernels)
+{
+    for (int64_t c = 0; c < plane->columns; c += BATCH) {
+        char *addresses[BATCH];
+        Line line = {0, c, min_i64(plane->columns - c, BATCH), true};
+        if (!resolve(plane, &line, addresses)) return false;
+        for (; line.row < plane->rows; line.row++) {
+            Grid indexed = {.table = addresses, .offset = line.row * plane->grids[1].row_step};
+            Grid plain = line_grid(&plane->grids[0], &line);
+            transfer(plane, kernels, &indexed, &plain, line.count, 1);
+        }
+    }
+    return true;
+}
+
 static bool index_plane(const Plane *plane, Worker *worker)
 {
-    bool whole_rows = true;
-    for (int i = FIRST_INDEX; i < plane->launch->operand_count; i++)
+    bool whole_rows = true, whole_columns = indexed_operand(plane) == 1 && !plane->grids[1].table;
+    for (int i = FIRST_INDEX; i < plane->launch->operand_count; i++) {
         whole_rows &= plane->grids[i].step == 0;
+        whole_columns &= plane->grids[i].row_step == 0 && !plane->grids[i].table;
+    }
     if (whole_rows) {
         for (int64_t r = 0; r < plane->rows; r += BATCH)
             transfer_line(plane, worker->kernels, &(Line){r, 0, min_i64(plane->rows - r, BATCH), false});
         return true;
     }
+    if (whole_columns && gather_columns(plane, worker->kernels)) return true;
     for (int64_t r = 0; r < plane->rows; r++)
         for (int64_t c = 0; c < plane->columns; c += BATCH)
             transfer_line(plane, worker->kernels, &(Line){r, c, min_i64(plane->columns - c, BATCH), true});

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { LONG_ROW_BYTES = 2048, ROWS_AHEAD = 2 };
+enum { LONG_ROW_BYTES = 2048, ROWS_AHEAD = 2, FEW_COLUMNS = 4, BLOCK_ROWS = 128 };
 
 typedef uint64_t Words __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t HalfWords __attribute__((vector_size(VECTOR_BYTES / 2)));
@@ -100,8 +100,26 @@ SPECIALISED void move_rows(const Grid *to, const Grid *from, int64_t rows, int64
     try_chunk(to, from, rows, bytes, fill_size, 1);
 }
 
+/* A few columns go one at a time, in blocks of rows that stay in the cache. */
+SPECIALISED void move_columns(Grid to, Grid from, int64_t rows, int64_t columns, int64_t size)
+{
+    for (int64_t first = 0; first < rows; first += BLOCK_ROWS) {
+        int64_t count = min_i64(rows - first, BLOCK_ROWS);
+        for (int64_t c = 0; c < columns; c++) {
+            char *target = grid_at(&to, first, c);
+            const char *source = grid_at(&from, first, c);
+            for (int64_t r = 0; r < count; r++)
+                memmove(target + r * to.row_step, source + r * from.row_step, size);
+        }
+    }
+}
+
 SPECIALISED void move_elements(Grid to, Grid from, int64_t rows, int64_t columns, int64_t size)
 {
+    if (columns <= FEW_COLUMNS && rows > columns && !to.table && !from.table) {
+        move_columns(to, from, rows, columns, size);
+        return;
+    }
     for (int64_t r = 0; r < rows; r++) {
         char *target = grid_row(&to, r);
         const char *source = grid_row(&from, r);

@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -45,6 +46,23 @@ static bool bind_file(Arguments *arguments, const char *path, Error *err)
     return ok;
 }
 
+/* Spaces and empty lines may be tokens, so they are kept. But at the end they are more often an editor's doing. */
+static void warn_of_stray_space(const char *path, Value lines)
+{
+    if (lines.kind != VALUE_LIST || lines.list->count == 0 || path[strspn(path, " \t\r\n")] == '[') return;
+    size_t count = lines.list->count, padded = 0;
+    const String *line = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (lines.list->items[i].kind != VALUE_STRING) return;
+        line = lines.list->items[i].string;
+        padded += line->length > 0 && isblank((unsigned char)line->bytes[line->length - 1]);
+    }
+    if (strspn(line->bytes, " \t") == line->length)
+        fprintf(stderr, "%s:%zu: warning: the last line is blank, and counts as an item\n", path, count);
+    else if (padded == count)
+        fprintf(stderr, "%s: warning: every line ends in a space, which counts as part of its item\n", path);
+}
+
 static bool bind_arguments(Arguments *arguments, const Options *options, Error *err)
 {
     for (size_t i = 0; i < options->dtypes.count; i++) {
@@ -57,6 +75,7 @@ static bool bind_arguments(Arguments *arguments, const Options *options, Error *
         const char *text;
         int position = parse_binding(arguments->entry, options->operands.items[i], "NAME=VALUE", &text, err);
         if (position < 0 || !arguments_bind_text(arguments, position, text, err)) return false;
+        warn_of_stray_space(text, arguments->shared[position].value);
     }
     return true;
 }

@@ -44,6 +44,15 @@ refuses 'invalid JSON' call tensor x='[1,'
 
 printf '\357\273\277one\r\n\r\n two \nlast' > lines.txt
 gives 0 '["one", "", " two ", "last"]' call lines items=lines.txt
+holds test ! -s stderr
+printf 'one\n\n' > lines.txt
+gives 0 '["one", ""]' call lines items=lines.txt
+says 'lines.txt:2: warning: the last line is blank'
+printf 'one \ntwo \n' > lines.txt
+gives 0 '["one ", "two "]' call lines items=lines.txt
+says 'every line ends in a space'
+gives 0 '[""]' call lines items='[""]'
+holds test ! -s stderr
 printf 'fine\ncaf\351\n' > latin.txt
 refuses 'latin.txt:2: this line is not UTF-8' call lines items=latin.txt
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* A lane's plane with fewer positions than this is not worth a visit of its own. */
-enum { SMALL_PLANE = 128, MIN_CROSSING = 8 };
+enum { SMALL_PLANE = 128, MIN_CROSSING = 8, MIN_LENGTHENING = 4 };
 
 typedef struct {
     int64_t size;
@@ -146,7 +146,7 @@ static void merge_lanes(Nest *nest)
     nest->lanes.size = 1;
 }
 
-/* A small plane is mostly the cost of its visit, so then its rows go along a longer axis. */
+/* A small plane is mostly the cost of its visit, so then its rows go along a far longer axis. */
 static void lengthen_rows(Nest *nest)
 {
     int rows = nest->axis_count - 2, longest = rows;
@@ -155,7 +155,7 @@ static void lengthen_rows(Nest *nest)
     for (int a = rows - 1; a >= 0 && nest->axes[longest].size * columns < SMALL_PLANE; a--) {
         if (nest->axes[a].size > nest->axes[longest].size) longest = a;
     }
-    make_rows(nest, longest);
+    if (nest->axes[longest].size >= MIN_LENGTHENING * nest->axes[rows].size) make_rows(nest, longest);
 }
 
 /* The lanes are the outermost loop, unless they make better rows than a lane's own dimensions do. */

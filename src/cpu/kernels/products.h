@@ -86,25 +86,22 @@ SPECIALISED void accumulate_tile(TileSums sums, TileShape shape, const Panel *pa
     }
 }
 
+SPECIALISED void add_terms(TileSums sums, TileShape shape, const ProductRow *rows, int64_t offset, bool of_bias)
+{
+    UNROLLED
+    for (int r = 0; r < shape.rows; r++) {
+        const char *terms = (of_bias ? rows[r].bias : rows[r].addend) + offset;
+        UNROLLED
+        for (int v = 0; v < shape.vectors; v++)
+            sums[r][v] += load_in_tile(terms, shape, v);
+    }
+}
+
 SPECIALISED void finish_tile(TileSums sums, TileShape shape, const Panel *panel, const ProductRow *rows)
 {
     int64_t offset = panel->out_offset;
-    if (panel->add_bias) {
-        UNROLLED
-        for (int r = 0; r < shape.rows; r++) {
-            UNROLLED
-            for (int v = 0; v < shape.vectors; v++)
-                sums[r][v] += load_in_tile(rows[r].bias + offset, shape, v);
-        }
-    }
-    if (panel->add_addend) {
-        UNROLLED
-        for (int r = 0; r < shape.rows; r++) {
-            UNROLLED
-            for (int v = 0; v < shape.vectors; v++)
-                sums[r][v] += load_in_tile(rows[r].addend + offset, shape, v);
-        }
-    }
+    if (panel->add_bias) add_terms(sums, shape, rows, offset, true);
+    if (panel->add_addend) add_terms(sums, shape, rows, offset, false);
     UNROLLED
     for (int r = 0; r < shape.rows; r++) {
         char *out = rows[r].out + offset;

@@ -11,11 +11,15 @@ def _check_parameter_dtype(parameter: Tensor, input: Tensor, name: str) -> None:
         _require_same_dtype(name, input, parameter)
 
 
-def _channel_parameter(parameter: Tensor, input: Tensor, name: str) -> Tensor:
+def _per_channel(parameter: Tensor, input: Tensor, name: str) -> Tensor:
     if parameter.numel() != input.size(1):
         raise RuntimeError(f"{name}: expected a value for each of {input.size(1)} channels, got {parameter.numel()}")
     _check_parameter_dtype(parameter, input, name)
-    return _along_channels(_working(parameter), input)
+    return _working(parameter).flatten()
+
+
+def _channel_parameter(parameter: Tensor, input: Tensor, name: str) -> Tensor:
+    return _along_channels(_per_channel(parameter, input, name), input)
 
 
 def _scale_and_shift(x: Tensor, input: Tensor, weight: Optional[Tensor], bias: Optional[Tensor], name: str) -> Tensor:
@@ -91,7 +95,8 @@ def group_norm(
     return _scale_and_shift(_normalize_groups(input, num_groups, eps), input, weight, bias, "group_norm")
 
 
-# Folds the four parameters into one scale and one shift, so that the input is read once.
+# Folds the four parameters into one scale and one shift, so that the input is read once. They take its rank last,
+# so that their arithmetic can be hoisted.
 def _normalize_by_running(
     input: Tensor,
     running_mean: Optional[Tensor],
@@ -103,13 +108,13 @@ def _normalize_by_running(
 ) -> Tensor:
     if running_mean is None or running_var is None:
         raise RuntimeError(f"{name}: running_mean and running_var are needed when the input's statistics are not used")
-    scale = torch.rsqrt(_channel_parameter(running_var, input, name) + eps)
+    scale = torch.rsqrt(_per_channel(running_var, input, name) + eps)
     if weight is not None:
-        scale = scale * _channel_parameter(weight, input, name)
-    shift = -_channel_parameter(running_mean, input, name) * scale
+        scale = scale * _per_channel(weight, input, name)
+    shift = -_per_channel(running_mean, input, name) * scale
     if bias is not None:
-        shift = shift + _channel_parameter(bias, input, name)
-    return (input * scale + shift).to(input.dtype)
+        shift = shift + _per_channel(bias, input, name)
+    return (input * _along_channels(scale, input) + _along_channels(shift, input)).to(input.dtype)
 
 
 def _update_running(running: Tensor, observed: Tensor, input: Tensor, momentum: float, name: str) -> None:

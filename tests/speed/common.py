@@ -40,11 +40,15 @@ def tsi_seconds(tsi, *words):
         return median(json.loads(Path(stats.name).read_text())["compute_seconds"][1:])
 
 
-def scripted(program):
+def eager(program):
     loader = importlib.machinery.SourceFileLoader("program", str(program))
     module = importlib.util.module_from_spec(importlib.util.spec_from_loader("program", loader))
     loader.exec_module(module)
-    return torch.jit.script(module.forward)
+    return module.forward
+
+
+def scripted(program):
+    return torch.jit.script(eager(program))
 
 
 def seconds(work):

@@ -2,12 +2,15 @@
 
 import json
 import tempfile
+import timeit
+from functools import partial
 from pathlib import Path
 
 import common
 import numpy as np
 import safetensors.torch
 import torch
+from torch.utils.flop_counter import FlopCounterMode
 
 
 def weights(shapes):
@@ -79,6 +82,25 @@ def write_inputs(folder, shared, examples):
     return [f"{name}={folder / name}.safetensors" for name in shared] + ["--examples", folder / "examples.jsonl"]
 
 
+def peak_rate():
+    """FLOP/s of a large float32 product, at the best of a few tries with each of PyTorch's two libraries."""
+    size = 2048
+    plain = torch.randn(size, size)
+    blocked = plain.to_mkldnn()
+    times = []
+    for matrix in plain, blocked:
+        times += timeit.repeat(partial(torch.nn.functional.linear, matrix, matrix), number=1, repeat=8)
+    return 2 * size**3 / min(times)
+
+
+def product_flops(program, shared, examples):
+    forward = common.eager(program)
+    with FlopCounterMode(display=False) as counter:
+        for example in examples:
+            forward(**example, **shared)
+    return counter.get_total_flops()
+
+
 def measure(args, make):
     torch.manual_seed(0)
     shared, examples = make()
@@ -88,12 +110,14 @@ def measure(args, make):
     with tempfile.TemporaryDirectory() as scratch:
         inputs = write_inputs(Path(scratch), shared, examples)
         own = common.tsi_seconds(args.tsi, "batch", program, *inputs, "--out", Path(scratch) / "out.safetensors")
-    print(f"| `{make.__name__}` | {len(examples)} | {peer:.3f} | {own:.3f} | {peer / own:.1f}x |", flush=True)
+    share = product_flops(program, shared, examples) / own / peak_rate()
+    figures = f"{len(examples)} | {peer:.3f} | {own:.3f} | {peer / own:.1f}x | {share:.0%}"
+    print(f"| `{make.__name__}` | {figures} |", flush=True)
 
 
 def main():
     args = common.arguments(__doc__)
-    print("| Program | Examples | Loop, s | tsi, s | Ratio |\n| --- | --- | --- | --- | --- |")
+    print("| Program | Examples | Loop, s | tsi, s | Ratio | Of the peak |\n| --- | --- | --- | --- | --- | --- |")
     for make in PROGRAMS:
         if not args.names or make.__name__ in args.names:
             measure(args, make)

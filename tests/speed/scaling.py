@@ -4,8 +4,11 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 import common
+
+TURNS = 5
 
 
 def whole_process(command, examples):
@@ -14,6 +17,15 @@ def whole_process(command, examples):
     words = ["time", "--format=%M", *command, "--examples", examples]
     report = subprocess.run(words, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True).stderr
     return time.perf_counter() - start, int(report.split()[-1])
+
+
+def gain_of_two_threads(command):
+    """One and two threads take turns, so that a drift in the machine's speed falls on both."""
+    gains = []
+    for _ in range(TURNS):
+        one, two = (common.tsi_seconds(*command, "--threads", n) for n in (1, 2))
+        gains.append(one / two)
+    return median(gains)
 
 
 def main():
@@ -26,8 +38,8 @@ def main():
             tenfold = Path(scratch) / "examples.jsonl"
             tenfold.write_text(examples.read_text() * 10)
             few, many = whole_process(command, examples), whole_process(command, tenfold)
-        one, two = (common.tsi_seconds(*command, "--examples", examples, "--threads", n) for n in (1, 2))
-        print(f"| `{name}` | {many[0] / few[0]:.1f}x | {many[1] / few[1]:.2f}x | {one / two:.2f}x |", flush=True)
+        gain = gain_of_two_threads([*command, "--examples", examples])
+        print(f"| `{name}` | {many[0] / few[0]:.1f}x | {many[1] / few[1]:.2f}x | {gain:.2f}x |", flush=True)
 
 
 if __name__ == "__main__":

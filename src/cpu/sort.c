@@ -1,4 +1,5 @@
 /* Stable sorting, and selection of the first few. */
+#include "base/radix.h"
 #include "cpu/entries.h"
 #include "cpu/matrix.h"
 
@@ -6,14 +7,7 @@
 #include <string.h>
 
 enum { SLOT_ELEMENTS, SLOT_ENTRIES };
-enum { INSERTION_RUN = 8, MAX_SELECTED = 256 };
-enum { MIN_RADIX_SORTED = 100, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
-
-/* Keys ascend in the wanted order, whatever the dtype and direction. */
-typedef struct {
-    uint64_t key;
-    int64_t index;
-} Entry;
+enum { INSERTION_RUN = 8, MAX_SELECTED = 256, MIN_RADIX_SORTED = 100 };
 
 static uint64_t real_key(double value)
 {
@@ -36,7 +30,8 @@ static uint32_t float_key(float value)
     return bits ^ (sign | -(bits >> 31));
 }
 
-static inline Entry entry_at(const Matrix *row, int64_t index, bool descending)
+/* Keys ascend in the wanted order, whatever the dtype and direction. */
+static inline Ranked entry_at(const Matrix *row, int64_t index, bool descending)
 {
     uint64_t key;
     if (row->dtype == DTYPE_INT64)
@@ -45,18 +40,18 @@ static inline Entry entry_at(const Matrix *row, int64_t index, bool descending)
         key = float_key(((const float *)row->data)[index]);
     else
         key = real_key(((const double *)row->data)[index]);
-    return (Entry){descending ? ~key : key, index};
+    return (Ranked){.key = descending ? ~key : key, .index = index};
 }
 
 /* Makes `count` sorted entries into one more. */
-static void insert(Entry *sorted, int64_t count, Entry entry)
+static void insert(Ranked *sorted, int64_t count, Ranked entry)
 {
     for (; count > 0 && sorted[count - 1].key > entry.key; count--)
         sorted[count] = sorted[count - 1];
     sorted[count] = entry;
 }
 
-static void merge(Entry *out, const Entry *in, int64_t middle, int64_t end)
+static void merge(Ranked *out, const Ranked *in, int64_t middle, int64_t end)
 {
     int64_t left = 0, right = middle;
     while (left < middle && right < end) {
@@ -69,49 +64,24 @@ static void merge(Entry *out, const Entry *in, int64_t middle, int64_t end)
     memcpy(out + (middle - left), in + right, (end - right) * sizeof *out);
 }
 
-static void sort_by_digit(Entry *out, const Entry *in, int64_t count, int shift)
-{
-    int64_t places[DIGITS] = {0}, total = 0;
-    for (int64_t i = 0; i < count; i++)
-        places[(in[i].key >> shift) % DIGITS]++;
-    for (int digit = 0; digit < DIGITS; digit++) {
-        int64_t tally = places[digit];
-        places[digit] = total;
-        total += tally;
-    }
-    for (int64_t i = 0; i < count; i++)
-        out[places[(in[i].key >> shift) % DIGITS]++] = in[i];
-}
-
 /* For both sorts, `entries` has room for twice the row. They return the half that ends up sorted. */
-static const Entry *radix_sort(Entry *entries, const Matrix *row, bool descending)
+static const Ranked *sort_long_row(Ranked *entries, const Matrix *row, bool descending)
 {
-    Entry *spare = entries + row->columns;
-    uint64_t varying = 0;
-    for (int64_t i = 0; i < row->columns; i++) {
+    for (int64_t i = 0; i < row->columns; i++)
         entries[i] = entry_at(row, i, descending);
-        varying |= entries[i].key ^ entries[0].key;
-    }
-    for (int shift = 0; shift < 64; shift += DIGIT_BITS) {
-        if ((varying >> shift) % DIGITS == 0) continue;
-        Entry *sorted = spare;
-        sort_by_digit(sorted, entries, row->columns, shift);
-        spare = entries;
-        entries = sorted;
-    }
-    return entries;
+    return radix_sort(entries, row->columns);
 }
 
-static const Entry *merge_sort(Entry *entries, const Matrix *row, bool descending)
+static const Ranked *merge_sort(Ranked *entries, const Matrix *row, bool descending)
 {
     int64_t count = row->columns;
-    Entry *spare = entries + count;
+    Ranked *spare = entries + count;
     for (int64_t i = 0; i < count; i++)
         insert(entries + i - i % INSERTION_RUN, i % INSERTION_RUN, entry_at(row, i, descending));
     for (int64_t run = INSERTION_RUN; run < count; run *= 2) {
         for (int64_t at = 0; at < count; at += 2 * run)
             merge(spare + at, entries + at, min_i64(run, count - at), min_i64(2 * run, count - at));
-        Entry *merged = spare;
+        Ranked *merged = spare;
         spare = entries;
         entries = merged;
     }
@@ -119,18 +89,18 @@ static const Entry *merge_sort(Entry *entries, const Matrix *row, bool descendin
 }
 
 /* Few elements beat the last of the best so far, so a vector loop skips to the next that may. */
-static const Entry *select_first(const KernelSet *kernels, Entry *best, int64_t wanted, const Matrix *row,
-                                 bool descending)
+static const Ranked *select_first(const KernelSet *kernels, Ranked *best, int64_t wanted, const Matrix *row,
+                                  bool descending)
 {
     const RealKernels *real = real_kernels(kernels, row->dtype);
     for (int64_t i = 0; i < wanted; i++)
         insert(best, i, entry_at(row, i, descending));
     for (int64_t i = wanted; i < row->columns; i++) {
-        const Entry *last = &best[wanted - 1];
+        const Ranked *last = &best[wanted - 1];
         if (row->dtype != DTYPE_INT64)
             i = real->find_beyond(row->data, i, row->columns, row->data + last->index * row->step, descending);
         if (i == row->columns) break;
-        Entry entry = entry_at(row, i, descending);
+        Ranked entry = entry_at(row, i, descending);
         if (entry.key < last->key) insert(best, wanted - 1, entry);
     }
     return best;
@@ -149,13 +119,13 @@ static bool sort_row(Worker *worker, const Matrix *values, const Matrix *indices
     int64_t wanted = values->columns;
     bool selects = wanted <= MAX_SELECTED && wanted <= in->columns / 4 && wanted * wanted <= 4 * in->columns;
     Matrix row = stage_input(worker, SLOT_ELEMENTS, in, working_dtype(in->dtype));
-    Entry *entries = worker_scratch(worker, SLOT_ENTRIES, selects ? wanted : in->columns, 2 * sizeof *entries);
+    Ranked *entries = worker_scratch(worker, SLOT_ENTRIES, selects ? wanted : in->columns, 2 * sizeof *entries);
     if (!row.data || !entries) return false;
-    const Entry *sorted;
+    const Ranked *sorted;
     if (selects)
         sorted = select_first(worker->kernels, entries, wanted, &row, descending);
     else if (row.columns >= MIN_RADIX_SORTED)
-        sorted = radix_sort(entries, &row, descending);
+        sorted = sort_long_row(entries, &row, descending);
     else
         sorted = merge_sort(entries, &row, descending);
     size_t size = dtype_size(in->dtype);

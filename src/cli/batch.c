@@ -35,7 +35,7 @@ static ReadStatus read_example(void *data, double *patience, Task *task, Error *
 static void decode_example(void *data, Task *task)
 {
     Batch *batch = data;
-    example_file_decode(&batch->examples, task);
+    example_file_decode(&batch->examples, NULL, task);
 }
 
 static void encode_example(void *data, Task *task)

@@ -23,7 +23,7 @@ static ReadStatus read_example(void *data, double *patience, Task *task, Error *
 static void decode_example(void *data, Task *task)
 {
     Check *check = data;
-    if (check->file) example_file_decode(check->file, task);
+    if (check->file) example_file_decode(check->file, NULL, task);
 }
 
 static void write_transcript(Task *task, Text *out)

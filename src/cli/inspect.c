@@ -59,7 +59,7 @@ static bool vary_as_first_example(const Arguments *arguments, const char *path, 
     Task task = {0};
     ReadStatus status =
         example_file_open(&file, path, arguments, err) ? example_file_read(&file, NULL, &task, err) : READ_FAILED;
-    if (status == READ_ITEM) example_file_decode(&file, &task);
+    if (status == READ_ITEM) example_file_decode(&file, NULL, &task);
     if (task.failure) *err = *task.failure;
     bool ok = status != READ_FAILED && (status == READ_END || task.own);
     for (int i = 0; task.own && i < arguments->entry->param_count; i++) {

@@ -109,6 +109,7 @@ static bool apply_option(Options *options, OptionName name, const char *text, Er
 {
     bool no_passes = false;
     bool *const flags[OPTION_COUNT] = {
+        [OPTION_EVAL] = &options->eval,
         [OPTION_JSON] = &options->json,
         [OPTION_RESUME] = &options->resume,
         [OPTION_NO_PROGRESS] = &options->no_progress,

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     Words operands, inputs, dtypes, varying;
     const char *entry, *examples, *out, *stats;
-    bool help, json, emit, update, batch, profile, resume, no_progress;
+    bool help, eval, json, emit, update, batch, profile, resume, no_progress;
     RunnerOptions runner;
 } Options;
 

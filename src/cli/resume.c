@@ -130,7 +130,7 @@ static bool gives_witness(const EarlierResults *earlier, const ExampleFile *exam
     Error why;
     Task task = {0};
     set_text(&task.input, earlier->witness_example.data, earlier->witness_example.length);
-    example_file_decode(examples, &task);
+    example_file_decode(examples, NULL, &task);
     if (!task.failure && !runner_call(runner, &task, &why)) task_fail(&task, &why);
     encode_result_line(&task);
     bool same = strcmp(text_string(&task.output), text_string(&earlier->witness)) == 0;

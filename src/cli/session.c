@@ -84,7 +84,9 @@ bool session_load(Session *session, const Options *options, Error *err)
 {
     *session = (Session){.options = options, .start = clock_seconds()};
     if (options->operands.count == 0) return error_set(err, "no MODEL was given; see `tsi --help`");
-    return model_load(&session->model, options->operands.items[0], err);
+    if (!model_load(&session->model, options->operands.items[0], err)) return false;
+    if (options->eval) model_eval(&session->model);
+    return true;
 }
 
 bool session_bind(Session *session, Error *err)
@@ -123,6 +125,10 @@ static bool check_stats_path(const Options *options, Error *err)
 bool session_start(Session *session, const RunnerOptions *options, Error *err)
 {
     if (!check_stats_path(session->options, err)) return false;
+    if (model_is_training(&session->model)) {
+        fprintf(stderr, "%s: warning: it was saved in training mode, and runs that way; --eval switches it\n",
+                session->options->operands.items[0]);
+    }
     RunnerOptions profiled = *options;
     if (session->options->profile) {
         profiled.run.profile = session->profile = profile_new(err);

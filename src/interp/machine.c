@@ -500,7 +500,9 @@ static bool execute(Machine *machine, const Frame *frame, const Instruction *ins
 
 static bool run(Machine *machine, Error *err)
 {
+    const _Atomic bool *cancelled = machine->ctx->options.cancelled;
     while (machine->frame_count > 0) {
+        if (cancelled && *cancelled) return error_set(err, "the call was cancelled");
         assert(machine->ctx->active);
         const Frame *frame = current_frame(machine);
         const Instruction *instruction = &frame->routine->instructions[machine->pc++];

@@ -19,6 +19,18 @@ bool path_is_special(const char *path); /* It exists, and is a device or a pipe.
 /* `path` as seen from the folder of the file `origin`, which may be NULL. */
 void path_beside(const char *origin, const char *path, Text *out);
 
+/* Sees the path of each file that an argument names, before the file is opened, and may refuse it. */
+typedef struct {
+    bool (*admit)(void *data, const char *path, Error *err);
+    void *data;
+} PathGuard;
+
+/* A guard that is NULL admits every path. */
+static inline bool path_admit(const PathGuard *guard, const char *path, Error *err)
+{
+    return !guard || guard->admit(guard->data, path, err);
+}
+
 /* A file that appears whole or not at all: it is written under another name, then renamed. */
 typedef struct {
     int fd;

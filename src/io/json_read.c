@@ -174,7 +174,8 @@ static bool read_dict_file(Reader *reader, const char *path, Value *result)
 {
     Text full = {0};
     path_beside(reader->options->origin, path, &full);
-    bool ok = full.failed ? error_out_of_memory(reader->err) : tensor_file_read(full.data, result, reader->err);
+    bool ok = full.failed ? error_out_of_memory(reader->err)
+                          : tensor_file_read(full.data, reader->options->guard, result, reader->err);
     text_free(&full);
     return ok;
 }

@@ -1,6 +1,7 @@
 /* json_read.h: from JSON to a host value of a given static type. */
 #pragma once
 
+#include "io/file.h"
 #include "io/json.h"
 #include "runtime/value.h"
 
@@ -8,6 +9,7 @@ typedef struct {
     const char *origin; /* The JSON file, which paths are relative to; NULL for the working directory. */
     bool has_dtype;     /* Whether tensors written as bare numbers or lists take `dtype`, rather than infer one. */
     DType dtype;
+    const PathGuard *guard;
 } JsonOptions;
 
 /* How well a value must fit a type. A union tries its members at each level in turn. */

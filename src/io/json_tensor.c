@@ -187,7 +187,7 @@ static Tensor *read_path(const json_t *json, const JsonOptions *options, Error *
         error_out_of_memory(err);
     } else if (strlen(path) != json_string_length(json) || !(path_ends_with(path, ".npy") || strchr(path, '/'))) {
         json_mismatch("a tensor: a number, nested lists or the path of a .npy file", json, err);
-    } else {
+    } else if (path_admit(options->guard, full.data, err)) {
         tensor = npy_read(full.data, err);
     }
     text_free(&full);

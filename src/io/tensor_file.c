@@ -32,9 +32,9 @@ bool tensor_file_parse(Storage *file, const char *path, Value *result, Error *er
     return false;
 }
 
-bool tensor_file_read(const char *path, Value *result, Error *err)
+bool tensor_file_read(const char *path, const PathGuard *guard, Value *result, Error *err)
 {
-    Storage *file = file_load(path, err);
+    Storage *file = path_admit(guard, path, err) ? file_load(path, err) : NULL;
     bool ok = file && tensor_file_parse(file, path, result, err);
     storage_release(file);
     return ok;

@@ -7,7 +7,7 @@
 /* These give a Dict[str, Tensor]. The first bytes tell the format. */
 bool tensor_file_matches(const Storage *file);
 bool tensor_file_parse(Storage *file, const char *path, Value *result, Error *err);
-bool tensor_file_read(const char *path, Value *result, Error *err);
+bool tensor_file_read(const char *path, const PathGuard *guard, Value *result, Error *err);
 
 /* Collects results on disk, and writes the file at the end, in the format that its extension names. */
 typedef struct TensorWriter TensorWriter;

@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
     const Function *entry;
     Argument *shared;
-    DTypeChoice *dtypes; /* For tensors written as bare JSON. */
+    DTypeChoice *dtypes;    /* For tensors written as bare JSON. */
+    const PathGuard *guard; /* For the files that shared arguments name; may be NULL. */
 } Arguments;
 
 bool arguments_init(Arguments *arguments, const Function *entry, Error *err);
@@ -32,8 +33,8 @@ bool arguments_bind_text(Arguments *arguments, int position, const char *text, E
 /* A JSON object, safetensors or npz file. Keys that name no parameter are added to `ignored`, each with a NUL. */
 bool arguments_bind_file(Arguments *arguments, const char *path, Text *ignored, Error *err);
 /* The same for a JSON object from the file `origin`, into `to`, which may be one example's own arguments. */
-bool arguments_read_object(const Arguments *arguments, const json_t *object, const char *origin, Argument *to,
-                           Text *ignored, Error *err);
+bool arguments_read_object(const Arguments *arguments, const json_t *object, const char *origin, const PathGuard *guard,
+                           Argument *to, Text *ignored, Error *err);
 
 /* Every parameter must have a default, or a shared value, or one in `own`, which may be NULL. */
 bool arguments_check_complete(const Arguments *arguments, const Argument *own, Error *err);

@@ -22,7 +22,7 @@ ReadStatus example_file_read(ExampleFile *file, double *patience, Task *task, Er
     return status;
 }
 
-static bool decode(const ExampleFile *file, Task *task, Error *err)
+static bool decode(const ExampleFile *file, const PathGuard *guard, Task *task, Error *err)
 {
     if (task->input.failed) return error_out_of_memory(err);
     json_t *json = json_parse(task->input.data, task->input.length, file->lines.name, task->line_number, err);
@@ -30,7 +30,8 @@ static bool decode(const ExampleFile *file, Task *task, Error *err)
     const json_t *id = json_object_get(json, "id");
     if (id) json_echo(id, &task->label);
     task->own = mem_zeroed(file->arguments->entry->param_count, sizeof *task->own, err);
-    bool ok = task->own && arguments_read_object(file->arguments, json, file->origin, task->own, &task->remarks, err) &&
+    bool ok = task->own &&
+              arguments_read_object(file->arguments, json, file->origin, guard, task->own, &task->remarks, err) &&
               arguments_check_complete(file->arguments, task->own, err) &&
               (!task->label.failed || error_out_of_memory(err));
     if (!ok) error_prefix(err, "%s:%lld", file->lines.name, (long long)task->line_number);
@@ -38,8 +39,8 @@ static bool decode(const ExampleFile *file, Task *task, Error *err)
     return ok;
 }
 
-void example_file_decode(const ExampleFile *file, Task *task)
+void example_file_decode(const ExampleFile *file, const PathGuard *guard, Task *task)
 {
     Error err;
-    if (!decode(file, task, &err)) task_fail(task, &err);
+    if (!decode(file, guard, task, &err)) task_fail(task, &err);
 }

@@ -15,4 +15,4 @@ void example_file_close(ExampleFile *file); /* Accepts a zeroed one. */
 
 ReadStatus example_file_read(ExampleFile *file, double *patience, Task *task, Error *err);
 /* Task.label gets the example's "id" as JSON, and Task.remarks the keys that were ignored, each with a NUL. */
-void example_file_decode(const ExampleFile *file, Task *task);
+void example_file_decode(const ExampleFile *file, const PathGuard *guard, Task *task);

@@ -69,6 +69,16 @@ void model_close(Model *model)
     *model = (Model){0};
 }
 
+bool model_is_training(const Model *model)
+{
+    return model->saved && saved_is_training(model->saved);
+}
+
+void model_eval(Model *model)
+{
+    if (model->saved) saved_eval(model->saved);
+}
+
 const Function *model_entry(Model *model, const char *name, Error *err)
 {
     return model->saved ? saved_entry(model->saved, name, err) : module_entry(model->module, name, err);

@@ -18,5 +18,7 @@ typedef struct {
  * The path is borrowed, and the model must not move. */
 bool model_load(Model *model, const char *path, Error *err);
 void model_close(Model *model); /* Accepts a zeroed one. */
+bool model_is_training(const Model *model);
+void model_eval(Model *model); /* Leaves training mode. Call it before model_entry. */
 /* Compiles a function, or a method of an archive's module. NULL means `forward`, else `main`, else the only one. */
 const Function *model_entry(Model *model, const char *name, Error *err);

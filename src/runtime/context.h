@@ -12,7 +12,8 @@ typedef struct {
     /* Receives what a script prints, line break included. */
     void (*print)(void *data, int64_t index, const char *text, size_t length);
     void *print_data;
-    struct Profile *profile; /* If not NULL, the interpreter adds to it. */
+    const _Atomic bool *cancelled; /* If not NULL, another thread may set it to stop the run. */
+    struct Profile *profile;       /* If not NULL, the interpreter adds to it. */
 } RunOptions;
 
 typedef struct {

@@ -157,6 +157,7 @@ static bool write_method(SavedModel *saved, const char *name, Text *out, Error *
 bool saved_describe(SavedModel *saved, const char *entry, Text *out, Error *err)
 {
     text_printf(out, "module %s, in an archive of version %d\n", saved->root_class->type.name, saved->version);
+    if (saved_is_training(saved)) text_puts(out, "saved in training mode; --eval switches it\n");
     if (entry && !write_method(saved, entry, out, err)) return false;
     for (int i = 0; !entry && saved_method_name(saved, i); i++) {
         if (!write_method(saved, saved_method_name(saved, i), out, err)) return false;

@@ -27,6 +27,9 @@ Holdings *saved_holdings(SavedModel *saved);
  * replace the holdings before any method is compiled. */
 bool saved_restorer(SavedModel *saved, Function **restorer, Error *err);
 
+bool saved_is_training(const SavedModel *saved); /* Whether any of its modules is. */
+void saved_eval(SavedModel *saved);              /* As module.eval(). Call it before any entry is compiled. */
+
 /* A method, as a function without `self`: "forward", or "encoder.layers.0.forward" of a submodule.
  * NULL means `forward`, else the only method. */
 Function *saved_entry(SavedModel *saved, const char *name, Error *err);

@@ -1,9 +1,9 @@
 # `make` builds build/tsi. BUILD=DIR and SANITIZE=address,undefined make a second build beside it.
 BUILD ?= build
 CFLAGS ?= -O2 -g
-PACKAGES := jansson libzip libutf8proc sleef
+PACKAGES := jansson libzip libutf8proc sleef zlib
 DEBIAN_PACKAGES := build-essential pkg-config flex bison check curl ca-certificates libjansson-dev libzip-dev \
-	libutf8proc-dev libsleef-dev libopenblas-dev libpthreadpool-dev
+	libutf8proc-dev libsleef-dev libopenblas-dev libpthreadpool-dev zlib1g-dev
 
 # Results must not depend on where the compiler would fuse a multiply and an add.
 TSI_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -ffp-contract=off -fno-math-errno -pthread -Isrc -I$(BUILD)/gen

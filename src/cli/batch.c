@@ -38,6 +38,12 @@ static void decode_example(void *data, Task *task)
     example_file_decode(&batch->examples, NULL, task);
 }
 
+static bool check_example(void *data, const Task *task, Error *err)
+{
+    Batch *batch = data;
+    return example_file_check(&batch->examples, task, err);
+}
+
 static void encode_example(void *data, Task *task)
 {
     Batch *batch = data;
@@ -141,7 +147,7 @@ static int run_session(Session *session, Batch *batch, Error *err)
 {
     bool ok = start(session, batch, err);
     if (ok) batch->progress.start = clock_seconds();
-    Stream stream = {batch, read_example, decode_example, encode_example, write_examples};
+    Stream stream = {batch, read_example, decode_example, encode_example, write_examples, check_example};
     ok = ok && runner_stream(session->runner, &stream, err);
     int failure = ok || batch->any_written ? EXIT_FAILED : EXIT_REFUSED;
     ok = ok && output_commit(&batch->output, err);

@@ -87,7 +87,7 @@ bool check_batching(const Function *entry, const char *examples, const RunnerOpt
     bool ok =
         arguments_init(&arguments, entry, err) && (!examples || example_file_open(&file, examples, &arguments, err));
     Runner *runner = ok ? runner_new(&arguments, &together, err) : NULL;
-    Stream stream = {&check, read_example, decode_example, NULL, compare_examples};
+    Stream stream = {.data = &check, .read = read_example, .decode = decode_example, .write = compare_examples};
     ok = runner && runner_stream(runner, &stream, err) && transcripts_agree(&check, report, err);
     runner_free(runner);
     example_file_close(&file);

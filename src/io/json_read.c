@@ -4,10 +4,20 @@
 #include <string.h>
 
 #include "io/file.h"
+#include "io/host_tensor.h"
 #include "io/tensor_file.h"
+
+/* The last step of the way from an argument to a value within it. */
+typedef struct Step {
+    const struct Step *outer;
+    enum { STEP_LIST_ITEM, STEP_TUPLE_ITEM, STEP_FIELD, STEP_KEY } kind;
+    size_t index;
+    const char *name;
+} Step;
 
 typedef struct {
     const JsonOptions *options;
+    const Step *place; /* NULL at the argument itself. */
     Fit fit;
     Error *err;
 } Reader;
@@ -88,12 +98,50 @@ static bool read_device(Reader *reader, const json_t *json, Value *result)
     return true;
 }
 
+static void write_place(const Step *step, bool with_positions, Text *out)
+{
+    if (!step) return;
+    write_place(step->outer, with_positions, out);
+    if (step->kind == STEP_FIELD) {
+        text_printf(out, ".%s", step->name);
+    } else if (step->kind == STEP_KEY) {
+        text_printf(out, "[\"%s\"]", step->name);
+    } else if (step->kind == STEP_TUPLE_ITEM || with_positions) {
+        text_printf(out, "[%zu]", step->index);
+    } else {
+        text_puts(out, "[]");
+    }
+}
+
+static void record_dtype(const Reader *reader, DType dtype, bool with_positions)
+{
+    Text *out = reader->options->inferred;
+    text_putc(out, (char)dtype);
+    text_puts(out, reader->options->name);
+    write_place(reader->place, with_positions, out);
+    text_putc(out, '\0');
+}
+
+static void note_inference(const Reader *reader, const json_t *json, const Tensor *tensor)
+{
+    const JsonOptions *options = reader->options;
+    if (!options->inferred || options->has_dtype || !json_is_bare_tensor(json) || host_tensor_numel(tensor) == 0)
+        return;
+    record_dtype(reader, tensor->dtype, true);
+    const Step *step = reader->place;
+    while (step && step->kind != STEP_LIST_ITEM)
+        step = step->outer;
+    if (step) record_dtype(reader, tensor->dtype, false);
+}
+
 static bool read_tensor(Reader *reader, const json_t *json, Value *result)
 {
     if (reader->fit == FIT_EXACT && !json_is_full_tensor(json)) return json_mismatch("a tensor", json, reader->err);
     Tensor *tensor = json_read_tensor(json, reader->options, reader->err);
-    if (tensor) *result = value_tensor(tensor);
-    return tensor != NULL;
+    if (!tensor) return false;
+    note_inference(reader, json, tensor);
+    *result = value_tensor(tensor);
+    return true;
 }
 
 static bool read_enum(Reader *reader, const json_t *json, const Type *type, Value *result)
@@ -115,10 +163,28 @@ static bool read_enum(Reader *reader, const json_t *json, const Type *type, Valu
     return true;
 }
 
+static bool read_inner(Reader *reader, Step step, const json_t *json, const Type *type, Value *result)
+{
+    step.outer = reader->place;
+    reader->place = &step;
+    bool ok = read_value(reader, json, type, result);
+    reader->place = step.outer;
+    return ok;
+}
+
+static Step step_into(const Type *type, size_t index)
+{
+    if (type->fields) return (Step){.kind = STEP_FIELD, .name = type->fields[index]};
+    return (Step){.kind = type->kind == TYPE_TUPLE ? STEP_TUPLE_ITEM : STEP_LIST_ITEM, .index = index};
+}
+
+/* Reads the next item of a list, tuple or object of this type. */
 static bool push_item(Reader *reader, const json_t *json, const Type *type, List *list)
 {
+    const Type *item_type = type->items[type->kind == TYPE_LIST ? 0 : list->count];
     Value item = value_none();
-    bool ok = read_value(reader, json, type, &item) && list_push(list, item, reader->err);
+    bool ok =
+        read_inner(reader, step_into(type, list->count), json, item_type, &item) && list_push(list, item, reader->err);
     value_release(item);
     return ok;
 }
@@ -131,7 +197,7 @@ static bool read_sequence(Reader *reader, const json_t *json, const Type *type, 
     if (!list_new(NULL, tuple ? VALUE_TUPLE : VALUE_LIST, count, result, reader->err)) return false;
     if (tuple && type->fields) result->list->type = type;
     for (size_t i = 0; i < count; i++) {
-        if (push_item(reader, json_array_get(json, i), type->items[tuple ? i : 0], result->list)) continue;
+        if (push_item(reader, json_array_get(json, i), type, result->list)) continue;
         error_prefix(reader->err, "item %zu", i);
         return false;
     }
@@ -148,7 +214,7 @@ static bool read_fields(Reader *reader, const json_t *json, const Type *type, Va
     for (int i = 0; i < type->count; i++) {
         const json_t *field = json_object_get(json, type->fields[i]);
         if (!field) return error_set(reader->err, "%s needs its field '%s'", type->name, type->fields[i]);
-        if (push_item(reader, field, type->items[i], result->list)) continue;
+        if (push_item(reader, field, type, result->list)) continue;
         error_prefix(reader->err, "field '%s'", type->fields[i]);
         return false;
     }
@@ -189,7 +255,8 @@ static bool read_dict(Reader *reader, const json_t *json, const Type *key_type, 
     json_object_foreach((json_t *)json, name, member)
     {
         Value key = value_none(), value = value_none();
-        bool ok = read_key(reader, name, key_type, &key) && read_value(reader, member, value_type, &value) &&
+        bool ok = read_key(reader, name, key_type, &key) &&
+                  read_inner(reader, (Step){.kind = STEP_KEY, .name = name}, member, value_type, &value) &&
                   dict_set(result->list, key, value, reader->err);
         value_release(key);
         value_release(value);
@@ -207,10 +274,13 @@ static bool read_union(Reader *reader, const json_t *json, const Type *type, Val
         if (type->items[i]->kind == TYPE_NONE) return read_value(reader, json, type->items[1 - i], result);
     }
     Reader attempt = *reader;
+    Text *inferred = reader->options->inferred;
+    size_t recorded = inferred ? inferred->length : 0;
     for (attempt.fit = FIT_EXACT; attempt.fit <= reader->fit; attempt.fit++) {
         for (int i = 0; i < type->count; i++) {
             if (read_value(&attempt, json, type->items[i], result)) return true;
             if (reader->err->kind == ERROR_MEMORY) return false;
+            if (inferred) inferred->length = recorded;
         }
     }
     return type_mismatch(reader, json, type);

@@ -10,6 +10,10 @@ typedef struct {
     bool has_dtype;     /* Whether tensors written as bare numbers or lists take `dtype`, rather than infer one. */
     DType dtype;
     const PathGuard *guard;
+    /* If not NULL, it gets records of the tensors whose elements chose their dtype: the dtype in a byte, a place that
+     * starts with `name`, and a NUL. A tensor within lists gets a second one, without its positions: `x[]`. */
+    Text *inferred;
+    const char *name;
 } JsonOptions;
 
 /* How well a value must fit a type. A union tries its members at each level in turn. */
@@ -24,6 +28,7 @@ bool json_read_value(const json_t *json, const Type *type, const JsonOptions *op
 /* A number, nested lists, the full form, or the path of an npy file. */
 Tensor *json_read_tensor(const json_t *json, const JsonOptions *options, Error *err);
 bool json_is_full_tensor(const json_t *json);
+bool json_is_bare_tensor(const json_t *json); /* A number or nested lists. */
 bool json_read_shape(const json_t *json, Layout *shape, Error *err);
 
 bool type_is_tensor_dict(const Type *type); /* Dict[str, Tensor] */

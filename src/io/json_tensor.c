@@ -200,12 +200,17 @@ bool json_is_full_tensor(const json_t *json)
            json_object_get(json, "data");
 }
 
-Tensor *json_read_tensor(const json_t *json, const JsonOptions *options, Error *err)
+bool json_is_bare_tensor(const json_t *json)
 {
     double number;
+    return json_text(json) ? json_as_float(json, &number) : !json_is_object(json);
+}
+
+Tensor *json_read_tensor(const json_t *json, const JsonOptions *options, Error *err)
+{
     if (json_is_full_tensor(json)) return read_full_form(json, err);
-    if (json_text(json) && !json_as_float(json, &number)) return read_path(json, options, err);
-    if (!json_is_object(json)) return read_bare(json, options, err);
+    if (json_is_bare_tensor(json)) return read_bare(json, options, err);
+    if (json_text(json)) return read_path(json, options, err);
     error_set(err, "a tensor written as an object has exactly the keys \"dtype\", \"shape\" and \"data\"");
     return NULL;
 }

@@ -65,11 +65,12 @@ static bool blame_argument(const Arguments *arguments, int position, Error *err)
     return false;
 }
 
-static bool read_json(const Arguments *arguments, int position, const json_t *json, const char *origin,
-                      const PathGuard *guard, Value *result, Error *err)
+static bool read_json(const Arguments *arguments, int position, const json_t *json, JsonOptions options, Value *result,
+                      Error *err)
 {
-    DTypeChoice choice = arguments->dtypes[position];
-    JsonOptions options = {.origin = origin, .has_dtype = choice.given, .dtype = choice.dtype, .guard = guard};
+    options.name = arguments->entry->params[position].name;
+    options.has_dtype = arguments->dtypes[position].given;
+    options.dtype = arguments->dtypes[position].dtype;
     return json_read_value(json, arguments->entry->params[position].type, &options, result, err);
 }
 
@@ -105,7 +106,7 @@ static bool read_bare_text(const Arguments *arguments, int position, const char 
         return path_admit(arguments->guard, text, err) && text_file_read_lines(text, result, err);
     if (type_is_tensor_dict(type)) return tensor_file_read(text, arguments->guard, result, err);
     json_t *json = json_string(text);
-    bool ok = json ? read_json(arguments, position, json, NULL, arguments->guard, result, err)
+    bool ok = json ? read_json(arguments, position, json, (JsonOptions){.guard = arguments->guard}, result, err)
                    : error_set(err, "this is not UTF-8");
     json_decref(json);
     return ok;
@@ -115,7 +116,7 @@ bool arguments_bind_text(Arguments *arguments, int position, const char *text, E
 {
     Value value;
     json_t *json = json_parse(text, strlen(text), NULL, 1, err);
-    bool ok = json && read_json(arguments, position, json, NULL, arguments->guard, &value, err);
+    bool ok = json && read_json(arguments, position, json, (JsonOptions){.guard = arguments->guard}, &value, err);
     if (!ok) {
         Error bare;
         ok = read_bare_text(arguments, position, text, &value, &bare);
@@ -133,8 +134,8 @@ static void note_ignored(const char *key, Text *ignored)
     if (strcmp(key, "id") != 0) text_append(ignored, key, strlen(key) + 1);
 }
 
-bool arguments_read_object(const Arguments *arguments, const json_t *object, const char *origin, const PathGuard *guard,
-                           Argument *to, Text *ignored, Error *err)
+bool arguments_read_object(const Arguments *arguments, const json_t *object, const JsonOptions *options, Argument *to,
+                           Text *ignored, Error *err)
 {
     if (!json_is_object(object)) return json_mismatch("an object with a key for each argument", object, err);
     const char *key;
@@ -145,7 +146,7 @@ bool arguments_read_object(const Arguments *arguments, const json_t *object, con
         int position = find_parameter(arguments->entry, key, strlen(key));
         if (position < 0) {
             note_ignored(key, ignored);
-        } else if (read_json(arguments, position, member, origin, guard, &value, err)) {
+        } else if (read_json(arguments, position, member, *options, &value, err)) {
             set_argument(&to[position], value);
         } else {
             return blame_argument(arguments, position, err);
@@ -163,7 +164,8 @@ static bool bind_json_file(Arguments *arguments, const Storage *file, const char
     if (file->size > MAX_TEXT_BYTES) return error_set(err, "%s is over the limit of 1 GiB for JSON", path);
     json_t *json = json_parse(file->data, file->size, path, 1, err);
     if (!json) return false;
-    bool ok = arguments_read_object(arguments, json, path, arguments->guard, arguments->shared, ignored, err);
+    JsonOptions options = {.origin = path, .guard = arguments->guard};
+    bool ok = arguments_read_object(arguments, json, &options, arguments->shared, ignored, err);
     if (!ok) error_prefix(err, "%s", path);
     json_decref(json);
     return ok;
@@ -188,7 +190,7 @@ static bool bind_tensor(Arguments *arguments, int position, Value value, Error *
         json_write_int(element_load_int(tensor->dtype, element), &text);
     }
     json_t *json = json_parse(text_string(&text), text.length, NULL, 1, err);
-    bool ok = json && read_json(arguments, position, json, NULL, arguments->guard, &value, err);
+    bool ok = json && read_json(arguments, position, json, (JsonOptions){.guard = arguments->guard}, &value, err);
     if (ok) set_argument(&arguments->shared[position], value);
     json_decref(json);
     text_free(&text);

@@ -32,9 +32,9 @@ int parameter_position(const Function *entry, const char *name, size_t length, E
 bool arguments_bind_text(Arguments *arguments, int position, const char *text, Error *err);
 /* A JSON object, safetensors or npz file. Keys that name no parameter are added to `ignored`, each with a NUL. */
 bool arguments_bind_file(Arguments *arguments, const char *path, Text *ignored, Error *err);
-/* The same for a JSON object from the file `origin`, into `to`, which may be one example's own arguments. */
-bool arguments_read_object(const Arguments *arguments, const json_t *object, const char *origin, const PathGuard *guard,
-                           Argument *to, Text *ignored, Error *err);
+/* The same for a JSON object, into `to`, which may be one example's own arguments. */
+bool arguments_read_object(const Arguments *arguments, const json_t *object, const JsonOptions *options, Argument *to,
+                           Text *ignored, Error *err);
 
 /* Every parameter must have a default, or a shared value, or one in `own`, which may be NULL. */
 bool arguments_check_complete(const Arguments *arguments, const Argument *own, Error *err);

@@ -13,6 +13,7 @@ bool example_file_open(ExampleFile *file, const char *path, const Arguments *arg
 void example_file_close(ExampleFile *file)
 {
     line_reader_close(&file->lines);
+    dtype_agreement_destroy(&file->dtypes);
 }
 
 ReadStatus example_file_read(ExampleFile *file, double *patience, Task *task, Error *err)
@@ -30,10 +31,10 @@ static bool decode(const ExampleFile *file, const PathGuard *guard, Task *task, 
     const json_t *id = json_object_get(json, "id");
     if (id) json_echo(id, &task->label);
     task->own = mem_zeroed(file->arguments->entry->param_count, sizeof *task->own, err);
-    bool ok = task->own &&
-              arguments_read_object(file->arguments, json, file->origin, guard, task->own, &task->remarks, err) &&
+    JsonOptions options = {.origin = file->origin, .guard = guard, .inferred = &task->inferred};
+    bool ok = task->own && arguments_read_object(file->arguments, json, &options, task->own, &task->remarks, err) &&
               arguments_check_complete(file->arguments, task->own, err) &&
-              (!task->label.failed || error_out_of_memory(err));
+              (!(task->label.failed || task->inferred.failed) || error_out_of_memory(err));
     if (!ok) error_prefix(err, "%s:%lld", file->lines.name, (long long)task->line_number);
     json_decref(json);
     return ok;
@@ -43,4 +44,10 @@ void example_file_decode(const ExampleFile *file, const PathGuard *guard, Task *
 {
     Error err;
     if (!decode(file, guard, task, &err)) task_fail(task, &err);
+}
+
+bool example_file_check(ExampleFile *file, const Task *task, Error *err)
+{
+    return task->failure ||
+           dtype_agreement_add(&file->dtypes, &task->inferred, file->lines.name, task->line_number, err);
 }

@@ -32,6 +32,8 @@ typedef struct {
     void (*decode)(void *data, Task *task); /* Fills Task.own, or fails the task. May be NULL. */
     void (*encode)(void *data, Task *task); /* Must not retain or release the result. May be NULL. */
     bool (*write)(void *data, Task *tasks, size_t count, Error *err); /* In input order. */
+    /* Sees each decoded task, in input order. A refusal stops the stream before its window is computed. May be NULL. */
+    bool (*check)(void *data, const Task *task, Error *err);
 } Stream;
 
 typedef struct Runner Runner;

@@ -88,6 +88,15 @@ static ReadStatus fill_window(Window *window, Error *err)
     return status;
 }
 
+static bool check_tasks(const Window *window, Error *err)
+{
+    const Stream *stream = window->stream;
+    for (size_t i = 0; stream->check && i < window->count; i++) {
+        if (!stream->check(stream->data, &window->tasks[i], err)) return false;
+    }
+    return true;
+}
+
 static void assign_programs(Window *window)
 {
     for (size_t i = 0; i < window->count; i++) {
@@ -167,7 +176,7 @@ bool runner_stream(Runner *runner, const Stream *stream, Error *err)
     ReadStatus status = READ_ITEM;
     while (status == READ_ITEM || status == READ_PAUSED) {
         status = fill_window(&window, err);
-        if (!finish_window(&window, err)) status = READ_FAILED;
+        if (!check_tasks(&window, err) || !finish_window(&window, err)) status = READ_FAILED;
     }
     destroy_tasks(&window, 0, window.count);
     mem_free(window.tasks);

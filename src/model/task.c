@@ -36,6 +36,7 @@ void task_destroy(Task *task, int param_count)
     text_free(&task->input);
     text_free(&task->label);
     text_free(&task->remarks);
+    text_free(&task->inferred);
     text_free(&task->output);
     *task = (Task){0};
 }

@@ -8,7 +8,7 @@ typedef struct {
     Argument *own; /* An item for each parameter, or NULL if all its arguments are shared. */
 
     /* For whoever reads and writes the stream. */
-    Text input, label, remarks, output;
+    Text input, label, remarks, inferred, output;
     int64_t line_number;
 
     struct Program *program;

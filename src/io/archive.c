@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <zip.h>
+#include <zlib.h>
 
 #include "base/memory.h"
 #include "io/file.h"
@@ -10,12 +11,13 @@
 #include "io/lines.h"
 #include "io/npz.h"
 
-enum { MAX_DEFLATE_RATIO = 1032, MAX_NOTE_BYTES = 64 };
+enum { MAX_DEFLATE_RATIO = 1032, MAX_NOTE_BYTES = 64, WIDEST_ELEMENT = 8 };
 
 static const char CONSTANTS[] = "constants.pkl";
 
 typedef struct {
     zip_t *zip;
+    zip_source_t *source;
     const char *path;
     const char *root;   /* The folder that holds everything, with its slash. */
     const char *folder; /* Of the storages of the pickle being read. */
@@ -70,14 +72,39 @@ static void blame_entry(const Reader *reader, zip_int64_t index, Error *err)
     error_prefix(err, "%.*s", (int)utf8_valid_length(name, strlen(name)), name);
 }
 
+/* Whether the entry lies in the file as it is, aligned, and where. libzip tells that only by where a read leaves it. */
+static bool find_in_place(const Reader *reader, zip_int64_t index, size_t size, size_t *start)
+{
+    zip_stat_t entry;
+    if (zip_stat_index(reader->zip, index, 0, &entry) != 0 || entry.comp_method != ZIP_CM_STORE) return false;
+    zip_file_t *stream = zip_fopen_index(reader->zip, index, 0);
+    if (!stream) return false;
+    char first;
+    zip_int64_t position = zip_fread(stream, &first, 1) == 1 ? zip_source_tell(reader->source) - 1 : -1;
+    zip_fclose(stream);
+    const Storage *file = reader->archive->file;
+    *start = (size_t)position;
+    return position >= 0 && *start <= file->size && size <= file->size - *start && *start % WIDEST_ELEMENT == 0 &&
+           crc32_z(0, (const Bytef *)file->data + *start, size) == entry.crc;
+}
+
+/* PyTorch stores weights aligned and uncompressed, so they need no second copy. */
+static Storage *entry_bytes(const Reader *reader, zip_int64_t index, size_t size, Error *err)
+{
+    size_t start;
+    if (find_in_place(reader, index, size, &start)) return storage_within(reader->archive->file, start, size, err);
+    Storage *storage = storage_new_host(size, err);
+    if (storage && fill_from_entry(reader, index, storage->data, size, err)) return storage;
+    storage_release(storage);
+    return NULL;
+}
+
 static Storage *read_entry(Reader *reader, zip_int64_t index, size_t limit, Error *err)
 {
     size_t size;
-    Storage *storage = measure_entry(reader, index, limit, &size, err) ? storage_new_host(size, err) : NULL;
-    if (storage && fill_from_entry(reader, index, storage->data, size, err)) return storage;
-    storage_release(storage);
-    blame_entry(reader, index, err);
-    return NULL;
+    Storage *storage = measure_entry(reader, index, limit, &size, err) ? entry_bytes(reader, index, size, err) : NULL;
+    if (!storage) blame_entry(reader, index, err);
+    return storage;
 }
 
 static const char *read_text(Reader *reader, zip_int64_t index, size_t limit, size_t *length, Error *err)
@@ -236,11 +263,11 @@ static bool report_unopened(zip_error_t *problem, const Storage *file, const cha
 
 bool archive_read(Archive *archive, const Storage *file, const char *path, Error *err)
 {
-    *archive = (Archive){0};
+    *archive = (Archive){.file = storage_retain((Storage *)file)};
     zip_error_t problem;
     zip_error_init(&problem);
     zip_source_t *source = zip_source_buffer_create(file->data, file->size, 0, &problem);
-    Reader reader = {.path = path, .unread = file->size, .archive = archive};
+    Reader reader = {.source = source, .path = path, .unread = file->size, .archive = archive};
     reader.zip = source ? zip_open_from_source(source, ZIP_RDONLY, &problem) : NULL;
     bool ok = reader.zip ? read_contents(&reader, err) : report_unopened(&problem, file, path, err);
     if (reader.zip) {
@@ -257,5 +284,6 @@ void archive_free(Archive *archive)
     pickle_free(&archive->data);
     pickle_free(&archive->constants);
     arena_free(&archive->arena);
+    storage_release(archive->file);
     *archive = (Archive){0};
 }

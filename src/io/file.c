@@ -82,27 +82,6 @@ Storage *file_map(int fd, size_t size, const char *path, Error *err)
     return NULL;
 }
 
-static Storage *load_stream(int fd, const char *path, Error *err)
-{
-    const size_t limit = (size_t)4 << 30;
-    Text bytes = {0};
-    Storage *storage = read_to_end(fd, path, limit, &bytes, err) ? storage_new_host(bytes.length, err) : NULL;
-    if (storage) memcpy(storage->data, text_string(&bytes), bytes.length);
-    text_free(&bytes);
-    return storage;
-}
-
-Storage *file_load(const char *path, Error *err)
-{
-    int fd = file_open(path, err);
-    if (fd < 0) return NULL;
-    struct stat status;
-    bool regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-    Storage *storage = regular ? file_map(fd, status.st_size, path, err) : load_stream(fd, path, err);
-    close(fd);
-    return storage;
-}
-
 bool file_write_all(int fd, const void *bytes, size_t size, const char *path, Error *err)
 {
     for (size_t done = 0; done < size;) {

@@ -8,9 +8,9 @@ bool file_error(const char *action, const char *path, Error *err);
 
 int file_open(const char *path, Error *err); /* For reading; negative on failure. */
 bool file_read(const char *path, size_t limit, Text *out, Error *err);
-/* The bytes as read-only host storage: mapped if the file allows it, and read if it is a pipe. */
+/* A copy of the bytes, which nothing that happens to the file later can change. Refuses one that changes meanwhile. */
 Storage *file_load(const char *path, Error *err);
-Storage *file_map(int fd, size_t size, const char *path, Error *err);
+Storage *file_map(int fd, size_t size, const char *path, Error *err); /* Only for a file from file_scratch. */
 bool file_write_all(int fd, const void *bytes, size_t size, const char *path, Error *err);
 
 bool path_ends_with(const char *path, const char *suffix);

@@ -1,0 +1,120 @@
+/* A mapped file changes under its reader when it is overwritten, and raises SIGBUS when it is cut. So files are read.
+ */
+#include <errno.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "io/file.h"
+#include "io/foreign.h"
+#include "io/lines.h"
+#include "io/npy.h"
+#include "io/tensor_file.h"
+
+enum { HEAD_BYTES = 4096, FIRST_STREAM_BYTES = 1 << 20, LARGE_BYTES = 16 << 20 };
+#define MAX_STREAM_BYTES ((size_t)4 << 30)
+
+/* Stops short of `size` only at the end of the file. */
+static bool read_bytes(int fd, char *bytes, size_t size, size_t *done, const char *path, Error *err)
+{
+    while (*done < size) {
+        ssize_t count = read(fd, bytes + *done, size - *done);
+        if (count == 0) break;
+        if (count > 0) {
+            *done += count;
+        } else if (errno == EAGAIN) {
+            poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, -1);
+        } else if (errno != EINTR) {
+            return file_error("read", path, err);
+        }
+    }
+    return true;
+}
+
+static bool report_no_memory(const char *path, size_t size, Error *err)
+{
+    error_fill(err, ERROR_MEMORY, (Span){0}, "out of memory, after asking for %zu MiB for %s", size >> 20, path);
+    return false;
+}
+
+static Storage *new_pages(size_t size, const char *path, Error *err)
+{
+    void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (data != MAP_FAILED) return storage_from_mapping(data, size, err);
+    report_no_memory(path, size, err);
+    return NULL;
+}
+
+/* Moves pages rather than bytes, so there is never a second copy. */
+static bool resize_pages(Storage *pages, size_t size, const char *path, Error *err)
+{
+    void *data = mremap(pages->data, pages->allocated, size, MREMAP_MAYMOVE);
+    if (data == MAP_FAILED) return report_no_memory(path, size, err);
+    pages->data = data;
+    pages->size = pages->allocated = size;
+    return true;
+}
+
+static Storage *load_stream(int fd, const char *path, Error *err)
+{
+    Storage *pages = new_pages(FIRST_STREAM_BYTES, path, err);
+    size_t done = 0;
+    bool ok = pages && read_bytes(fd, pages->data, pages->size, &done, path, err);
+    while (ok && done == pages->size && done <= MAX_STREAM_BYTES) {
+        ok = resize_pages(pages, done + done / 8, path, err) &&
+             read_bytes(fd, pages->data, pages->size, &done, path, err);
+    }
+    if (ok && done > MAX_STREAM_BYTES)
+        ok = error_set(err, "%s is over the limit of %zu MiB", path, MAX_STREAM_BYTES >> 20);
+    if (ok && done > 0 && resize_pages(pages, done, path, err)) return pages;
+    storage_release(pages);
+    return ok && done == 0 ? storage_new_host(0, err) : NULL;
+}
+
+/* Only tensors and archives may be this large, and the first bytes spare reading anything else. */
+static bool check_large_format(int fd, const char *path, Error *err)
+{
+    char bytes[HEAD_BYTES] = {0};
+    if (pread(fd, bytes, sizeof bytes, 0) < 0) return file_error("read", path, err);
+    const Storage head = {.data = bytes, .size = sizeof bytes};
+    if (tensor_file_matches(&head) || npy_matches(bytes, sizeof bytes)) return true;
+    const char *advice = foreign_file_advice(bytes, sizeof bytes);
+    if (advice) return error_set(err, "%s %s", path, advice);
+    return error_set(err, "%s is over the limit of %zu GiB for text, and is neither an archive nor a file of tensors",
+                     path, MAX_TEXT_BYTES >> 30);
+}
+
+/* Not by the time of its last status change, which also moves when another file is renamed over it. */
+static bool check_unchanged(int fd, const struct stat *before, size_t bytes_read, const char *path, Error *err)
+{
+    struct stat after;
+    if (fstat(fd, &after) != 0) return file_error("read", path, err);
+    bool same = bytes_read == (size_t)before->st_size && after.st_size == before->st_size &&
+                after.st_mtim.tv_sec == before->st_mtim.tv_sec && after.st_mtim.tv_nsec == before->st_mtim.tv_nsec;
+    return same || error_set(err, "%s changed while it was being read", path);
+}
+
+static Storage *load_plain(int fd, const struct stat *status, const char *path, Error *err)
+{
+    size_t size = status->st_size, done = 0;
+    if (size > MAX_TEXT_BYTES && !check_large_format(fd, path, err)) return NULL;
+    Storage *file = size < LARGE_BYTES ? storage_new_host(size, err) : new_pages(size, path, err);
+    if (!file) return NULL;
+    /* Faults on small pages would cost more than the copy. */
+    if (size >= LARGE_BYTES) madvise(file->data, size, MADV_HUGEPAGE);
+    if (read_bytes(fd, file->data, size, &done, path, err) && check_unchanged(fd, status, done, path, err)) return file;
+    storage_release(file);
+    return NULL;
+}
+
+Storage *file_load(const char *path, Error *err)
+{
+    int fd = file_open(path, err);
+    if (fd < 0) return NULL;
+    struct stat status;
+    bool plain = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+    Storage *file = plain ? load_plain(fd, &status, path, err) : load_stream(fd, path, err);
+    close(fd);
+    return file;
+}

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/report.h"
+#include "cli/stdio_streams.h"
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"
 #include "tsi.h"
@@ -106,6 +107,7 @@ static void keep_freed_memory(void)
 int main(int argc, char **argv)
 {
     keep_freed_memory();
+    stdio_streams_init();
     const char *word = argc > 1 ? argv[1] : "";
     const Command *command = find_command(word);
     if (command) return run_command(command, argc - 1, argv + 1);

@@ -135,6 +135,7 @@ static bool apply_option(Options *options, OptionName name, const char *text, Er
     };
     if (lists[name]) return words_add(lists[name], text, err);
     if (name == OPTION_EXAMPLES && options->examples) return error_set(err, "give one file; join several with cat");
+    if ((name == OPTION_OUT || name == OPTION_STATS) && *strings[name]) return error_set(err, "give one file");
     if (strings[name]) {
         *strings[name] = text;
     } else if (flags[name]) {

@@ -11,6 +11,7 @@
 
 typedef struct {
     FILE *stream;
+    int fd;
     Watch *watch;
 } Printer;
 
@@ -19,8 +20,9 @@ static void print_now(void *data, int64_t index, const char *text, size_t length
 {
     (void)index;
     const Printer *printer = data;
-    watch_begin_write(printer->watch, fileno(printer->stream));
+    watch_begin_write(printer->watch, printer->fd);
     fwrite(text, 1, length, printer->stream);
+    if (length == 0) fflush(printer->stream);
     watch_end_write(printer->watch);
     if (!ferror(stdout)) return;
     Error err;
@@ -53,7 +55,8 @@ static int run_session(Session *session, Output *output, Task *task, Error *err)
 {
     const Options *options = session->options;
     if (!output_init(output, options, NULL, err)) return report_error(err, EXIT_REFUSED);
-    Printer printer = {options->json ? stderr : stdout, output->watch};
+    Printer printer = {stdout, STDOUT_FILENO, output->watch};
+    if (options->json) printer = (Printer){stderr, STDERR_FILENO, output->watch};
     RunnerOptions runner = options->runner;
     runner.run.print = print_now;
     runner.run.print_data = &printer;

@@ -29,6 +29,7 @@ static bool choose_dtype(Arguments *arguments, const char *word, Error *err)
     if (!type_holds(parameter->type, TYPE_TENSOR))
         return error_set(err, "--dtype: the parameter '%s' holds no tensor", parameter->name);
     DTypeChoice *choice = &arguments->dtypes[position];
+    if (choice->given) return error_set(err, "--dtype: '%s' is given twice", parameter->name);
     choice->given = dtype_from_name(name, &choice->dtype);
     return choice->given || error_set(err, "--dtype: expected a dtype such as float32 or int64, got '%s'", name);
 }
@@ -63,6 +64,20 @@ static void warn_of_stray_space(const char *path, Value lines)
         fprintf(stderr, "%s: warning: every line ends in a space, which counts as part of its item\n", path);
 }
 
+/* A shell turns w=model-{1,2}.safetensors into two words. */
+static bool check_not_repeated(const Words *operands, size_t later, Error *err)
+{
+    const char *word = operands->items[later];
+    size_t length = strcspn(word, "=");
+    for (size_t i = 1; i < later; i++) {
+        if (strncmp(operands->items[i], word, length + 1) != 0) continue;
+        bool shards = path_ends_with(word, ".safetensors");
+        return error_set(err, "argument '%.*s' is given twice%s", (int)length, word,
+                         shards ? "; to load shards, name their .safetensors.index.json" : "");
+    }
+    return true;
+}
+
 static bool bind_arguments(Arguments *arguments, const Options *options, Error *err)
 {
     for (size_t i = 0; i < options->dtypes.count; i++) {
@@ -74,7 +89,8 @@ static bool bind_arguments(Arguments *arguments, const Options *options, Error *
     for (size_t i = 1; i < options->operands.count; i++) {
         const char *text;
         int position = parse_binding(arguments->entry, options->operands.items[i], "NAME=VALUE", &text, err);
-        if (position < 0 || !arguments_bind_text(arguments, position, text, err)) return false;
+        if (position < 0 || !check_not_repeated(&options->operands, i, err)) return false;
+        if (!arguments_bind_text(arguments, position, text, err)) return false;
         warn_of_stray_space(text, arguments->shared[position].value);
     }
     return true;

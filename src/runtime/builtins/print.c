@@ -32,14 +32,19 @@ static bool write_line(Call *call, Text *line, Error *err)
     return format_str(call->ctx, end, line, err);
 }
 
+static void send_text(const Context *ctx, const char *text, size_t length)
+{
+    if (ctx->options.print)
+        ctx->options.print(ctx->options.print_data, ctx->examples[ctx->example].index, text, length);
+}
+
+/* Empty text asks the receiver to flush. */
 static bool print(Call *call, Value *result, Error *err)
 {
-    const Context *ctx = call->ctx;
     Text line = {0};
-    bool written = write_line(call, &line, err);
-    if (written && ctx->options.print) {
-        ctx->options.print(ctx->options.print_data, ctx->examples[ctx->example].index, text_string(&line), line.length);
-    }
+    bool written = write_line(call, &line, err), flush = call->args[call->count - 1].i;
+    if (written && line.length > 0) send_text(call->ctx, line.data, line.length);
+    if (written && flush) send_text(call->ctx, "", 0);
     text_free(&line);
     return written && give(result, value_none());
 }

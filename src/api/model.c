@@ -28,7 +28,7 @@ static bool load(tsi_model *model, const char *path, const tsi_value *options, E
     const char *kept_path = arena_string(&model->arena, path, strlen(path), err);
     model->formulas = formulas_new(err);
     bool ok = kept_path && model->formulas && options_for_loading(options, &model->options, err) &&
-              runner_check_device(model->options.device, err) && model_load(&model->loaded, kept_path, err);
+              runner_check_device(model->options.device, err) && model_load(&model->loaded, kept_path, NULL, err);
     uselocale(previous);
     return ok;
 }

@@ -102,7 +102,7 @@ static bool read_contents(Storage *file, const char *path, Value *contents, Erro
     if (tensor_file_matches(file) || path_ends_with(path, ".safetensors") || path_ends_with(path, ".npz"))
         return tensor_file_parse(file, path, contents, err);
     if (!npy_matches(file->data, file->size) && !path_ends_with(path, ".npy"))
-        return text_file_read_lines(path, contents, err);
+        return text_file_read_lines(path, NULL, contents, err);
     Tensor *tensor = npy_parse(file->data, file->size, err);
     if (tensor) *contents = value_tensor(tensor);
     if (!tensor) error_prefix(err, "%s", path);
@@ -114,7 +114,7 @@ tsi_value *tsi_read(const char *path)
     if (!path) return api_refusal("a path is NULL");
     Error err;
     Value contents;
-    Storage *bytes = file_load(path, &err);
+    Storage *bytes = file_load(path, NULL, &err);
     bool ok = bytes && read_contents(bytes, path, &contents, &err);
     storage_release(bytes);
     if (!ok) return api_error(&err, TSI_REFUSED);

@@ -100,7 +100,7 @@ bool session_load(Session *session, const Options *options, Error *err)
 {
     *session = (Session){.options = options, .start = clock_seconds()};
     if (options->operands.count == 0) return error_set(err, "no MODEL was given; see `tsi --help`");
-    if (!model_load(&session->model, options->operands.items[0], err)) return false;
+    if (!model_load(&session->model, options->operands.items[0], NULL, err)) return false;
     if (options->eval) model_eval(&session->model);
     return true;
 }

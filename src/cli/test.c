@@ -92,7 +92,7 @@ static bool check_script(Script *script, Error *err)
 {
     const Options *options = script->options;
     Error refusal;
-    bool loaded = model_load(&script->model, script->path, &refusal);
+    bool loaded = model_load(&script->model, script->path, NULL, &refusal);
     const Function *entry = loaded ? model_entry(&script->model, NULL, &refusal) : NULL;
     if (!entry) return check_failure(script, &refusal, err);
 

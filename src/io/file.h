@@ -3,13 +3,21 @@
 
 #include "runtime/storage.h"
 
+/* Oversees the files that a job reads. Wherever one is taken, NULL admits every path. */
+typedef struct {
+    bool (*admit)(void *data, const char *path, Error *err); /* Before the file is opened. */
+    void (*loaded)(void *data, const char *path, const char *bytes, size_t size);
+    void *data;
+} PathGuard;
+
 /* Fills `err` from errno, as "cannot ACTION PATH: reason", and is false. */
 bool file_error(const char *action, const char *path, Error *err);
 
 int file_open(const char *path, Error *err); /* For reading; negative on failure. */
 bool file_read(const char *path, size_t limit, Text *out, Error *err);
 /* A copy of the bytes, which nothing that happens to the file later can change. Refuses one that changes meanwhile. */
-Storage *file_load(const char *path, Error *err);
+Storage *file_load(const char *path, const PathGuard *guard, Error *err);
+bool file_load_text(const char *path, const PathGuard *guard, Text *out, Error *err); /* Up to MAX_TEXT_BYTES. */
 Storage *file_map(int fd, size_t size, const char *path, Error *err); /* Only for a file from file_scratch. */
 bool file_write_all(int fd, const void *bytes, size_t size, const char *path, Error *err);
 
@@ -18,18 +26,6 @@ bool path_same_file(const char *a, const char *b);
 bool path_is_special(const char *path); /* It exists, and is a device or a pipe. */
 /* `path` as seen from the folder of the file `origin`, which may be NULL. */
 void path_beside(const char *origin, const char *path, Text *out);
-
-/* Sees the path of each file that an argument names, before the file is opened, and may refuse it. */
-typedef struct {
-    bool (*admit)(void *data, const char *path, Error *err);
-    void *data;
-} PathGuard;
-
-/* A guard that is NULL admits every path. */
-static inline bool path_admit(const PathGuard *guard, const char *path, Error *err)
-{
-    return !guard || guard->admit(guard->data, path, err);
-}
 
 /* A file that appears whole or not at all: it is written under another name, then renamed. */
 typedef struct {

@@ -108,13 +108,23 @@ static Storage *load_plain(int fd, const struct stat *status, const char *path, 
     return NULL;
 }
 
-Storage *file_load(const char *path, Error *err)
+Storage *file_load(const char *path, const PathGuard *guard, Error *err)
 {
+    if (guard && !guard->admit(guard->data, path, err)) return NULL;
     int fd = file_open(path, err);
     if (fd < 0) return NULL;
     struct stat status;
     bool plain = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
     Storage *file = plain ? load_plain(fd, &status, path, err) : load_stream(fd, path, err);
     close(fd);
+    if (guard && file) guard->loaded(guard->data, path, file->data, file->size);
     return file;
+}
+
+bool file_load_text(const char *path, const PathGuard *guard, Text *out, Error *err)
+{
+    if (guard && !guard->admit(guard->data, path, err)) return false;
+    if (!file_read(path, MAX_TEXT_BYTES, out, err)) return false;
+    if (guard) guard->loaded(guard->data, path, out->data, out->length);
+    return true;
 }

@@ -187,8 +187,8 @@ static Tensor *read_path(const json_t *json, const JsonOptions *options, Error *
         error_out_of_memory(err);
     } else if (strlen(path) != json_string_length(json) || !(path_ends_with(path, ".npy") || strchr(path, '/'))) {
         json_mismatch("a tensor: a number, nested lists or the path of a .npy file", json, err);
-    } else if (path_admit(options->guard, full.data, err)) {
-        tensor = npy_read(full.data, err);
+    } else {
+        tensor = npy_read(full.data, options->guard, err);
     }
     text_free(&full);
     return tensor;

@@ -65,11 +65,11 @@ static bool split_lines(const char *path, const Text *text, List *lines, Error *
     return true;
 }
 
-bool text_file_read_lines(const char *path, Value *result, Error *err)
+bool text_file_read_lines(const char *path, const PathGuard *guard, Value *result, Error *err)
 {
     Text text = {0};
     Value lines = value_none();
-    bool ok = file_read(path, MAX_TEXT_BYTES, &text, err) && list_new(NULL, VALUE_LIST, 0, &lines, err) &&
+    bool ok = file_load_text(path, guard, &text, err) && list_new(NULL, VALUE_LIST, 0, &lines, err) &&
               split_lines(path, &text, lines.list, err);
     text_free(&text);
     if (!ok) value_release(lines);

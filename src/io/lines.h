@@ -1,6 +1,7 @@
 /* lines.h: text, a line at a time. */
 #pragma once
 
+#include "io/file.h"
 #include "runtime/value.h"
 
 #define MAX_TEXT_BYTES ((size_t)1 << 30)   /* For a JSON file or a text file. */
@@ -11,7 +12,7 @@ bool looks_like_utf16(const char *bytes, size_t length);
 size_t utf8_valid_length(const char *bytes, size_t length); /* Bytes before the first that is not valid. */
 
 /* A UTF-8 file as a List[str]. Lines end as in Python's text mode, and empty ones are kept. */
-bool text_file_read_lines(const char *path, Value *result, Error *err);
+bool text_file_read_lines(const char *path, const PathGuard *guard, Value *result, Error *err);
 
 /* Reads lines as they arrive, and skips blank ones. They end in LF, CRLF or CR. */
 typedef struct {

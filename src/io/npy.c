@@ -142,9 +142,9 @@ Tensor *npy_parse(const char *bytes, size_t size, Error *err)
     return tensor;
 }
 
-Tensor *npy_read(const char *path, Error *err)
+Tensor *npy_read(const char *path, const PathGuard *guard, Error *err)
 {
-    Storage *file = file_load(path, err);
+    Storage *file = file_load(path, guard, err);
     if (!file) return NULL;
     Tensor *tensor = npy_parse(file->data, file->size, err);
     if (!tensor) error_prefix(err, "%s", path);

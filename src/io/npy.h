@@ -1,12 +1,13 @@
 /* npy.h: NumPy's file for one array. */
 #pragma once
 
+#include "io/file.h"
 #include "runtime/value.h"
 
 bool npy_matches(const char *bytes, size_t size);
 /* A copy in row-major order and this machine's byte order. */
 Tensor *npy_parse(const char *bytes, size_t size, Error *err);
-Tensor *npy_read(const char *path, Error *err);
+Tensor *npy_read(const char *path, const PathGuard *guard, Error *err);
 
 bool npy_check_dtype(DType dtype, Error *err); /* NumPy lacks bfloat16. */
 /* All that goes before the elements. */

@@ -34,7 +34,7 @@ bool tensor_file_parse(Storage *file, const char *path, Value *result, Error *er
 
 bool tensor_file_read(const char *path, const PathGuard *guard, Value *result, Error *err)
 {
-    Storage *file = path_admit(guard, path, err) ? file_load(path, err) : NULL;
+    Storage *file = file_load(path, guard, err);
     bool ok = file && tensor_file_parse(file, path, result, err);
     storage_release(file);
     return ok;

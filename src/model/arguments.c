@@ -103,7 +103,7 @@ static bool read_bare_text(const Arguments *arguments, int position, const char 
 {
     const Type *type = arguments->entry->params[position].type;
     if (type_admits(type, is_string_list) && !type_admits(type, is_string))
-        return path_admit(arguments->guard, text, err) && text_file_read_lines(text, result, err);
+        return text_file_read_lines(text, arguments->guard, result, err);
     if (type_is_tensor_dict(type)) return tensor_file_read(text, arguments->guard, result, err);
     json_t *json = json_string(text);
     bool ok = json ? read_json(arguments, position, json, (JsonOptions){.guard = arguments->guard}, result, err)
@@ -218,7 +218,7 @@ static bool bind_tensor_file(Arguments *arguments, Storage *file, const char *pa
 
 bool arguments_bind_file(Arguments *arguments, const char *path, Text *ignored, Error *err)
 {
-    Storage *file = path_admit(arguments->guard, path, err) ? file_load(path, err) : NULL;
+    Storage *file = file_load(path, arguments->guard, err);
     if (!file) return false;
     bool tensors = tensor_file_matches(file) || path_ends_with(path, ".safetensors") || path_ends_with(path, ".npz");
     bool ok = tensors ? bind_tensor_file(arguments, file, path, ignored, err)

@@ -51,10 +51,10 @@ static bool load_archive(Model *model, const Storage *file, const char *path, Er
     return ok;
 }
 
-bool model_load(Model *model, const char *path, Error *err)
+bool model_load(Model *model, const char *path, const PathGuard *guard, Error *err)
 {
     *model = (Model){0};
-    Storage *file = file_load(path, err);
+    Storage *file = file_load(path, guard, err);
     bool ok = file && (zip_matches(file->data, file->size) ? load_archive : load_source)(model, file, path, err);
     storage_release(file);
     return ok;

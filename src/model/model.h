@@ -4,6 +4,7 @@
 #include "frontend/archive/saved.h"
 #include "frontend/module.h"
 #include "io/archive.h"
+#include "io/file.h"
 
 /* Either `module` or `saved` is set. */
 typedef struct {
@@ -16,7 +17,7 @@ typedef struct {
 
 /* Errors point into the model, so report them before model_close, which is due even if this fails.
  * The path is borrowed, and the model must not move. */
-bool model_load(Model *model, const char *path, Error *err);
+bool model_load(Model *model, const char *path, const PathGuard *guard, Error *err);
 void model_close(Model *model); /* Accepts a zeroed one. */
 bool model_is_training(const Model *model);
 void model_eval(Model *model); /* Leaves training mode. Call it before model_entry. */

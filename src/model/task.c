@@ -37,6 +37,7 @@ void task_destroy(Task *task, int param_count)
     text_free(&task->label);
     text_free(&task->remarks);
     text_free(&task->inferred);
+    text_free(&task->files);
     text_free(&task->output);
     *task = (Task){0};
 }

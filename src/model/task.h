@@ -8,7 +8,8 @@ typedef struct {
     Argument *own; /* An item for each parameter, or NULL if all its arguments are shared. */
 
     /* For whoever reads and writes the stream. */
-    Text input, label, remarks, inferred, output;
+    Text input, label, remarks, inferred, files, output;
+    uint64_t input_digest, files_digest;
     int64_t line_number;
 
     struct Program *program;

@@ -71,7 +71,7 @@ static void run_entries(const Entry *entries, size_t count, Text *outcome)
     write_zip(path, entries, count);
     Model model;
     Error err;
-    if (model_load(&model, path, &err)) {
+    if (model_load(&model, path, NULL, &err)) {
         call_forward(&model, outcome, &err);
     } else {
         text_printf(outcome, "refused: %s", err.message);

@@ -45,5 +45,10 @@ BEGIN {
     print ".SH EXAMPLES\n.nf\n" examples ".fi"
     print ".SH EXIT STATUS\n.TP\n0\nDone.\n.TP\n1\nThe program, an example or a test failed."
     print ".TP\n2\nRefused before running."
+    print ".SH FILES\n.TP\n.IB OUT .jsonl.job\nThe record that tsi batch keeps beside a .jsonl output."
+    print "With it, \\-\\-resume refuses lines that came from another model, argument, option or example."
+    print ".PP\nNo output or redirect may be an input of the job. A job with no result leaves an earlier output as it was."
+    print "A line of examples may name only plain files. From standard input, they must also be under the working"
+    print "directory, or a folder of \\-\\-allow\\-path."
     print ".SH ENVIRONMENT\n.TP\n.B TSI_CPU_KERNELS\nThe CPU kernels to use: avx512, avx2 or portable."
 }

@@ -5,6 +5,10 @@ _tsi() {
         choices="$("$1" --help | sed -n '/^commands:/,/^$/s/^  \([a-z]*\) .*/\1/p') --help --version"
     elif [[ $previous == --device ]]; then
         choices="cpu cuda"
+    elif [[ $previous == --allow-path ]]; then
+        compopt -o filenames +o default 2> /dev/null
+        mapfile -t COMPREPLY < <(compgen -d -- "$word")
+        return
     elif [[ $word == -* ]]; then
         choices=$("$1" help "${COMP_WORDS[1]}" | sed -n 's/^  \(--[a-z-]*\).*/\1/p')
     fi

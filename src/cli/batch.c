@@ -6,6 +6,8 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/report.h"
+#include "cli/result_line.h"
+#include "cli/resume.h"
 #include "cli/session.h"
 #include "io/json_write.h"
 #include "model/example_file.h"
@@ -14,6 +16,7 @@ enum { FLUSH_BYTES = 1 << 20 };
 
 typedef struct {
     ExampleFile examples;
+    LineGuard guard;
     Output output;
     Progress progress;
     int64_t read_count; /* With those that --resume skipped. */
@@ -35,13 +38,13 @@ static ReadStatus read_example(void *data, double *patience, Task *task, Error *
 static void decode_example(void *data, Task *task)
 {
     Batch *batch = data;
-    example_file_decode(&batch->examples, NULL, task);
+    line_guard_decode(&batch->guard, &batch->examples, task);
 }
 
 static bool check_example(void *data, const Task *task, Error *err)
 {
     Batch *batch = data;
-    return example_file_check(&batch->examples, task, err);
+    return destinations_check(batch->guard.destinations, err) && example_file_check(&batch->examples, task, err);
 }
 
 static void encode_example(void *data, Task *task)
@@ -108,22 +111,29 @@ static bool write_examples(void *data, Task *tasks, size_t count, Error *err)
         lead_lines_with_index(task, &batch->messages);
         if (batch->output.keyed && !add_keyed(batch, task, err)) return false;
         if (task->output.failed) return error_out_of_memory(err);
+        if (!task->failure && !output_take_over(&batch->output, 0, err)) return false;
         text_append(&batch->lines, task->output.data, task->output.length);
+        if (batch->guard.digests)
+            job_record_add(&batch->output.record, job_record_entry(task, task->output.data, task->output.length));
         batch->any_failed |= task->failure != NULL;
         if (batch->lines.length + batch->messages.length >= FLUSH_BYTES && !flush(batch, err)) return false;
     }
     return flush(batch, err);
 }
 
-static bool resume(const Options *options, Batch *batch, Error *err)
+static bool open_output(const Session *session, Batch *batch, Error *err)
+{
+    return output_open(&batch->output, session->options, session->arguments.entry->result, &session->settings, err);
+}
+
+static bool resume(const Session *session, Batch *batch, Error *err)
 {
     EarlierResults earlier = {0};
-    bool ok = output_resume(&batch->output, options, &batch->examples, &earlier, err);
-    if (ok) resume_check_witness(&earlier, batch->output.path, &batch->examples, options->runner);
+    if (!open_output(session, batch, err)) return false;
+    if (!resume_check(session, &batch->examples, &batch->guard, &batch->output.record, &earlier, err)) return false;
     batch->progress.resumed = batch->read_count = earlier.count;
     batch->any_failed = earlier.any_failed;
-    earlier_results_free(&earlier);
-    return ok;
+    return output_take_over(&batch->output, earlier.length, err);
 }
 
 static bool start(Session *session, Batch *batch, Error *err)
@@ -131,16 +141,17 @@ static bool start(Session *session, Batch *batch, Error *err)
     const Options *options = session->options;
     Progress *shown = !options->no_progress && progress_suits_terminal() ? &batch->progress : NULL;
     if (!example_file_open(&batch->examples, options->examples, &session->arguments, err)) return false;
+    if (!line_guard_init(&batch->guard, &batch->examples, options, &session->destinations, err)) return false;
+    batch->guard.digests = session->is_recorded;
     if (isatty(batch->examples.lines.fd)) shown = NULL; /* Somebody is typing there. */
     if (!output_init(&batch->output, options, shown, err)) return false;
-    if (options->resume && !resume(options, batch, err)) return false;
+    if (options->resume && !resume(session, batch, err)) return false;
 
     RunnerOptions runner = options->runner;
     runner.hoist = runner.optimize;
     runner.first_index += batch->read_count;
     runner.computed = &batch->progress.computed;
-    return session_start(session, &runner, err) &&
-           (options->resume || output_open(&batch->output, options, session->arguments.entry->result, err));
+    return session_start(session, &runner, err) && (options->resume || open_output(session, batch, err));
 }
 
 static int run_session(Session *session, Batch *batch, Error *err)
@@ -171,6 +182,7 @@ int command_batch(const Options *options)
     int status =
         session_open(&session, options, &err) ? run_session(&session, &batch, &err) : report_error(&err, EXIT_REFUSED);
     example_file_close(&batch.examples);
+    line_guard_free(&batch.guard);
     text_free(&batch.ignored.seen);
     text_free(&batch.lines);
     text_free(&batch.messages);

@@ -1,8 +1,8 @@
 #include "cli/batch_check.h"
 
 #include "cli/diff.h"
-#include "cli/output.h"
-#include "model/example_file.h"
+#include "cli/line_guard.h"
+#include "cli/result_line.h"
 
 enum { COPIES = 3, ONE_BATCH = 1024 };
 
@@ -23,7 +23,7 @@ static ReadStatus read_example(void *data, double *patience, Task *task, Error *
 static void decode_example(void *data, Task *task)
 {
     Check *check = data;
-    if (check->file) example_file_decode(check->file, NULL, task);
+    if (check->file) line_guard_decode(&(LineGuard){0}, check->file, task);
 }
 
 static void write_transcript(Task *task, Text *out)

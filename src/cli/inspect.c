@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "cli/commands.h"
+#include "cli/line_guard.h"
 #include "cli/report.h"
 #include "cli/session.h"
 #include "cpu/cpu.h"
@@ -53,24 +54,29 @@ static bool vary_named(const Function *entry, const Words *lists, Role *roles, E
     return true;
 }
 
-static bool vary_as_first_example(const Arguments *arguments, const char *path, Role *roles, Error *err)
+static bool vary_as_first_example(Session *session, Role *roles, Error *err)
 {
+    const Arguments *arguments = &session->arguments;
     ExampleFile file;
+    LineGuard guard = {0};
     Task task = {0};
-    ReadStatus status =
-        example_file_open(&file, path, arguments, err) ? example_file_read(&file, NULL, &task, err) : READ_FAILED;
-    if (status == READ_ITEM) example_file_decode(&file, NULL, &task);
+    bool opened = example_file_open(&file, session->options->examples, arguments, err) &&
+                  line_guard_init(&guard, &file, session->options, &session->destinations, err);
+    ReadStatus status = opened ? example_file_read(&file, NULL, &task, err) : READ_FAILED;
+    if (status == READ_ITEM) line_guard_decode(&guard, &file, &task);
     if (task.failure) *err = *task.failure;
-    bool ok = status != READ_FAILED && (status == READ_END || task.own);
+    bool ok =
+        status != READ_FAILED && (status == READ_END || task.own) && destinations_check(&session->destinations, err);
     for (int i = 0; task.own && i < arguments->entry->param_count; i++) {
         if (task.own[i].given) roles[i] = ROLE_VARYING;
     }
     task_destroy(&task, arguments->entry->param_count);
+    line_guard_free(&guard);
     example_file_close(&file);
     return ok;
 }
 
-static bool choose_roles(const Session *session, Role *roles, Error *err)
+static bool choose_roles(Session *session, Role *roles, Error *err)
 {
     const Options *options = session->options;
     const Function *entry = session->arguments.entry;
@@ -80,7 +86,7 @@ static bool choose_roles(const Session *session, Role *roles, Error *err)
         if (session->arguments.shared[i].given) roles[i] = ROLE_SHARED;
     }
     if (options->varying.count > 0) return vary_named(entry, &options->varying, roles, err);
-    return !options->examples || vary_as_first_example(&session->arguments, options->examples, roles, err);
+    return !options->examples || vary_as_first_example(session, roles, err);
 }
 
 int command_emit(const Options *options)

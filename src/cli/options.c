@@ -132,6 +132,7 @@ static bool apply_option(Options *options, OptionName name, const char *text, Er
         [OPTION_INPUT] = &options->inputs,
         [OPTION_DTYPE] = &options->dtypes,
         [OPTION_VARY] = &options->varying,
+        [OPTION_ALLOW_PATH] = &options->allowed_paths,
     };
     if (lists[name]) return words_add(lists[name], text, err);
     if (name == OPTION_EXAMPLES && options->examples) return error_set(err, "give one file; join several with cat");
@@ -185,6 +186,12 @@ void options_free(Options *options)
     mem_free(options->inputs.items);
     mem_free(options->dtypes.items);
     mem_free(options->varying.items);
+    mem_free(options->allowed_paths.items);
+}
+
+const char *options_out_path(const Options *options)
+{
+    return options->out && strcmp(options->out, "-") != 0 ? options->out : NULL;
 }
 
 void options_write_help(const Command *command, Text *out)

@@ -20,7 +20,7 @@ typedef struct {
 } Words;
 
 typedef struct {
-    Words operands, inputs, dtypes, varying;
+    Words operands, inputs, dtypes, varying, allowed_paths;
     const char *entry, *examples, *out, *stats;
     bool help, eval, json, emit, update, batch, profile, resume, no_progress;
     RunnerOptions runner;
@@ -36,6 +36,7 @@ typedef struct {
 /* argv[0] is the command's name. Finish with options_free, even if this fails. */
 bool options_parse(Options *options, const Command *command, int argc, char **argv, Error *err);
 void options_free(Options *options);
+const char *options_out_path(const Options *options); /* NULL for standard output. */
 void options_write_help(const Command *command, Text *out);
 
 bool words_add(Words *words, const char *word, Error *err);

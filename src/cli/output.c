@@ -8,7 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/json_write.h"
+#include "base/memory.h"
+#include "io/npy.h"
 #include "runtime/format.h"
 
 static bool choose_kind(const char *path, OutputKind *kind, Error *err)
@@ -27,11 +28,20 @@ static bool choose_kind(const char *path, OutputKind *kind, Error *err)
     return true;
 }
 
+static bool check_resumable(const Output *output, Error *err)
+{
+    if (output->path && path_is_special(output->path))
+        return error_set(err, "--resume: %s is not a plain file, so its earlier lines cannot be read", output->path);
+    if (!output->path || output->kind != OUTPUT_LINES)
+        return error_set(err, "--resume needs --out FILE.jsonl, the only kind of output that grows line by line");
+    return true;
+}
+
 bool output_init(Output *output, const Options *options, Progress *progress, Error *err)
 {
-    *output = (Output){.kind = OUTPUT_LINES, .fd = STDOUT_FILENO};
-    if (options->out && strcmp(options->out, "-") != 0) output->path = options->out;
+    *output = (Output){.kind = OUTPUT_LINES, .path = options_out_path(options), .fd = STDOUT_FILENO, .scratch = -1};
     if (output->path && !choose_kind(output->path, &output->kind, err)) return false;
+    if (options->resume && !check_resumable(output, err)) return false;
     output->watch = watch_start(output->path, progress, err);
     return output->watch != NULL;
 }
@@ -47,47 +57,93 @@ static bool lock_lines(const Output *output, Error *err)
     return error_set(err, "--out: another job is still writing %s", output->path);
 }
 
-static bool open_lines(Output *output, const char *examples, Error *err)
+static bool has_content(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+}
+
+/* Lines are written as the job goes, so it would be too late to refuse when a later example names the file. */
+static bool check_holds_no_tensors(const char *path, const char *name, Error *err)
+{
+    char bytes[64];
+    int fd = has_content(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0) return true;
+    const Storage head = {.data = bytes, .size = max_i64(0, pread(fd, bytes, sizeof bytes, 0))};
+    close(fd);
+    if (!tensor_file_matches(&head) && !npy_matches(head.data, head.size)) return true;
+    return error_set(err, "%s holds tensors, which lines of results would destroy", name);
+}
+
+static bool open_lines(Output *output, Error *err)
 {
     bool special = path_is_special(output->path);
-    if (examples && !special && path_same_file(strcmp(examples, "-") == 0 ? "/dev/stdin" : examples, output->path))
-        return error_set(err, "--out: %s would overwrite the examples while they are being read", output->path);
     output->fd = open(output->path, O_WRONLY | O_APPEND | O_CLOEXEC | (special ? 0 : O_CREAT), 0666);
     if (output->fd < 0) return file_error("write", output->path, err);
     return special || lock_lines(output, err);
 }
 
-static bool cut_to(const Output *output, off_t length, Error *err)
+/* A file may be writable in a folder that is not, as when it alone is mounted in a container. */
+static bool open_record(Output *output, const JobSettings *settings, Error *err)
 {
-    return ftruncate(output->fd, length) == 0 || file_error("write", output->path, err);
+    if (job_record_open(&output->record, output->path, settings, err)) return true;
+    job_record_close(&output->record);
+    if (err->kind == ERROR_MEMORY) return false;
+    fprintf(stderr, "%s: warning: it gets no job record, so --resume can check only a sample: %s\n", output->path,
+            err->message);
+    return true;
 }
 
-bool output_resume(Output *output, const Options *options, ExampleFile *examples, EarlierResults *earlier, Error *err)
+static bool start_lines(Output *output, const Options *options, const JobSettings *settings, Error *err)
 {
-    if (output->path && path_is_special(output->path))
-        return error_set(err, "--resume: %s is not a plain file, so its earlier lines cannot be read", output->path);
-    if (!output->path || output->kind != OUTPUT_LINES)
-        return error_set(err, "--resume needs --out FILE.jsonl, the only kind of output that grows line by line");
-    return open_lines(output, options->examples, err) && resume_skip_examples(output->path, examples, earlier, err) &&
-           cut_to(output, earlier->length, err);
+    const char *path = output->path;
+    if (options->examples && !check_holds_no_tensors(path ? path : "/dev/stdout", path ? path : "standard output", err))
+        return false;
+    if (!path) return true;
+    if (!open_lines(output, err) || (job_record_is_due(options) && !open_record(output, settings, err))) return false;
+    if (path_is_special(path)) return true;
+    output->holds_earlier = true;
+    return options->resume || has_content(path) || output_take_over(output, 0, err);
 }
 
-bool output_open(Output *output, const Options *options, const Type *result, Error *err)
+bool output_open(Output *output, const Options *options, const Type *result, const JobSettings *settings, Error *err)
 {
-    if (!output->path) return true;
-    if (output->kind == OUTPUT_LINES)
-        return open_lines(output, options->examples, err) && (path_is_special(output->path) || cut_to(output, 0, err));
+    if (output->kind == OUTPUT_LINES) return start_lines(output, options, settings, err);
     if (!path_check_writable(output->path, err)) return false;
+    output->holds_earlier = has_content(output->path);
     if (output->kind == OUTPUT_ONE_TENSOR) {
         if (!options->examples && result->kind == TYPE_TENSOR) return true;
         return error_set(err, "--out: a .npy file takes only a single tensor from `tsi run`; use .npz or .safetensors");
     }
     if (output->kind == OUTPUT_WHOLE_TEXT) {
-        output->fd = file_scratch(output->path, err);
-        return output->fd >= 0;
+        output->scratch = file_scratch(output->path, err);
+        return output->scratch >= 0;
     }
     output->keyed = type_fits_tensor_file(result, err) ? tensor_writer_new(output->path, err) : NULL;
     return output->keyed != NULL;
+}
+
+/* In this order, no line is ever in the file beside the record of another job. */
+static bool replace_lines(Output *output, off_t kept, Error *err)
+{
+    if (ftruncate(output->fd, kept) != 0) return file_error("write", output->path, err);
+    if (!job_record_publish(&output->record, err)) return false;
+    if (output->scratch < 0) return true;
+    bool ok = file_copy(output->scratch, output->fd, output->path, err);
+    close(output->scratch);
+    output->scratch = -1;
+    return ok;
+}
+
+bool output_take_over(Output *output, off_t kept, Error *err)
+{
+    if (!output->holds_earlier) return true;
+    output->holds_earlier = false;
+    if (output->kind != OUTPUT_LINES) return true;
+    watch_begin_write(output->watch, output->fd);
+    bool ok = replace_lines(output, kept, err);
+    watch_end_write(output->watch);
+    return ok;
 }
 
 /* The longest run of whole lines that a pipe takes all or none of, or else one line. */
@@ -110,67 +166,57 @@ static void drop_partial_line(int fd, off_t before, const char *bytes, size_t le
     if (ftruncate(fd, whole) != 0 || lseek(fd, whole, SEEK_SET) < 0) error_prefix(err, "the last line is incomplete");
 }
 
+static bool write_lines(Output *output, int fd, const Text *lines, Error *err)
+{
+    const char *name = output->path ? output->path : "to standard output";
+    struct stat status;
+    bool is_file = fstat(fd, &status) == 0 && S_ISREG(status.st_mode), ok = true;
+    for (size_t done = 0, piece; ok && done < lines->length; done += piece) {
+        piece = is_file ? lines->length : piece_for_pipe(lines->data + done, lines->length - done);
+        watch_begin_write(output->watch, fd);
+        ok = file_write_all(fd, lines->data + done, piece, name, err);
+        if (!ok && is_file) drop_partial_line(fd, status.st_size, lines->data, piece, err);
+        watch_end_write(output->watch);
+    }
+    return ok;
+}
+
 bool output_write_text(Output *output, const Text *lines, Error *err)
 {
     if (lines->failed) return error_out_of_memory(err);
-    const char *name = output->path ? output->path : "to standard output";
-    struct stat status;
-    bool is_file = fstat(output->fd, &status) == 0 && S_ISREG(status.st_mode), ok = true;
-    for (size_t done = 0, piece; ok && done < lines->length; done += piece) {
-        piece = is_file ? lines->length : piece_for_pipe(lines->data + done, lines->length - done);
-        watch_begin_write(output->watch, output->fd);
-        ok = file_write_all(output->fd, lines->data + done, piece, name, err);
-        if (!ok && is_file) drop_partial_line(output->fd, status.st_size, lines->data, piece, err);
-        watch_end_write(output->watch);
+    if (output->holds_earlier && output->scratch < 0) {
+        output->scratch = file_scratch(output->path, err);
+        if (output->scratch < 0) return false;
     }
-    output->length += (off_t)lines->length;
-    return ok;
+    watch_begin_write(output->watch, output->fd);
+    bool recorded = job_record_flush(&output->record, err);
+    watch_end_write(output->watch);
+    /* Results that fit are worth keeping even if their entries did not. */
+    return write_lines(output, output->scratch >= 0 ? output->scratch : output->fd, lines, err) && recorded;
+}
+
+static bool report_no_result(Output *output, Error *err)
+{
+    watch_begin_write(output->watch, STDERR_FILENO);
+    if (output->scratch >= 0) file_copy(output->scratch, STDERR_FILENO, "to standard error", err);
+    watch_end_write(output->watch);
+    return error_set(err, "no example gave a result, so %s is left as it was", output->path);
 }
 
 bool output_commit(Output *output, Error *err)
 {
+    if (output->holds_earlier) return report_no_result(output, err);
     if (output->kind == OUTPUT_KEYED) return tensor_writer_commit(output->keyed, err);
-    if (output->kind != OUTPUT_WHOLE_TEXT) return true;
-    Storage *text = file_map(output->fd, output->length, output->path, err);
-    bool ok = text && file_replace_bytes(output->path, text->data, text->size, err);
-    storage_release(text);
-    return ok;
+    return output->kind != OUTPUT_WHOLE_TEXT || file_replace_by_copy(output->path, output->scratch, err);
 }
 
 void output_close(Output *output)
 {
     if (output->fd > STDERR_FILENO) close(output->fd);
+    if (output->scratch > STDERR_FILENO) close(output->scratch);
+    job_record_close(&output->record);
     tensor_writer_free(output->keyed);
     watch_stop(output->watch);
-}
-
-static void begin_line(Task *task, const char *key)
-{
-    text_clear(&task->output);
-    text_putc(&task->output, '{');
-    if (task->label.length > 0) {
-        text_puts(&task->output, ID_KEY);
-        text_append(&task->output, task->label.data, task->label.length);
-        text_puts(&task->output, ", ");
-    }
-    text_puts(&task->output, key);
-}
-
-void encode_result_line(Task *task)
-{
-    Error err;
-    if (!task->failure) {
-        begin_line(task, RESULT_KEY);
-        if (!json_write_value(task->result, &task->output, &err)) task_fail(task, &err);
-    }
-    if (task->failure) {
-        Text message = {0};
-        error_write_line(task->failure, &message);
-        begin_line(task, ERROR_KEY);
-        json_write_string(text_string(&message), message.length, &task->output);
-        text_free(&message);
-    }
-    text_puts(&task->output, "}\n");
 }
 
 bool write_result_repr(Value result, Text *out, Error *err)

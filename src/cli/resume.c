@@ -1,162 +1,204 @@
 #include "cli/resume.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/output.h"
-#include "io/file.h"
-#include "io/json.h"
+#include "base/memory.h"
+#include "cli/result_line.h"
 
-/* The text may end before the prefix does. */
-static bool agrees_with(const char *bytes, size_t length, const char *prefix)
-{
-    return memcmp(bytes, prefix, length < strlen(prefix) ? length : strlen(prefix)) == 0;
-}
-
-static bool starts_as_result_line(const char *bytes, size_t length)
-{
-    return agrees_with(bytes, length, "{" ID_KEY) || agrees_with(bytes, length, "{" RESULT_KEY) ||
-           agrees_with(bytes, length, "{" ERROR_KEY);
-}
-
-static bool ends_with(const char *bytes, size_t length, const char *suffix)
-{
-    return length >= strlen(suffix) && memcmp(bytes + length - strlen(suffix), suffix, strlen(suffix)) == 0;
-}
-
-/* An id may hold any JSON, so this works from the end. Within a string, a quote never follows a space. */
-static bool is_error_line(const char *line, size_t length)
-{
-    if (!ends_with(line, length, "\"}\n")) return false;
-    length -= strlen("\"}\n");
-    while (length > 0 && !ends_with(line, length, " \""))
-        length--;
-    return ends_with(line, length, ERROR_KEY "\"");
-}
-
-/* Only the start of the line depends on the example alone. */
-static bool has_id_of(const char *line, size_t length, const Text *example)
-{
-    Error ignored;
-    json_t *json = json_parse(example->data, example->length, NULL, 0, &ignored);
-    const json_t *id = json_object_get(json, "id");
-    Text start = {0};
-    text_puts(&start, "{" ID_KEY);
-    if (id) {
-        json_echo(id, &start);
-        text_putc(&start, ',');
-    }
-    bool same = start.failed || agrees_with(line, length, start.data) == (id != NULL);
-    text_free(&start);
-    json_decref(json);
-    return same;
-}
+enum { SAMPLED_AT_EACH_END = 16, SAMPLED_BETWEEN = 64 };
+#define ADVICE "leave out --resume to start again"
 
 typedef struct {
     const char *path;
+    FILE *file;
+    char *line;
+    size_t capacity;
+    EarlierResults *earlier;
+    int64_t *failures; /* The positions of the lines with errors, rising. */
+    size_t failure_count, failure_capacity;
+
     ExampleFile *examples;
-    Text line, example; /* The last whole line, and its example. */
-} Pairing;
+    const LineGuard *guard;
+    RecordReader old_record;
+    JobRecord *new_record;
+    Text changed_conditions;
+    int64_t first_index, read_count;
+    int64_t vouched_count; /* The lines after these are sampled. */
+} Resumption;
 
-static bool check_id(const Pairing *pairing, int64_t number, Error *err)
+static bool survey_line(Resumption *job, size_t length, Error *err)
 {
-    const LineReader *lines = &pairing->examples->lines;
-    return has_id_of(text_string(&pairing->line), pairing->line.length, &pairing->example) ||
-           error_set(err, "%s:%lld does not have the id of %s:%lld; give the same examples as before", pairing->path,
-                     (long long)number, lines->name, (long long)lines->line_number);
-}
-
-static void set_text(Text *text, const char *bytes, size_t length)
-{
-    text_clear(text);
-    text_append(text, bytes, length);
-}
-
-static bool take_line(Pairing *pairing, const char *line, size_t length, EarlierResults *earlier, Error *err)
-{
-    bool whole = line[length - 1] == '\n';
+    EarlierResults *earlier = job->earlier;
+    const char *line = job->line;
     while (length > 0 && line[length - 1] == '\0') /* A power cut can leave these in place of the last writes. */
         length--;
-    if (!starts_as_result_line(line, length) || (whole && (!ends_with(line, length, "}\n") || strlen(line) < length)))
-        return error_set(err, "%s:%lld is not a line that `tsi batch` wrote", pairing->path,
-                         (long long)earlier->count + 1);
-    if (!whole) return true;
-    set_text(&pairing->line, line, length);
-    text_clear(&pairing->example);
-    ReadStatus status = line_reader_next(&pairing->examples->lines, NULL, &pairing->example, err);
-    if (status == READ_FAILED) return false;
-    if (status == READ_END)
-        return error_set(err, "%s has more lines than the %lld examples in %s", pairing->path,
-                         (long long)earlier->count, pairing->examples->lines.name);
-    if (pairing->line.failed || pairing->example.failed) return error_out_of_memory(err);
+    if (!starts_as_result_line(line, length))
+        return error_set(err, "%s:%lld is not a line that `tsi batch` wrote", job->path, (long long)earlier->count + 1);
+    if (length == 0 || line[length - 1] != '\n') return true;
+    if (is_error_line(line, length)) {
+        if (!ARRAY_RESERVE(job->failures, job->failure_capacity, job->failure_count + 1, err)) return false;
+        job->failures[job->failure_count++] = earlier->count;
+        earlier->any_failed = true;
+    }
     earlier->count++;
     earlier->length += (off_t)length;
-    if (is_error_line(line, length)) {
-        earlier->any_failed = true;
-    } else {
-        set_text(&earlier->witness, line, length);
-        set_text(&earlier->witness_example, pairing->example.data, pairing->example.length);
-        earlier->witness_number = earlier->count;
-    }
-    return earlier->count > 1 || check_id(pairing, 1, err);
+    return true;
 }
 
-/* To parse every example would take much of the time that was saved, so only the first and last ids are compared. */
-bool resume_skip_examples(const char *path, ExampleFile *examples, EarlierResults *earlier, Error *err)
+static bool survey_output(Resumption *job, Error *err)
 {
-    FILE *file = fopen(path, "re");
-    if (!file) return file_error("read", path, err);
-    Pairing pairing = {.path = path, .examples = examples};
-    char *line = NULL;
-    size_t capacity = 0;
-    bool ok = true;
-    while (ok && !feof(file)) {
-        ssize_t length = getline(&line, &capacity, file);
-        if (length > 0) ok = take_line(&pairing, line, length, earlier, err);
-        if (length < 0 && !feof(file)) ok = file_error("read", path, err);
+    job->file = fopen(job->path, "re");
+    if (!job->file) return file_error("read", job->path, err);
+    for (ssize_t length; (length = getline(&job->line, &job->capacity, job->file)) > 0;) {
+        if (!survey_line(job, length, err)) return false;
     }
-    ok = ok && (earlier->count <= 1 || check_id(&pairing, earlier->count, err));
-    free(line);
-    fclose(file);
-    text_free(&pairing.line);
-    text_free(&pairing.example);
-    if (!ok) error_prefix(err, "--resume");
+    return (feof(job->file) && fseeko(job->file, 0, SEEK_SET) == 0) || file_error("read", job->path, err);
+}
+
+static bool compare_settings(Resumption *job, const JobSettings *settings, Error *err)
+{
+    const RecordReader *record = &job->old_record;
+    if (!record->file) return true;
+    Text changes = {0};
+    job_settings_compare(settings, record->settings, SETTING_INPUT, &changes);
+    job_settings_compare(settings, record->settings, SETTING_OPTION, &changes);
+    job_settings_compare(settings, record->settings, SETTING_CONDITION, &job->changed_conditions);
+    bool ok = !(changes.failed || job->changed_conditions.failed || settings->failed) || error_out_of_memory(err);
+    if (ok && changes.length > 0) ok = error_set(err, "%s is of another job: %s; " ADVICE, job->path, changes.data);
+    if (job->changed_conditions.length == 0) job->vouched_count = record->count;
+    text_free(&changes);
     return ok;
 }
 
-static bool gives_witness(const EarlierResults *earlier, const ExampleFile *examples, Runner *runner)
+static int compare_positions(const void *a, const void *b)
 {
-    Error why;
-    Task task = {0};
-    set_text(&task.input, earlier->witness_example.data, earlier->witness_example.length);
-    example_file_decode(examples, NULL, &task);
-    if (!task.failure && !runner_call(runner, &task, &why)) task_fail(&task, &why);
-    encode_result_line(&task);
-    bool same = strcmp(text_string(&task.output), text_string(&earlier->witness)) == 0;
-    task_destroy(&task, examples->arguments->entry->param_count);
-    return same;
+    int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
+    return (first > second) - (first < second);
 }
 
-/* Another kind of CPU may round differently, so a difference is no reason to refuse. A GPU's says nothing at all. */
-void resume_check_witness(const EarlierResults *earlier, const char *path, const ExampleFile *examples,
-                          RunnerOptions options)
+static bool is_sampled(const Resumption *job, int64_t position)
 {
-    if (earlier->witness_number == 0 || options.device != DEVICE_CPU) return;
-    options.first_index += earlier->witness_number - 1;
+    int64_t offset = position - job->vouched_count, count = job->earlier->count - job->vouched_count;
+    if (offset < 0) return false;
+    if (offset < SAMPLED_AT_EACH_END || offset >= count - SAMPLED_AT_EACH_END) return true;
+    /* One from each stretch, at another place each time, since examples often repeat in a pattern. */
+    int64_t stretch = count / SAMPLED_BETWEEN + 1;
+    if (offset % stretch == offset / stretch % stretch) return true;
+    return job->failures &&
+           bsearch(&position, job->failures, job->failure_count, sizeof position, compare_positions) != NULL;
+}
+
+static ReadStatus read_example(void *data, double *patience, Task *task, Error *err)
+{
+    Resumption *job = data;
+    if (job->read_count == job->earlier->count) return READ_END;
+    ReadStatus status = example_file_read(job->examples, patience, task, err);
+    if (status == READ_END) {
+        error_set(err, "%s has more lines than the %lld examples in %s", job->path, (long long)job->read_count,
+                  job->examples->lines.name);
+        return READ_FAILED;
+    }
+    if (status == READ_ITEM) task->done = !is_sampled(job, job->read_count++);
+    return status;
+}
+
+static void decode_example(void *data, Task *task)
+{
+    const Resumption *job = data;
+    line_guard_decode(job->guard, job->examples, task);
+}
+
+/* The examples that are still to come must agree with these, as in an unbroken run. */
+static bool check_example(void *data, const Task *task, Error *err)
+{
+    Resumption *job = data;
+    return destinations_check(job->guard->destinations, err) && example_file_check(job->examples, task, err);
+}
+
+static bool compare_entry(Resumption *job, const Task *task, RecordEntry now, long long number, Error *err)
+{
+    const char *examples = job->examples->lines.name;
+    RecordEntry before;
+    if (!record_reader_next(&job->old_record, &before)) return file_error("read", job->old_record.path.data, err);
+    if (before.result != now.result)
+        return error_set(err, "%s:%lld is not the line that %s records; " ADVICE, job->path, number,
+                         job->old_record.path.data);
+    if (before.example != now.example)
+        return error_set(err, "%s:%lld has changed since it gave %s:%lld; " ADVICE, examples,
+                         (long long)task->line_number, job->path, number);
+    if (before.files != now.files)
+        return error_set(err, "a file that %s:%lld names (%s) has changed since it gave %s:%lld; " ADVICE, examples,
+                         (long long)task->line_number, text_string(&task->files), job->path, number);
+    return true;
+}
+
+/* The words of an error depend on the release, and on how files were named. */
+static bool compare_result(const Resumption *job, Task *task, size_t length, long long number, Error *err)
+{
+    encode_result_line(task);
+    if (task->output.failed) return error_out_of_memory(err);
+    if (task->failure ? is_error_line(job->line, length) : strcmp(task->output.data, job->line) == 0) return true;
+    const Text *changed = &job->changed_conditions;
+    return error_set(err, "%s:%lld comes out differently now, and %s; " ADVICE, job->path, number,
+                     changed->length > 0 ? changed->data : "no record says which job wrote it");
+}
+
+static bool compare_line(Resumption *job, Task *task, Error *err)
+{
+    int64_t position = task->index - job->first_index;
+    long long number = position + 1;
+    ssize_t length = getline(&job->line, &job->capacity, job->file);
+    if (length <= 0) return error_set(err, "%s changed while it was being read", job->path);
+    RecordEntry entry = job_record_entry(task, job->line, length);
+    if (position < job->old_record.count && !compare_entry(job, task, entry, number, err)) return false;
+    if (!result_line_fits(job->line, length, task))
+        return error_set(err, "%s:%lld is not a result or an error with the id of %s:%lld; " ADVICE, job->path, number,
+                         job->examples->lines.name, (long long)task->line_number);
+    job_record_add(job->new_record, entry);
+    /* One that cannot even be decoded costs nothing to compare. */
+    bool has_outcome = is_sampled(job, position) || (task->failure && position >= job->vouched_count);
+    return !has_outcome || compare_result(job, task, length, number, err);
+}
+
+static bool compare_lines(void *data, Task *tasks, size_t count, Error *err)
+{
+    Resumption *job = data;
+    for (size_t i = 0; i < count; i++) {
+        if (!compare_line(job, &tasks[i], err)) return false;
+    }
+    return job_record_flush(job->new_record, err);
+}
+
+static bool replay(Resumption *job, const Session *session, Error *err)
+{
+    RunnerOptions options = session->options->runner;
+    options.hoist = options.optimize;
     options.repeat = 1;
-    Error ignored; /* The job's own runner will meet it too. */
-    Runner *runner = runner_new(examples->arguments, &options, &ignored);
-    if (runner && !gives_witness(earlier, examples, runner))
-        fprintf(stderr,
-                "%s:%lld: warning: this example now gives another result; if the model, arguments or options have "
-                "changed, start again without --resume\n",
-                path, (long long)earlier->witness_number);
+    job->first_index = options.first_index;
+    Runner *runner = runner_new(&session->arguments, &options, err);
+    Stream stream = {
+        .data = job, .read = read_example, .decode = decode_example, .check = check_example, .write = compare_lines};
+    bool ok = runner && runner_stream(runner, &stream, err);
     runner_free(runner);
+    return ok;
 }
 
-void earlier_results_free(EarlierResults *earlier)
+bool resume_check(const Session *session, ExampleFile *examples, const LineGuard *guard, JobRecord *record,
+                  EarlierResults *earlier, Error *err)
 {
-    text_free(&earlier->witness);
-    text_free(&earlier->witness_example);
+    Resumption job = {
+        .path = session->options->out, .earlier = earlier, .examples = examples, .guard = guard, .new_record = record};
+    bool ok = survey_output(&job, err);
+    if (ok && earlier->count > 0) {
+        ok = record_reader_open(&job.old_record, job.path, err) && compare_settings(&job, &session->settings, err) &&
+             replay(&job, session, err);
+    }
+    if (!ok) error_prefix(err, "--resume");
+    if (job.file) fclose(job.file);
+    free(job.line);
+    mem_free(job.failures);
+    record_reader_close(&job.old_record);
+    text_free(&job.changed_conditions);
+    return ok;
 }

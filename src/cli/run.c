@@ -41,12 +41,13 @@ static bool write_keyed(Output *output, Value result, Error *err)
 
 static bool write_result(Output *output, bool json, Value result, Error *err)
 {
-    if (output->kind == OUTPUT_KEYED) return write_keyed(output, result, err);
-    if (output->kind == OUTPUT_ONE_TENSOR) return npy_write(output->path, result.tensor, err);
+    if (output->kind == OUTPUT_KEYED) return write_keyed(output, result, err) && output_take_over(output, 0, err);
+    if (output->kind == OUTPUT_ONE_TENSOR)
+        return output_take_over(output, 0, err) && npy_write(output->path, result.tensor, err);
     Text text = {0};
     bool ok = json ? json_write_value(result, &text, err) : write_result_repr(result, &text, err);
     if (json) text_putc(&text, '\n');
-    ok = ok && output_write_text(output, &text, err);
+    ok = ok && output_take_over(output, 0, err) && output_write_text(output, &text, err);
     text_free(&text);
     return ok;
 }
@@ -61,7 +62,7 @@ static int run_session(Session *session, Output *output, Task *task, Error *err)
     runner.run.print = print_now;
     runner.run.print_data = &printer;
     bool started = arguments_check_complete(&session->arguments, NULL, err) && session_start(session, &runner, err) &&
-                   output_open(output, options, session->arguments.entry->result, err) &&
+                   output_open(output, options, session->arguments.entry->result, NULL, err) &&
                    runner_call(session->runner, task, err);
     if (!started) return report_error(err, EXIT_REFUSED);
 

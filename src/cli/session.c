@@ -6,7 +6,31 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/digest.h"
+#include "cli/job_record.h"
 #include "cli/report.h"
+
+static bool admit_file(void *data, const char *path, Error *err)
+{
+    Session *session = data;
+    return destinations_admit(&session->destinations, path, err);
+}
+
+static void digest_file(void *data, const char *path, const char *bytes, size_t size)
+{
+    Session *session = data;
+    if (!session->is_recorded) return;
+    session->digest = digest_add(session->digest, bytes, size);
+    /* A file may move. Of its name, only this extension bears on how it is read. */
+    if (session->text && strcmp(session->text, path) == 0) session->text = path_ends_with(path, ".json") ? ".json" : "";
+}
+
+/* Takes the digest of the files that were read since the last call. */
+static void record_input(Session *session, const char *name, const char *origin)
+{
+    job_settings_add_input(&session->settings, name, origin, session->digest);
+    session->digest = 0;
+}
 
 /* Splits NAME=VALUE. Returns the parameter's position, or -1. */
 static int parse_binding(const Function *entry, const char *word, const char *form, const char **value, Error *err)
@@ -78,29 +102,60 @@ static bool check_not_repeated(const Words *operands, size_t later, Error *err)
     return true;
 }
 
-static bool bind_arguments(Arguments *arguments, const Options *options, Error *err)
+static bool bind_files(Session *session, Error *err)
 {
+    const Words *paths = &session->options->inputs;
+    Text origin = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < paths->count; i++) {
+        ok = bind_file(&session->arguments, paths->items[i], err);
+        text_printf(&origin, "%s%s", i > 0 ? ", " : "", paths->items[i]);
+    }
+    if (paths->count > 0) record_input(session, "--input", text_string(&origin));
+    text_free(&origin);
+    return ok;
+}
+
+static bool bind_text(Session *session, int position, const char *text, Error *err)
+{
+    session->text = text;
+    if (!arguments_bind_text(&session->arguments, position, text, err)) return false;
+    session->digest = digest_add(session->digest, session->text, strlen(session->text));
+    Text name = {0};
+    text_printf(&name, "argument '%s'", session->arguments.entry->params[position].name);
+    record_input(session, name.data, text);
+    text_free(&name);
+    return true;
+}
+
+static bool bind_arguments(Session *session, Error *err)
+{
+    const Options *options = session->options;
+    Arguments *arguments = &session->arguments;
+    arguments->guard = &session->guard;
     for (size_t i = 0; i < options->dtypes.count; i++) {
         if (!choose_dtype(arguments, options->dtypes.items[i], err)) return false;
     }
-    for (size_t i = 0; i < options->inputs.count; i++) {
-        if (!bind_file(arguments, options->inputs.items[i], err)) return false;
-    }
+    if (!bind_files(session, err)) return false;
     for (size_t i = 1; i < options->operands.count; i++) {
         const char *text;
         int position = parse_binding(arguments->entry, options->operands.items[i], "NAME=VALUE", &text, err);
         if (position < 0 || !check_not_repeated(&options->operands, i, err)) return false;
-        if (!arguments_bind_text(arguments, position, text, err)) return false;
+        if (!bind_text(session, position, text, err)) return false;
         warn_of_stray_space(text, arguments->shared[position].value);
     }
-    return true;
+    return destinations_check(&session->destinations, err);
 }
 
 bool session_load(Session *session, const Options *options, Error *err)
 {
     *session = (Session){.options = options, .start = clock_seconds()};
     if (options->operands.count == 0) return error_set(err, "no MODEL was given; see `tsi --help`");
-    if (!model_load(&session->model, options->operands.items[0], NULL, err)) return false;
+    session->guard = (PathGuard){admit_file, digest_file, session};
+    session->is_recorded = job_record_is_due(options);
+    if (!destinations_find(&session->destinations, options, err)) return false;
+    if (!model_load(&session->model, options->operands.items[0], &session->guard, err)) return false;
+    record_input(session, "the model", options->operands.items[0]);
     if (options->eval) model_eval(&session->model);
     return true;
 }
@@ -109,8 +164,11 @@ bool session_bind(Session *session, Error *err)
 {
     const Options *options = session->options;
     const Function *entry = model_entry(&session->model, options->entry, err);
-    return entry && arguments_init(&session->arguments, entry, err) &&
-           bind_arguments(&session->arguments, options, err);
+    if (!entry || !arguments_init(&session->arguments, entry, err) || !bind_arguments(session, err)) return false;
+    /* An archive's methods may share a name, and only its default entry runs the module's hooks. */
+    const char *entry_name = session->model.saved ? options->entry : entry->name;
+    job_settings_add_options(&session->settings, options, entry_name, &session->arguments);
+    return true;
 }
 
 bool session_open(Session *session, const Options *options, Error *err)
@@ -118,29 +176,8 @@ bool session_open(Session *session, const Options *options, Error *err)
     return session_load(session, options, err) && session_bind(session, err);
 }
 
-/* The file may not exist yet. */
-static bool is_stats_file(const Options *options, const char *path)
-{
-    return path && (strcmp(path, options->stats) == 0 || path_same_file(path, options->stats));
-}
-
-static bool check_stats_path(const Options *options, Error *err)
-{
-    if (!options->stats || path_is_special(options->stats)) return true;
-    bool is_taken = is_stats_file(options, options->examples) || is_stats_file(options, options->out);
-    for (size_t i = 0; i < options->inputs.count; i++)
-        is_taken |= is_stats_file(options, options->inputs.items[i]);
-    for (size_t i = 0; i < options->operands.count; i++) {
-        const char *word = options->operands.items[i];
-        is_taken |= is_stats_file(options, i == 0 ? word : strchr(word, '=') + 1);
-    }
-    if (is_taken) return error_set(err, "--stats: %s is also an input or the output of this job", options->stats);
-    return path_check_writable(options->stats, err);
-}
-
 bool session_start(Session *session, const RunnerOptions *options, Error *err)
 {
-    if (!check_stats_path(session->options, err)) return false;
     if (model_is_training(&session->model)) {
         fprintf(stderr, "%s: warning: it was saved in training mode, and runs that way; --eval switches it\n",
                 session->options->operands.items[0]);
@@ -190,4 +227,5 @@ void session_close(Session *session)
     profile_free(session->profile);
     arguments_destroy(&session->arguments);
     model_close(&session->model);
+    job_settings_free(&session->settings);
 }

@@ -1,6 +1,8 @@
 /* session.h: what `run` and `batch` both start from: a model with its shared arguments bound. */
 #pragma once
 
+#include "cli/destinations.h"
+#include "cli/job_settings.h"
 #include "cli/options.h"
 #include "interp/profile.h"
 #include "io/file.h"
@@ -8,6 +10,12 @@
 
 typedef struct {
     const Options *options;
+    Destinations destinations;
+    PathGuard guard;  /* For the model and the shared arguments. */
+    bool is_recorded; /* If not, no time is spent on digests, and the settings are of no use. */
+    JobSettings settings;
+    uint64_t digest;  /* Of the files that were read for the input at hand. */
+    const char *text; /* What counts of the VALUE at hand, besides those files. */
     Model model;
     Arguments arguments;
     Runner *runner;
@@ -15,7 +23,7 @@ typedef struct {
     double start, load_seconds;
 } Session;
 
-/* Report any error before session_close, which is due even if these fail. */
+/* Report any error before session_close, which is due even if these fail. The session must not move. */
 bool session_open(Session *session, const Options *options, Error *err);
 /* The two halves of session_open: the file, and then the entry with its arguments. */
 bool session_load(Session *session, const Options *options, Error *err);

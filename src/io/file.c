@@ -96,17 +96,55 @@ bool file_write_all(int fd, const void *bytes, size_t size, const char *path, Er
     return true;
 }
 
+bool file_copy(int from, int to, const char *path, Error *err)
+{
+    char chunk[READ_SIZE];
+    for (off_t done = 0;;) {
+        ssize_t count = pread(from, chunk, sizeof chunk, done);
+        if (count <= 0) return count == 0 || file_error("write", path, err);
+        if (!file_write_all(to, chunk, count, path, err)) return false;
+        done += count;
+    }
+}
+
 bool path_ends_with(const char *path, const char *suffix)
 {
     size_t length = strlen(path), suffix_length = strlen(suffix);
     return length >= suffix_length && strcasecmp(path + length - suffix_length, suffix) == 0;
 }
 
+bool file_is_same(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static const char *last_part(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool stat_folder_of(const char *path, struct stat *status)
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s.", (int)(last_part(path) - path), path);
+    return stat(folder, status) == 0;
+}
+
 bool path_same_file(const char *a, const char *b)
 {
     struct stat first, second;
-    if (stat(a, &first) != 0 || stat(b, &second) != 0) return false;
-    return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    if (stat(a, &first) == 0 && stat(b, &second) == 0) return file_is_same(&first, &second);
+    return strcmp(last_part(a), last_part(b)) == 0 && stat_folder_of(a, &first) && stat_folder_of(b, &second) &&
+           file_is_same(&first, &second);
+}
+
+void path_follow_links(const char *path, Text *out)
+{
+    char target[PATH_MAX];
+    struct stat status;
+    bool is_link = lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+    text_puts(out, is_link && realpath(path, target) ? target : path);
 }
 
 /* Even if the shell has pointed that at a plain file. */
@@ -155,9 +193,11 @@ bool new_file_open(NewFile *file, const char *path, Error *err)
 {
     *file = (NewFile){.fd = -1};
     bool special = path_is_special(path);
-    char target[PATH_MAX]; /* Renaming over a symbolic link would replace the link, not its file. */
-    bool linked = !special && realpath(path, target);
-    text_puts(&file->path, linked ? target : path);
+    if (special) {
+        text_puts(&file->path, path);
+    } else {
+        path_follow_links(path, &file->path); /* Renaming over a symbolic link would replace the link, not its file. */
+    }
     if (file->path.failed) return error_out_of_memory(err);
     if (special) {
         file->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
@@ -209,17 +249,22 @@ void file_discard_drafts(const char *path)
     closedir(folder);
 }
 
-bool file_replace_bytes(const char *path, const void *bytes, size_t size, Error *err)
+bool file_replace(const char *path, const Text *content, Error *err)
 {
+    if (content->failed) return error_out_of_memory(err);
     NewFile file;
-    bool ok = new_file_open(&file, path, err) && new_file_write(&file, bytes, size, err) && new_file_commit(&file, err);
+    bool ok = new_file_open(&file, path, err) && new_file_write(&file, content->data, content->length, err) &&
+              new_file_commit(&file, err);
     new_file_close(&file);
     return ok;
 }
 
-bool file_replace(const char *path, const Text *content, Error *err)
+bool file_replace_by_copy(const char *path, int from, Error *err)
 {
-    return content->failed ? error_out_of_memory(err) : file_replace_bytes(path, content->data, content->length, err);
+    NewFile file;
+    bool ok = new_file_open(&file, path, err) && file_copy(from, file.fd, path, err) && new_file_commit(&file, err);
+    new_file_close(&file);
+    return ok;
 }
 
 int file_scratch(const char *path, Error *err)

@@ -1,6 +1,8 @@
 /* file.h: whole files in and out. Every error names the file. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "runtime/storage.h"
 
 /* Oversees the files that a job reads. Wherever one is taken, NULL admits every path. */
@@ -20,9 +22,12 @@ Storage *file_load(const char *path, const PathGuard *guard, Error *err);
 bool file_load_text(const char *path, const PathGuard *guard, Text *out, Error *err); /* Up to MAX_TEXT_BYTES. */
 Storage *file_map(int fd, size_t size, const char *path, Error *err); /* Only for a file from file_scratch. */
 bool file_write_all(int fd, const void *bytes, size_t size, const char *path, Error *err);
+bool file_copy(int from, int to, const char *path, Error *err); /* All of a file from file_scratch, to `path`. */
+bool file_is_same(const struct stat *a, const struct stat *b);
 
 bool path_ends_with(const char *path, const char *suffix);
-bool path_same_file(const char *a, const char *b);
+bool path_same_file(const char *a, const char *b); /* It need not exist yet. */
+void path_follow_links(const char *path, Text *out);
 bool path_is_special(const char *path); /* It exists, and is a device or a pipe. */
 /* `path` as seen from the folder of the file `origin`, which may be NULL. */
 void path_beside(const char *origin, const char *path, Text *out);
@@ -42,8 +47,8 @@ void new_file_close(NewFile *file); /* Discards what was not committed. Accepts 
 /* Removes this process's drafts of `path`, for when it is about to be ended. */
 void file_discard_drafts(const char *path);
 
-bool file_replace_bytes(const char *path, const void *bytes, size_t size, Error *err);
 bool file_replace(const char *path, const Text *content, Error *err);
+bool file_replace_by_copy(const char *path, int from, Error *err);
 /* A file on the disk that `path` is on; negative on failure. It has no name, so a killed run leaves nothing. */
 int file_scratch(const char *path, Error *err);
 bool path_check_writable(const char *path, Error *err); /* To refuse before a long job, not after. */

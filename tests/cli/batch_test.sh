@@ -83,9 +83,6 @@ echo '{"n": 1}' > one.jsonl
 echo '{"result": 7}' > kept.jsonl
 iconv -t UTF-16 one.jsonl > wide.jsonl
 refuses 'is not UTF-8' tsi batch functions.ts --examples wide.jsonl --out kept.jsonl
-for taken in ./one.jsonl kept.jsonl functions.ts; do
-    refuses 'is also an input or the output' tsi batch functions.ts --examples one.jsonl --out kept.jsonl --stats $taken
-done
 gives 0 '{"n": 1}\n{"result": 7}' cat one.jsonl kept.jsonl
 
 # A power cut can leave zeros after the last whole line.

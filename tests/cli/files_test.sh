@@ -20,6 +20,7 @@ gives 0 "{\"1.1.half\": $half, \"1.0\": $range, \"1.3\": $truth}" call named w=p
 for file in number.npz number.safetensors; do
     gives 0 '' call forward n=4 --out $file
     gives 0 '9' call stored --input $file
+    rm $file
     gives 0 '' each '' forward --out $file
     gives 0 '{}' call named w=$file
 done
@@ -34,7 +35,6 @@ refuses 'cannot hold the text' call text s=a --out text.npz
 refuses 'only a single tensor' each '{"x": 1}\n' tensor --out batch.npy
 refuses 'must end in' call forward n=1 --out result.csv
 refuses 'cannot write absent/result.json' call forward n=1 --out absent/result.json
-refuses 'would overwrite the examples' each '{"n": 1}\n' forward --out examples.jsonl
 gives 0 '' each '{"n": 1}\n{"n": 2}\n' forward --out results.jsonl
 gives 0 '{"result": 2}\n{"result": 4}' cat results.jsonl
 gives 1 '' each '{"n": 1}\n' forward --out /dev/full

@@ -41,18 +41,15 @@ gives 1 '' job all.jsonl --out unbroken.jsonl
 
 # Wherever the file ends, the rest is the same: random numbers, the line numbers in errors, and the exit status.
 for bytes in 0 3 150 100000 $(wc -c < unbroken.jsonl); do
-    head -c "$bytes" unbroken.jsonl > resumed.jsonl
-    gives 1 '' job all.jsonl --out resumed.jsonl --resume
-    holds cmp unbroken.jsonl resumed.jsonl
-    holds test ! -s stderr
-done
-# Line 9 is an error, so line 8 shows that the job is another.
-sed 's/"none"/"None"/' job.ts > changed.ts
-for other in 'job.ts --seed 4 --index 10' 'job.ts --seed 3' 'changed.ts --seed 3 --index 10'; do
-    head -n 9 unbroken.jsonl > mixed.jsonl
-    # shellcheck disable=SC2086
-    gives 1 '' tsi batch $other --examples all.jsonl --out mixed.jsonl --resume
-    says 'mixed.jsonl:8: warning: this example now gives another result'
+    for with_record in true false; do
+        head -c "$bytes" unbroken.jsonl > resumed.jsonl
+        cp unbroken.jsonl.job resumed.jsonl.job
+        $with_record || rm resumed.jsonl.job
+        gives 1 '' job all.jsonl --out resumed.jsonl --resume
+        holds test ! -s stderr
+        holds cmp unbroken.jsonl resumed.jsonl
+        holds cmp unbroken.jsonl.job resumed.jsonl.job
+    done
 done
 echo '{"id": {"error": "x"}, "n": 1}' > one.jsonl
 for _ in absent complete; do
@@ -65,7 +62,7 @@ refuses 'needs --out FILE.jsonl' job all.jsonl --resume --out whole.json
 head -n 20 all.jsonl > fewer.jsonl
 refuses 'resumed.jsonl has more lines than the 19 examples' job fewer.jsonl --out resumed.jsonl --resume
 sed 's/"id": 2999/"id": 29990/' all.jsonl > other.jsonl
-refuses 'resumed.jsonl:3006 does not have the id of other.jsonl:3012' job other.jsonl --out resumed.jsonl --resume
+refuses 'other.jsonl:3012 has changed since it gave resumed.jsonl:3006' job other.jsonl --out resumed.jsonl --resume
 holds cmp unbroken.jsonl resumed.jsonl
 printf 'my notes' > notes.jsonl
 refuses 'notes.jsonl:1 is not a line that' job all.jsonl --out notes.jsonl --resume
@@ -88,6 +85,7 @@ ends_by() {
 }
 
 job - --out unbroken.jsonl < all.jsonl
+sed '52s/}/0}/' all.jsonl > edited.jsonl
 for signal in INT TERM KILL; do
     rm -f stopped.jsonl
     begin --out stopped.jsonl
@@ -96,6 +94,7 @@ for signal in INT TERM KILL; do
     [ $signal != KILL ] || refuses 'another job is still writing' job all.jsonl --out stopped.jsonl --resume
     kill -s $signal $!
     ends_by $signal
+    refuses '<stdin>:52 has changed' job - --out stopped.jsonl --resume < edited.jsonl
     job - --out stopped.jsonl --resume < all.jsonl
     holds cmp unbroken.jsonl stopped.jsonl
 done

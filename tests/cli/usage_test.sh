@@ -36,3 +36,11 @@ TSI_CPU_KERNELS=portable "$program" --version > version
 holds grep -qx 'cpu back end: portable kernels' version
 tsi batch --help > help
 holds grep -q -- '--batch-size N' help
+
+# shellcheck disable=SC2154
+cp "$here/../archives/version_3.pt" training.pt
+printf '{"x": [1], "by": 2}\n{"x": [2], "by": 2}\n' > two.jsonl
+tsi batch training.pt --examples two.jsonl > results 2> warnings
+gives 0 1 grep -c 'training mode' warnings
+gives 0 "$(cat results)" tsi batch training.pt --examples two.jsonl --eval
+holds test ! -s stderr

@@ -265,11 +265,17 @@ def plain(result):
     return result
 
 
+def read_tensor(value):
+    if isinstance(value, dict):
+        return torch.tensor(value["data"], dtype=getattr(torch, value["dtype"]))
+    return torch.tensor(value)
+
+
 def outcome(archive, entry, example):
     method = torch.jit.load(io.BytesIO(archive))
     for name in entry.split("."):
         method = getattr(method, name)
-    arguments = {name: torch.tensor(value) if name == "x" else value for name, value in example.items()}
+    arguments = {name: read_tensor(value) if name == "x" else value for name, value in example.items()}
     try:
         return {"result": plain(method(**arguments))}
     except (RuntimeError, torch.jit.Error):
@@ -331,7 +337,7 @@ def main():
     pairs = {"forward": [{"x": [float(i - 2) for i in range(n)]} for n in (2, 6, 3, 4)]}
     record("traced", saved(torch.jit.trace(Plain().eval(), torch.ones(4))), pairs)
     record("frozen", saved(torch.jit.freeze(torch.jit.script(Plain().eval()))), pairs)
-    divisions = {"forward": [{"x": [7, -7], "by": 2}, {"x": [1.0], "by": 4}]}
+    divisions = {"forward": [{"x": [7, -7], "by": 2}, {"x": plain(torch.tensor([1.0])), "by": 4}]}
     record("version_3", saved(torch.jit.script(Old()), "3"), divisions)
 
 

@@ -6,12 +6,11 @@ bool sequence_of(Lowering *fn, Var *source, Sequence *sequence)
 {
     if (source && source->type->kind == TYPE_ANY && fresh_from(source, "Tensor.tolist"))
         source = convert(fn, source, type_list(fn->arena, type_simple(TYPE_SCALAR), fn->err), RULES_SCRIPT);
-    /* Finding a character by its index takes time in text beyond ASCII. */
-    if (source && source->type->kind == TYPE_STR) source = CALL(fn, "builtins.list", source);
     source = gradient_as_tensor(fn, source);
     if (!source) return false;
     TypeKind kind = source->type->kind;
-    bool is_indexable = class_method(source->type, "__len__") && class_method(source->type, "__getitem__");
+    bool is_indexable =
+        kind == TYPE_STR || (class_method(source->type, "__len__") && class_method(source->type, "__getitem__"));
     if (kind != TYPE_LIST && kind != TYPE_DICT && kind != TYPE_TENSOR && kind != TYPE_TUPLE && !is_indexable) {
         const char *advice = kind == TYPE_INT ? "; use range()" : conversion_advice(source->type, NULL);
         return refuse(fn, fn->span, "%s cannot be iterated over%s", spell(fn, source->type), advice);

@@ -26,11 +26,11 @@ static void clear(Arrivals *arrivals)
     arrivals->count = 0;
 }
 
-/* Lanes would hold the lists that differ. */
+/* Lanes would hold the lists that differ. Strings need nothing, and would be slow to compare. */
 static bool settle_pieces(Context *ctx, const Piece *pieces, size_t count, Error *err)
 {
     size_t same = 1;
-    while (same < count && value_identical(pieces[same].value, pieces[0].value))
+    while (same < count && pieces[0].value.kind != VALUE_STRING && value_identical(pieces[same].value, pieces[0].value))
         same++;
     for (size_t i = 0; same < count && i < count; i++) {
         if (!value_settle(ctx, pieces[i].value, err)) return false;

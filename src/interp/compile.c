@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "interp/code.h"
+#include "interp/final_uses.h"
 #include "interp/liveness.h"
 #include "runtime/primitives/readout.h"
 
@@ -10,6 +11,7 @@
 typedef struct Open {
     const Node *node;
     int index;  /* Among the function's, in program order. */
+    int depth;  /* Of its blocks, as in Life. */
     int region; /* Its number within the frame; 0 is the call's own. Of a plain `if`, the enclosing region's. */
     int jump;   /* Of a plain `if`: the jump from its first arm to its end, or -1. */
     struct Open *outer;
@@ -20,6 +22,7 @@ typedef struct {
     Code *code;
     Routine routine;
     Liveness liveness;
+    FinalUses final_uses;
     int compound_count;
     size_t label; /* The latest place that something jumps to. */
     Open *open;
@@ -81,6 +84,15 @@ static void emit_move(Compiler *compiler, int slot, const Node *node)
     }
 }
 
+/* The region that the variable's definition lies in. */
+static int home_region(const Compiler *compiler, const Life *life)
+{
+    const Open *open = compiler->open;
+    while (open && open->depth > life->depth)
+        open = open->outer;
+    return open ? open->region : 0;
+}
+
 static void push_inputs(Compiler *compiler, const Node *node)
 {
     if (node->input_count > compiler->routine.stack_size) compiler->routine.stack_size = node->input_count;
@@ -96,6 +108,8 @@ static void push_inputs(Compiler *compiler, const Node *node)
             last_use = life_of(compiler, node->inputs[later]) != life;
         if (last_use) {
             emit_move(compiler, source->id, node);
+        } else if (is_final_use(&compiler->final_uses, node, i)) {
+            emit(compiler, OPCODE_TAKE, source->id, home_region(compiler, life), node);
         } else {
             emit(compiler, OPCODE_LOAD, source->id, 0, node);
         }
@@ -152,7 +166,9 @@ static void compile_block(Compiler *compiler, const Block *block);
 static void compile_compound(Compiler *compiler, const Node *node)
 {
     int index = compiler->compound_count++;
-    Open open = {node, index, (compiler->open ? compiler->open->region : 0) + has_region(node), -1, compiler->open};
+    Open *outer = compiler->open;
+    Open open = {node, index, (outer ? outer->depth : 0) + 1, (outer ? outer->region : 0) + has_region(node),
+                 -1,   outer};
     compiler->open = &open;
     Opcode opcode = node->kind == NODE_LOOP ? OPCODE_LOOP : node->divergent ? OPCODE_SPLIT : OPCODE_JUMP_UNLESS;
     int start = emit(compiler, opcode, 0, 0, node);
@@ -247,8 +263,10 @@ const Code *code_compile(Arena *arena, const Function *function, Error *err)
     for (size_t i = 0; !compiler.failed && i < compiler.code->count; i++) {
         Arena scratch = {0};
         compiler = (Compiler){arena, compiler.code, compiler.code->routines[i], .err = err};
-        compiler.failed = !liveness_find(&scratch, compiler.routine.function, &compiler.liveness, err);
-        if (!compiler.failed) compile_block(&compiler, compiler.routine.function->body);
+        const Function *current = compiler.routine.function;
+        compiler.failed = !liveness_find(&scratch, current, &compiler.liveness, err) ||
+                          !final_uses_find(&scratch, current, &compiler.liveness, &compiler.final_uses, err);
+        if (!compiler.failed) compile_block(&compiler, current->body);
         compiler.code->routines[i] = compiler.routine;
         arena_free(&scratch);
     }

@@ -12,6 +12,7 @@
 #include "interp/code.h"
 #include "interp/mapping.h"
 #include "interp/profile.h"
+#include "runtime/dict.h"
 #include "runtime/peek.h"
 #include "runtime/stagger.h"
 
@@ -197,6 +198,22 @@ static bool nobody_waits(const Machine *machine, size_t first, bool continuing)
     return true;
 }
 
+/* Examples that wait elsewhere may still need the variable, but not the active ones' part of it. */
+static bool take(Machine *machine, const Frame *frame, const Instruction *instruction, Error *err)
+{
+    Value *slot = &machine->stack[frame->slots + instruction->a], *top = &machine->stack[machine->top];
+    if (nobody_waits(machine, frame->first_region + instruction->b + 1, false)) {
+        *top = *slot;
+        *slot = value_none();
+    } else if (slot->kind == VALUE_LANES && slot->lanes->refs == 1) {
+        if (!lanes_take(slot->lanes, machine->ctx->active, top, err)) return false;
+    } else {
+        *top = value_retain(*slot);
+    }
+    machine->top++;
+    return true;
+}
+
 static bool leave(Machine *machine, const Instruction *instruction, Error *err)
 {
     Context *ctx = machine->ctx;
@@ -310,9 +327,20 @@ static bool settle_top(const Machine *machine, int count, Error *err)
     return true;
 }
 
+/* Before the `count` values on top of the stack leave the machine, for code that walks through them. */
+static bool prepare_to_leave(const Machine *machine, int count, Error *err)
+{
+    const Context *ctx = machine->ctx;
+    for (int lane = 0; ctx->has_shuffled && lane < ctx->active->count; lane++) {
+        for (size_t i = machine->top - count; i < machine->top; i++)
+            value_order_dicts(machine->stack[i], ctx->active->examples[lane]);
+    }
+    return settle_top(machine, count, err);
+}
+
 static bool map(Machine *machine, const Instruction *instruction, Error *err)
 {
-    if (!settle_top(machine, instruction->a, err)) return false;
+    if (!prepare_to_leave(machine, instruction->a, err)) return false;
     Region *region = open_region(machine, OPCODE_MAP, 0, 0, err);
     if (!region) return false;
     Value *args = &machine->stack[machine->top - instruction->a];
@@ -324,7 +352,7 @@ static bool map(Machine *machine, const Instruction *instruction, Error *err)
 static bool stack_rows(Machine *machine, const Instruction *instruction, Error *err)
 {
     Context *ctx = machine->ctx;
-    if (!settle_top(machine, 1, err)) return false;
+    if (!prepare_to_leave(machine, 1, err)) return false;
     Region *region = &machine->regions[machine->region_count - 1];
     region->end = machine->pc;
     close_region(machine, 0);
@@ -359,9 +387,10 @@ static bool apply(Machine *machine, const Instruction *instruction, Error *err)
     const Value *args = &machine->stack[first];
     unsigned flags = instruction->op->flags;
     if (!settle_top(machine, instruction->a - (flags & OP_STAGGERS ? 1 : 0), err)) return false;
-    bool ok = ctx->tape ? apply_on_tape(machine, instruction, args, &result, err)
-                        : op_apply_last(ctx, instruction->op, instruction->type, instruction->data, args,
-                                        instruction->a, &result, err);
+    bool is_taped = ctx->tape && !(flags & OP_APPENDS);
+    bool ok = is_taped ? apply_on_tape(machine, instruction, args, &result, err)
+                       : op_apply_last(ctx, instruction->op, instruction->type, instruction->data, args, instruction->a,
+                                       &result, err);
     if (!ok) return false;
     if ((flags & OP_NEW_LIST) && result.kind == VALUE_LIST) result.list->may_stagger = !ctx->tape;
     drop_to(machine, first);
@@ -458,6 +487,8 @@ static bool execute(Machine *machine, const Frame *frame, const Instruction *ins
         stack[machine->top++] = slots[instruction->a];
         slots[instruction->a] = value_none();
         return true;
+    case OPCODE_TAKE:
+        return take(machine, frame, instruction, err);
     case OPCODE_STORE:
         replace(&slots[instruction->a], stack[--machine->top]);
         return true;
@@ -549,7 +580,7 @@ bool interp_run(Context *ctx, const Code *code, const Value *args, Value *result
     for (int i = 0; ok && i < count; i++)
         machine.stack[machine.top++] = value_retain(args[i]);
     ok = ok && enter(&machine, &code->routines[0], NULL, count, err) && run(&machine, err);
-    ok = ok && (!ctx->active || settle_top(&machine, 1, err));
+    ok = ok && (!ctx->active || prepare_to_leave(&machine, 1, err));
     if (ok && ctx->active) *result = machine.stack[--machine.top];
     if (machine.tallies) report_tallies(&machine);
     machine_free(&machine);

@@ -42,8 +42,8 @@ bool inline_program(Function *root, Error *err)
     }
     inliner_free(&inliner);
     bool changed = false;
-    return ok && guard_freed_reads(root, err) && pass_run(&pass_dead_code, root, &changed, err) &&
-           pass_run(&pass_common, root, &changed, err);
+    return ok && guard_freed_reads(root, err) && pass_run(&pass_dict_views, root, &changed, err) &&
+           pass_run(&pass_dead_code, root, &changed, err) && pass_run(&pass_common, root, &changed, err);
 }
 
 static bool run_all(const Pass *const *passes, size_t count, Function *root, bool *changed, Error *err)

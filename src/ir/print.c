@@ -102,7 +102,7 @@ static void write_operator(Printer *printer, const Node *node)
 {
     text_append(printer->out, node->op->schema, op_name_length(node->op));
     bool is_fused = op_is_named(node->op, "prim.fused");
-    if (is_fused || op_is_named(node->op, "prim.isinstance")) {
+    if (is_fused || op_is_named(node->op, "prim.isinstance") || op_is_named(node->op, "prim.has_kind")) {
         text_putc(printer->out, '[');
         if (is_fused) {
             write_fused(node->data, printer->out);

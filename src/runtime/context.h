@@ -53,6 +53,7 @@ struct Context {
     struct Rows *held_rows, *lowest_rows;
     size_t example_capacity;
     bool has_resized, has_nested; /* Until a script makes such a storage or tensor, no operator looks for one. */
+    bool has_shuffled;            /* Likewise for a dict: see dict.h. */
 
     Value slots; /* Of a saved model, for this batch: see holdings.h. */
 

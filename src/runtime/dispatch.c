@@ -1,6 +1,7 @@
 /* Runs an operator for the active examples: once, once for each group of like examples, or once for each example. */
 #include <stdlib.h>
 
+#include "runtime/dict.h"
 #include "runtime/nested.h"
 #include "runtime/stagger.h"
 
@@ -28,7 +29,8 @@ static bool builtin_varies(const Call *call)
     }
     if ((op->flags & OP_WRITES) && !context_may_write(call->ctx, call->args[0].list->owner, true)) return true;
     for (int i = 0; !structural && i < call->count; i++) {
-        if (call->args[i].kind >= VALUE_TUPLE && value_varies(call->args[i])) return true;
+        if (call->args[i].kind < VALUE_TUPLE) continue;
+        if (op->flags & OP_STOPS_EARLY ? value_may_vary(call->args[i]) : value_varies(call->args[i])) return true;
     }
     return false;
 }
@@ -43,6 +45,16 @@ static bool make_private(Context *ctx, Value *container, Error *err)
     if (!list_copy(ctx, *container, copy, err)) return false;
     *container = *copy;
     return true;
+}
+
+static inline bool run_builtin(Call *call, Value *result, Error *err)
+{
+    const Context *ctx = call->ctx;
+    if (ctx->has_shuffled && !(call->op->flags & (OP_STRUCTURAL | OP_STOPS_EARLY))) {
+        for (int i = 0; i < call->count; i++)
+            value_order_dicts(call->args[i], ctx->example);
+    }
+    return call->op->builtin(call, result, err);
 }
 
 /* `data` is the arguments for the whole batch; `call` has room for one example's. */
@@ -60,19 +72,21 @@ static inline bool builtin_for_example(Call *call, const void *data, Value *resu
     }
     for (int i = 0; i < count; i++)
         own[i] = value_for(shared[i], example);
-    return call->op->builtin(call, result, err);
+    return run_builtin(call, result, err);
 }
 
 static bool apply_builtin(Call *call, Value *result, Error *err)
 {
+    Context *ctx = call->ctx;
     if (!builtin_varies(call)) {
-        if (call->op->builtin(call, result, err)) return true;
+        if (run_builtin(call, result, err)) return true;
         *result = value_none();
-        return fail_active(call->ctx, err);
+        return fail_active(ctx, err);
     }
     if (call->op->over_lanes && call->op->over_lanes(call, result, err)) return true;
     if ((call->op->flags & OP_STAGGERS) && !value_settle(call->ctx, call->args[0], err)) return false;
     Call single = *call;
+    if (call->spent && call->args[0].kind != VALUE_LANES) single.spent = 0; /* The next example needs it too. */
     single.args = arena_raw(&call->ctx->scratch, call->count, sizeof(Value), err);
     return single.args && call_each(&single, true, builtin_for_example, call->args, result, err);
 }
@@ -244,6 +258,7 @@ bool op_apply_last(Context *ctx, const Op *op, const Type *type, const void *dat
                    Value *result, Error *err)
 {
     Call call = {.ctx = ctx, .op = op, .type = type, .data = data, .args = args, .count = count};
+    if ((op->flags & OP_APPENDS) && *args[0].refs == 1) call.spent = ARG(0);
     for (int i = 0; !op->builtin && i < count && i < 32; i++) {
         const Tensor *tensor = call_optional_tensor(&call, i);
         if (tensor && tensor->refs == 1 && !tensor->replaced && !tensor->history && !tensor->components)

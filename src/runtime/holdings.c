@@ -2,6 +2,7 @@
 
 #include "base/address_map.h"
 #include "base/memory.h"
+#include "runtime/dict.h"
 
 enum { MAX_DEPTH = 200 };
 
@@ -79,6 +80,7 @@ static bool cross_container(Crossing *crossing, Value container, int depth, Valu
 {
     const List *list = container.list;
     if (depth == MAX_DEPTH) return report_depth(err);
+    if (container.kind == VALUE_DICT) dict_order(container.list);
     if (!list_new(maker_of(crossing), container.kind, list->count, result, err)) return false;
     List *copy = result->list;
     copy->type = list->type;

@@ -23,6 +23,8 @@ enum {
     OP_POINTWISE = 1 << 5,      /* `variant` is its PointwiseOp. */
     OP_STAGGERS = 1 << 15,      /* Its `over_lanes` takes a staggered list as its first argument: see stagger.h. */
     OP_NEW_LIST = 1 << 16,      /* Its result is a list that nothing else holds. */
+    OP_APPENDS = 1 << 17,       /* Its result may be its first argument, a string, grown in place: see Call.spent. */
+    OP_STOPS_EARLY = 1 << 18,   /* It may look at few of a container's items, and needs no dict to be in order. */
     OP_AUTOGRAD = 1 << 8,       /* `variant` is its AutogradOp. */
 };
 
@@ -40,7 +42,7 @@ typedef struct {
     int count;
     bool ragged;      /* A number, or a list of numbers, differs between examples. */
     uint64_t *groups; /* See primitive.h. */
-    uint32_t spent;   /* Arguments that are tensors which nothing will use again, one bit each. */
+    uint32_t spent;   /* Arguments that are tensors or strings which nothing will use again, one bit each. */
 } Call;
 
 /* A builtin is written for one example, on host values. It runs once, with ctx->example at ALL_EXAMPLES, if nothing

@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "runtime/dict.h"
 #include "runtime/stagger.h"
+#include "runtime/string_index.h"
 
 /* A value nested more deeply is taken to vary, which is always safe. */
-enum { MAX_SEARCH_DEPTH = 64 };
+enum { MAX_SEARCH_DEPTH = 64, MAX_GLANCED_ITEMS = 128 };
 
 /* The room that a list is made with lies just behind it, which saves an allocation. */
 static Value *first_items(List *list)
@@ -19,6 +21,7 @@ static void release_into(Value value, List **doomed);
 static void destroy_into(Value value, List **doomed)
 {
     if (value.kind == VALUE_STRING) {
+        if (value.string->index) mem_free(value.string->index);
         mem_free(value.string);
     } else if (value.kind == VALUE_TENSOR) {
         tensor_release(value.tensor);
@@ -76,19 +79,30 @@ bool value_identical(Value a, Value b)
            memcmp(a.string->bytes, b.string->bytes, a.string->length) == 0;
 }
 
-static bool varies_within(Value value, int depth)
+/* `budget` is the number of items that may still be looked at. */
+static bool varies_within(Value value, int depth, size_t *budget)
 {
     if (value_differs(value) || depth == MAX_SEARCH_DEPTH) return true;
-    for (size_t i = 0; value.kind >= VALUE_TUPLE && i < value.list->count; i++) {
+    if (value.kind < VALUE_TUPLE) return false;
+    if (value.list->count > *budget) return true;
+    *budget -= value.list->count;
+    for (size_t i = 0; i < value.list->count; i++) {
         Value item = value.list->items[i];
-        if (item.kind >= VALUE_TENSOR && varies_within(item, depth + 1)) return true;
+        if (item.kind >= VALUE_TENSOR && varies_within(item, depth + 1, budget)) return true;
     }
     return false;
 }
 
 bool value_varies(Value value)
 {
-    return varies_within(value, 0);
+    size_t budget = SIZE_MAX;
+    return varies_within(value, 0, &budget);
+}
+
+bool value_may_vary(Value value)
+{
+    size_t budget = MAX_GLANCED_ITEMS;
+    return varies_within(value, 0, &budget);
 }
 
 /* Continues the hash, which is FNV-1a, so that only the new bytes are read. */
@@ -100,6 +114,7 @@ static void string_append(String *string, const char *bytes, size_t length)
         hash = (hash ^ (unsigned char)bytes[i]) * 16777619u;
         characters += (bytes[i] & 0xC0) != 0x80;
     }
+    if (string->length == 0 && length > 0) characters += (bytes[0] & 0xC0) == 0x80;
     if (length > 0) memcpy(string->bytes + string->length, bytes, length);
     string->hash = hash;
     string->length += length;
@@ -116,14 +131,32 @@ static bool string_fill(String *string, uint32_t refs, const char *bytes, size_t
     return true;
 }
 
-bool string_join(const String *first, const String *second, Value *result, Error *err)
+static bool join_with_room(const String *first, const String *second, size_t capacity, Value *result, Error *err)
 {
-    String *string = mem_alloc(1, sizeof *string + first->length + second->length + 1, err);
+    size_t length = first->length + second->length;
+    String *string = mem_alloc(1, sizeof *string + (capacity > length ? capacity : length) + 1, err);
     if (!string) return false;
-    *string = (String){.refs = 1, .hash = first->hash, .length = first->length, .characters = first->characters};
+    *string = (String){
+        .refs = 1, .hash = first->hash, .length = first->length, .characters = first->characters, .capacity = capacity};
     memcpy(string->bytes, first->bytes, first->length);
     string_append(string, second->bytes, second->length);
     *result = (Value){.kind = VALUE_STRING, .string = string};
+    return true;
+}
+
+bool string_join(const String *first, const String *second, Value *result, Error *err)
+{
+    return join_with_room(first, second, 0, result, err);
+}
+
+bool string_extend(String *first, const String *second, Value *result, Error *err)
+{
+    enum { SHORT_BYTES = 128 }; /* As cheap to copy as to keep. */
+    size_t length = first->length + second->length;
+    if (first->refs != 1 || first->length < SHORT_BYTES) return string_join(first, second, result, err);
+    if (length > first->capacity) return join_with_room(first, second, length + length / 4, result, err);
+    string_append(first, second->bytes, second->length);
+    *result = value_retain((Value){.kind = VALUE_STRING, .string = first});
     return true;
 }
 
@@ -139,7 +172,8 @@ bool string_from_text(const Text *text, Value *result, Error *err)
 
 bool string_constant(Arena *arena, const char *bytes, size_t length, Value *result, Error *err)
 {
-    return string_fill(arena_alloc(arena, 1, sizeof(String) + length + 1, err), 0, bytes, length, result);
+    return string_fill(arena_alloc(arena, 1, sizeof(String) + length + 1, err), 0, bytes, length, result) &&
+           string_index_constant(arena, result->string, err);
 }
 
 bool list_new(Context *ctx, ValueKind kind, size_t capacity, Value *result, Error *err)
@@ -173,6 +207,7 @@ bool list_push(List *list, Value item, Error *err)
 bool list_copy(Context *ctx, Value container, Value *result, Error *err)
 {
     const List *list = container.list;
+    if (container.kind == VALUE_DICT) dict_order(container.list);
     if (!list_new(ctx, container.kind, list->count, result, err)) return false;
     List *copy = result->list;
     copy->is_size = list->is_size;
@@ -215,6 +250,14 @@ Lanes *lanes_new(Cohort *cohort, Error *err)
     return lanes;
 }
 
+/* Long strings stay apart even if they are equal, or examples that append to theirs would copy them at every turn. */
+static bool may_unite(Value a, Value b)
+{
+    enum { LONG_BYTES = 256 };
+    if (a.kind == VALUE_STRING && a.string->length > LONG_BYTES) return b.kind == VALUE_STRING && a.string == b.string;
+    return value_identical(a, b);
+}
+
 Value lanes_finish(Lanes *lanes)
 {
     Value whole = {.kind = VALUE_LANES, .lanes = lanes};
@@ -224,17 +267,30 @@ Value lanes_finish(Lanes *lanes)
         other_kinds |= lanes->values[lane].kind ^ lanes->values[0].kind;
     if (!other_kinds) lanes->number_kind = lanes->values[0].kind;
     for (int lane = 1; lane < count; lane++) {
-        if (!value_identical(lanes->values[lane], lanes->values[0])) return whole;
+        if (!may_unite(lanes->values[lane], lanes->values[0])) return whole;
     }
     Value only = value_retain(lanes->values[0]);
     value_release(whole);
     return only;
 }
 
+bool lanes_take(Lanes *lanes, Cohort *cohort, Value *result, Error *err)
+{
+    Lanes *taken = lanes_unfilled(cohort, err);
+    if (!taken) return false;
+    for (int lane = 0; lane < cohort->count; lane++) {
+        Value *own = &lanes->values[cohort_lane(lanes->cohort, cohort->examples[lane])];
+        taken->values[lane] = *own;
+        *own = value_none();
+    }
+    *result = lanes_finish(taken);
+    return true;
+}
+
 bool value_merge(Cohort *whole, const Piece *pieces, size_t count, Value *result, Error *err)
 {
     size_t same = 1;
-    while (same < count && value_identical(pieces[same].value, pieces[0].value))
+    while (same < count && may_unite(pieces[same].value, pieces[0].value))
         same++;
     if (same == count) {
         *result = value_retain(pieces[0].value);

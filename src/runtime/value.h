@@ -24,7 +24,7 @@ typedef enum {
     VALUE_TUPLE,  /* list */
     VALUE_LIST,   /* list */
     VALUE_OBJECT, /* list: its attributes */
-    VALUE_DICT,   /* list: key, value, key, value, ... */
+    VALUE_DICT,   /* list: key, value, key, value, ...; but see dict.h */
 } ValueKind;
 
 typedef struct Value {
@@ -42,13 +42,16 @@ typedef struct Value {
     };
 } Value;
 
+/* A character is a byte that is the first or does not continue another, with all that continue it. So even bytes that
+ * are not valid UTF-8, as an archive can make by slicing, are a row of characters. */
 typedef struct String {
     uint32_t refs;
     uint32_t hash;
-    size_t length;                        /* In bytes. */
-    size_t characters;                    /* Equal to `length` for ASCII. */
-    size_t cursor_character, cursor_byte; /* The place last indexed, so that a walk over non-ASCII text is linear. */
-    char bytes[];                         /* Valid UTF-8, with a NUL after it. */
+    size_t length;             /* In bytes. */
+    size_t characters;         /* Equal to `length` for ASCII. */
+    size_t capacity;           /* Not 0 if it was made with room to grow. */
+    struct StringIndex *index; /* Where the characters of long non-ASCII text start: see string_index.h. */
+    char bytes[];              /* With a NUL after them. */
 } String;
 
 typedef struct Lanes {
@@ -147,6 +150,7 @@ static inline Value value_for(Value value, int example)
 
 bool value_identical(Value a, Value b); /* The same bits or the same object; for strings, the same text. */
 bool value_varies(Value value);         /* At any depth. */
+bool value_may_vary(Value value);       /* The same in constant time: a large one is taken to. */
 
 /* Whether examples may see different things in it, leaving aside the items of a container. */
 static inline bool value_differs(Value value)
@@ -156,9 +160,10 @@ static inline bool value_differs(Value value)
     return value.kind == VALUE_LANES || value.list->copies || value.list->stagger;
 }
 
-/* `bytes` must be valid UTF-8. */
 bool string_new(const char *bytes, size_t length, Value *result, Error *err);
 bool string_join(const String *first, const String *second, Value *result, Error *err);
+/* The same if nothing will use `first` again, which may then grow in place. */
+bool string_extend(String *first, const String *second, Value *result, Error *err);
 bool string_from_text(const Text *text, Value *result, Error *err); /* Reports a text that failed. */
 bool string_constant(Arena *arena, const char *bytes, size_t length, Value *result, Error *err); /* Immortal. */
 
@@ -180,6 +185,8 @@ Lanes *lanes_new(Cohort *cohort, Error *err);
 Lanes *lanes_unfilled(Cohort *cohort, Error *err); /* For a caller that is sure to set every lane. */
 /* Consumes the lanes. If they are all identical, gives that one value. */
 Value lanes_finish(Lanes *lanes);
+/* Moves out the values of some examples, who will not look at the lanes again. They are not numbers. */
+bool lanes_take(Lanes *lanes, Cohort *cohort, Value *result, Error *err);
 
 /* A value that holds for the examples of a cohort. */
 typedef struct {

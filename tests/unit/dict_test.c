@@ -35,7 +35,8 @@ START_TEST(keeps_order_while_it_grows_and_shrinks)
         int64_t key = (int64_t)(rand_r(&seed) % KEYS) << 40;
         size_t position = position_of(keys, count, key);
         Value *place = dict_find(dict.list, value_int(key));
-        ck_assert_ptr_eq(place, position < count ? &dict.list->items[2 * position + 1] : NULL);
+        ck_assert_int_eq(place != NULL, position < count);
+        if (place) ck_assert_int_eq(place[-1].i, key);
         bool is_draining = step / 3000 % 2 == 1;
         if (rand_r(&seed) % 100 < (is_draining ? 1 : 80)) {
             ck_assert(dict_set(dict.list, value_int(key), value_int(step), &err));
@@ -45,6 +46,14 @@ START_TEST(keeps_order_while_it_grows_and_shrinks)
             memmove(keys + position, keys + position + 1, (--count - position) * sizeof *keys);
         }
         ck_assert_uint_eq(dict_length(dict.list), count);
+        if (count == 0) continue;
+        ck_assert_int_eq(dict_entry(dict.list, 0)->i, keys[0]);
+        position = rand_r(&seed) % count;
+        if (step % 16 == 0) ck_assert_int_eq(dict_entry(dict.list, position)->i, keys[position]);
+        if (step % 100 != 0) continue;
+        dict_order(dict.list);
+        for (size_t i = 0; i < count; i++)
+            ck_assert_int_eq(dict.list->items[2 * i].i, keys[i]);
     }
     value_release(dict);
 }

@@ -70,6 +70,22 @@ static void evaluate_type_test(Rewrite *rewrite, Node *node, Var *var, const Typ
     }
 }
 
+/* Whether the union has no list or dict but the one that is tested for. */
+static bool kind_decides(const Type *type, const Type *test)
+{
+    if (type->kind != TYPE_UNION || (test->kind != TYPE_LIST && test->kind != TYPE_DICT)) return false;
+    for (int i = 0; i < type->count; i++) {
+        if ((possible_kinds(type->items[i]) & 1u << test->kind) && !type_equal(type->items[i], test)) return false;
+    }
+    return true;
+}
+
+static void evaluate_isinstance(Rewrite *rewrite, Node *node)
+{
+    if (kind_decides(node->inputs[0]->type, node->data)) node->op = op_find("prim.has_kind");
+    evaluate_type_test(rewrite, node, node->inputs[0], node->data);
+}
+
 static void evaluate_identity(Rewrite *rewrite, Node *node)
 {
     for (int i = 0; i < node->input_count; i++) {
@@ -151,7 +167,7 @@ bool evaluate_node(Rewrite *rewrite, Node *node)
     if (node_is_op(node, "prim.attribute")) return evaluate_attribute(rewrite, node);
     if (node_is_op(node, "prim.tuple_to_list")) return evaluate_tuple_to_list(rewrite, node);
     if (node_is_op(node, "prim.is")) evaluate_identity(rewrite, node);
-    if (node_is_op(node, "prim.isinstance")) evaluate_type_test(rewrite, node, node->inputs[0], node->data);
+    if (node_is_op(node, "prim.isinstance") || node_is_op(node, "prim.has_kind")) evaluate_isinstance(rewrite, node);
     if (node->kind == NODE_OP) evaluate_builtin(rewrite, node);
     return true;
 }

@@ -22,7 +22,7 @@ typedef struct {
 } Pass;
 
 extern const Pass pass_fold, pass_unchanged, pass_dead_code, pass_list_literals, pass_invariants, pass_common,
-    pass_unlist_pairs, pass_extreme_sums, pass_fuse, pass_product_sums;
+    pass_dict_views, pass_unlist_pairs, pass_extreme_sums, pass_fuse, pass_product_sums;
 
 /* See placement.c. It looks at the whole program at once. */
 bool place_tensors(Function *root, Error *err);

@@ -4,60 +4,6 @@
 
 #include "base/memory.h"
 
-typedef struct {
-    size_t character, byte;
-} Cursor;
-
-static size_t distance(size_t a, size_t b)
-{
-    return a > b ? a - b : b - a;
-}
-
-/* The start, the end or the place last indexed: whichever is nearest to a character, or else to a byte. */
-static Cursor nearest_cursor(const String *string, size_t target, bool is_byte)
-{
-    const Cursor known[] = {{string->cursor_character, string->cursor_byte}, {string->characters, string->length}};
-    Cursor best = {0, 0};
-    size_t least = target;
-    for (size_t i = 0; i < COUNT_OF(known); i++) {
-        size_t away = distance(is_byte ? known[i].byte : known[i].character, target);
-        if (away >= least) continue;
-        least = away;
-        best = known[i];
-    }
-    return best;
-}
-
-static void remember(String *string, Cursor cursor)
-{
-    if (string->refs == 0) return; /* Threads share it. */
-    string->cursor_character = cursor.character;
-    string->cursor_byte = cursor.byte;
-}
-
-size_t character_offset(String *string, size_t character)
-{
-    if (string->characters == string->length) return character;
-    Cursor cursor = nearest_cursor(string, character, false);
-    bool is_an_end = character == 0 || character == string->characters;
-    for (; cursor.character < character; cursor.character++)
-        utf8_next(string->bytes, &cursor.byte);
-    for (; cursor.character > character; cursor.character--)
-        utf8_previous(string->bytes, &cursor.byte);
-    if (!is_an_end) remember(string, cursor);
-    return cursor.byte;
-}
-
-size_t character_index(String *string, size_t offset)
-{
-    if (string->characters == string->length) return offset;
-    Cursor from = nearest_cursor(string, offset, true);
-    size_t between = utf8_count(string->bytes + (offset < from.byte ? offset : from.byte), distance(offset, from.byte));
-    Cursor cursor = {offset < from.byte ? from.character - between : from.character + between, offset};
-    remember(string, cursor);
-    return cursor.character;
-}
-
 bool substring(Value string, Extent extent, Value *result, Error *err)
 {
     if (extent.end - extent.start == string.string->length) return give(result, value_retain(string));
@@ -126,7 +72,7 @@ Extent trim(const String *string, Extent extent, const String *set, int ends)
     }
     for (size_t last = extent.end; (ends & END_RIGHT) && last > extent.start; extent.end = last) {
         utf8_previous(string->bytes, &last);
-        if (!is_in_set(string, (Extent){last, extent.end}, set)) break;
+        if (last < extent.start || !is_in_set(string, (Extent){last, extent.end}, set)) break;
     }
     return extent;
 }

@@ -3,6 +3,7 @@
 
 #include "runtime/builtins/builtin.h"
 #include "runtime/builtins/unicode.h"
+#include "runtime/string_index.h"
 
 /* Bytes [start, end) of a string, on character boundaries. */
 typedef struct {
@@ -13,10 +14,6 @@ static inline Extent whole_extent(const String *string)
 {
     return (Extent){0, string->length};
 }
-
-/* Where a character starts; `character` may be the string's length. Cheap near the one asked for last. */
-size_t character_offset(String *string, size_t character);
-size_t character_index(String *string, size_t offset); /* The inverse. */
 
 bool substring(Value string, Extent extent, Value *result, Error *err);
 void append_extent(Text *out, const String *string, Extent extent);

@@ -47,10 +47,11 @@ static bool compare_sequences(Comparison how, const List *a, const List *b, Orde
     return true;
 }
 
-static bool compare_dicts(Comparison how, const List *a, const List *b, Order *order, Error *err)
+static bool compare_dicts(Comparison how, List *a, const List *b, Order *order, Error *err)
 {
     how.needs_order = false;
     *order = a->count == b->count ? ORDER_EQUAL : ORDER_NONE;
+    if (*order == ORDER_EQUAL) dict_order(a);
     for (size_t i = 0; i < a->count && *order == ORDER_EQUAL; i += 2) {
         const Value *other = dict_find(b, a->items[i]);
         *order = ORDER_NONE;
@@ -172,19 +173,22 @@ static bool is_same(Call *call, Value *result, Error *err UNUSED)
      .flags = OP_TOTAL, .variant = outcomes}, \
     {name "(a: float, b: float) -> bool", ON_NUMBERS(numbers_hold), .flags = OP_TOTAL, .variant = outcomes}, \
     {name "(a: str, b: str) -> bool", .builtin = function, .flags = OP_TOTAL, .variant = outcomes}, \
-    {name "(a: List[T], b: List[T]) -> bool", .builtin = function, .variant = outcomes}
+    {name "(a: List[T], b: List[T]) -> bool", .builtin = function, .flags = OP_STOPS_EARLY, .variant = outcomes}
 
 /* Not for any T, since an Optional must be refined before it is ordered. */
 #define ORDERING(name, outcomes) \
     COMPARISON(name, order_holds, outcomes), \
-    {name "(a: Tuple[T, K], b: Tuple[T, K]) -> bool", .builtin = order_holds, .variant = outcomes}, \
-    {name "(a: Tuple[T, K, V], b: Tuple[T, K, V]) -> bool", .builtin = order_holds, .variant = outcomes}
+    {name "(a: Tuple[T, K], b: Tuple[T, K]) -> bool", .builtin = order_holds, .flags = OP_STOPS_EARLY, \
+     .variant = outcomes}, \
+    {name "(a: Tuple[T, K, V], b: Tuple[T, K, V]) -> bool", .builtin = order_holds, .flags = OP_STOPS_EARLY, \
+     .variant = outcomes}
 
 #define EQUALITY(name, outcomes) \
     COMPARISON(name, equality_holds, outcomes), \
-    {name "(a: T, b: T) -> bool", .builtin = equality_holds, .variant = outcomes}, \
+    {name "(a: T, b: T) -> bool", .builtin = equality_holds, .flags = OP_STOPS_EARLY, .variant = outcomes}, \
     {name "(a: device, b: device) -> bool", .builtin = equality_holds, .flags = OP_TOTAL, .variant = outcomes}, \
-    {name "(a: Optional[T], b: Optional[T]) -> bool", .builtin = equality_holds, .variant = outcomes}
+    {name "(a: Optional[T], b: Optional[T]) -> bool", .builtin = equality_holds, .flags = OP_STOPS_EARLY, \
+     .variant = outcomes}
 // clang-format on
 
 static const Op ops[] = {

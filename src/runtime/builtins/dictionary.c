@@ -64,12 +64,17 @@ static bool set_default(Call *call, Value *result, Error *err)
     return place ? give(result, seen(call, place)) : set_item(call, result, err) && give_default(call, result, err);
 }
 
+static void remove_entry(Call *call, Value *place)
+{
+    if (dict_remove(call->args[0].list, place)) call->ctx->has_shuffled = true;
+}
+
 static bool pop(Call *call, Value *result, Error *err)
 {
     Value *place = dict_find(call->args[0].list, call->args[1]);
     if (!place) return give_default(call, result, err);
     *result = seen(call, place);
-    dict_remove(call->args[0].list, place);
+    remove_entry(call, place);
     return true;
 }
 
@@ -86,22 +91,21 @@ static bool pop_item(Call *call, Value *result, Error *err)
 {
     List *dict = call->args[0].list;
     if (dict->count == 0) return error_set(err, "popitem: the dict is empty");
-    if (!container_of(call->ctx, VALUE_TUPLE, dict->items, 2, result, err)) return false;
-    dict_remove(dict, &dict->items[1]);
+    Value *oldest = dict_entry(dict, 0);
+    if (!container_of(call->ctx, VALUE_TUPLE, oldest, 2, result, err)) return false;
+    remove_entry(call, oldest + 1);
     return true;
 }
 
 static bool clear(Call *call, Value *result, Error *err UNUSED)
 {
-    List *dict = call->args[0].list;
-    dict_drop_index(dict);
-    while (dict->count > 0)
-        value_release(dict->items[--dict->count]);
+    dict_clear(call->args[0].list);
     return give(result, value_none());
 }
 
-static bool set_all(Context *ctx, List *dict, const List *other, Error *err)
+static bool set_all(Context *ctx, List *dict, List *other, Error *err)
 {
+    dict_order(other);
     for (size_t i = 0; i < other->count; i += 2) {
         if (!dict_set(dict, other->items[i], item_at(ctx, other, i + 1), err)) return false;
     }
@@ -130,7 +134,7 @@ enum { PART_KEY, PART_VALUE, PART_BOTH };
 
 static bool entry_part(Call *call, size_t entry, Value *part, Error *err)
 {
-    const Value *items = call->args[0].list->items + 2 * entry;
+    const Value *items = dict_entry(call->args[0].list, entry);
     if (call->op->variant == PART_BOTH) return container_of(call->ctx, VALUE_TUPLE, items, 2, part, err);
     return give(part, seen(call, items + call->op->variant));
 }
@@ -142,10 +146,19 @@ static bool part_at(Call *call, Value *result, Error *err)
     return entry_part(call, entry, result, err);
 }
 
+/* As an item of the list that all_parts would make. */
+static bool listed_part(Call *call, Value *result, Error *err)
+{
+    size_t entry;
+    return wrap_index(call->args[1].i, dict_length(call->args[0].list), "list", &entry, err) &&
+           entry_part(call, entry, result, err);
+}
+
 static bool all_parts(Call *call, Value *result, Error *err)
 {
     size_t count = dict_length(call->args[0].list);
     Value parts, part;
+    dict_order(call->args[0].list);
     if (!list_new(call->ctx, VALUE_LIST, count, &parts, err)) return false;
     bool filled = true;
     for (size_t entry = 0; filled && entry < count; entry++)
@@ -163,6 +176,14 @@ static const Op ops[] = {
     {"prim.dict_key(self: Dict[K, V], position: int) -> K", .builtin = part_at, .flags = OP_MOVES, .variant = PART_KEY},
     {"prim.dict_value(self: Dict[K, V], position: int) -> V", .builtin = part_at, .flags = OP_MOVES,
      .variant = PART_VALUE},
+    {"prim.listed_key(self: Dict[K, V], index: int) -> K", .builtin = listed_part, .flags = OP_MOVES,
+     .variant = PART_KEY},
+    {"prim.listed_value(self: Dict[K, V], index: int) -> V", .builtin = listed_part, .flags = OP_MOVES,
+     .variant = PART_VALUE},
+    {"prim.listed_item(self: Dict[K, V], index: int) -> Tuple[K, V]", .builtin = listed_part, .flags = OP_MOVES,
+     .variant = PART_BOTH},
+    {"prim.dict_length(self: Dict[K, V]) -> int", .builtin = length, .flags = OP_STRUCTURAL | OP_TOTAL},
+    {"prim.dict_has(self: Dict[K, V], key: K) -> bool", .builtin = contains, .flags = OP_STRUCTURAL | OP_TOTAL},
     {"builtins.dict(other: Dict[K, V]) -> Dict[K, V]", .builtin = copy, .flags = OP_LOOKS_UP},
     {"builtins.dict(pairs: List[Tuple[K, V]]) -> Dict[K, V]", .builtin = from_pairs, .flags = OP_ALIASES | OP_TOTAL},
     {"builtins.list(items: Dict[K, V]) -> List[K]", .builtin = all_parts, .flags = OP_LOOKS_UP, .variant = PART_KEY},

@@ -57,7 +57,10 @@ static bool has_type(const Context *ctx, Value value, const Type *type);
 /* Item i is tested against the type's item i modulo their number, which suits lists, dicts and tuples alike. */
 static bool items_have_types(const Context *ctx, const List *list, const Type *type)
 {
-    for (size_t i = 0; i < list->count && type->count > 0; i++) {
+    bool takes_anything = true;
+    for (int i = 0; i < type->count; i++)
+        takes_anything &= type->items[i]->kind == TYPE_ANY;
+    for (size_t i = 0; !takes_anything && i < list->count; i++) {
         if (!has_type(ctx, item_at(ctx, list, i), type->items[i % type->count])) return false;
     }
     return true;
@@ -106,6 +109,13 @@ static bool has_type(const Context *ctx, Value value, const Type *type)
     }
 }
 
+/* For a list or dict type whose items need no look. */
+static bool has_kind(Call *call, Value *result, Error *err UNUSED)
+{
+    const Type *type = call->data;
+    return give(result, value_bool(call->args[0].kind == (type->kind == TYPE_LIST ? VALUE_LIST : VALUE_DICT)));
+}
+
 static bool is_instance(Call *call, Value *result, Error *err UNUSED)
 {
     return give(result, value_bool(has_type(call->ctx, call->args[0], call->data)));
@@ -138,7 +148,8 @@ static const Op ops[] = {
      .flags = OP_STRUCTURAL},
     {"prim.raise(kind: str, message: str) -> None", .builtin = raise_error},
     {"prim.range_length(start: int, stop: int, step: int) -> int", .builtin = range_length},
-    {"prim.isinstance(value: Any) -> bool", .builtin = is_instance, .flags = OP_TOTAL},
+    {"prim.isinstance(value: Any) -> bool", .builtin = is_instance, .flags = OP_TOTAL | OP_STOPS_EARLY},
+    {"prim.has_kind(value: Any) -> bool", .builtin = has_kind, .flags = OP_STRUCTURAL | OP_TOTAL},
     {"prim.enum_name(self: Any) -> str", .builtin = enum_name, .flags = OP_TOTAL},
     {"prim.enum_value(self: Any) -> Any", .builtin = enum_value, .flags = OP_TOTAL},
 };

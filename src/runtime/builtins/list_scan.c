@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "runtime/builtins/compare.h"
 #include "runtime/builtins/over_lanes.h"
+#include "runtime/dict.h"
 
 /* Advances `index` to the next item before `end` that equals the second argument, or else to `end` or beyond. */
 static bool find_item(Call *call, size_t *index, size_t end, Error *err)
@@ -20,7 +21,9 @@ static bool find_item(Call *call, size_t *index, size_t end, Error *err)
 static bool require_item(Call *call, size_t *index, size_t end, Error *err)
 {
     if (!find_item(call, index, end, err)) return false;
-    return *index < end || error_about(call->ctx, "the item is not in the list", call->args[1], err);
+    if (*index < end) return true;
+    value_order_dicts(call->args[1], current_example(call->ctx));
+    return error_about(call->ctx, "the item is not in the list", call->args[1], err);
 }
 
 static bool contains(Call *call, Value *result, Error *err)
@@ -204,15 +207,17 @@ static bool any_or_all(Call *call, Value *result, Error *err)
     OF_NUMBERS(name, "(a: float, b: Scalar) -> float", wins), \
     OF_NUMBERS(name, "(a: Scalar, b: float) -> float", wins), \
     {name "(a: str, b: str, *rest: str) -> str", .builtin = extreme_argument, .flags = OP_TOTAL, .variant = wins}, \
-    {name "(a: List[T], b: List[T]) -> List[T]", .builtin = extreme_argument, .flags = OP_ALIASES, .variant = wins}, \
+    {name "(a: List[T], b: List[T]) -> List[T]", .builtin = extreme_argument, .flags = OP_ALIASES | OP_STOPS_EARLY, \
+     .variant = wins}, \
     {name "(items: List[T]) -> T", .builtin = extreme_item, .flags = OP_ALIASES, .variant = wins}, \
     {name "(items: List[T], *, default: T) -> T", .builtin = extreme_item, .flags = OP_ALIASES, .variant = wins}
 // clang-format on
 
 static const Op ops[] = {
-    {"operator.contains(self: List[T], item: T) -> bool", .builtin = contains},
-    {"operator.contains(self: List[T], item: Optional[T]) -> bool", .builtin = contains},
-    {"list.index(self: List[T], item: T, start: int = 0, stop: Optional[int] = None) -> int", .builtin = index_of},
+    {"operator.contains(self: List[T], item: T) -> bool", .builtin = contains, .flags = OP_STOPS_EARLY},
+    {"operator.contains(self: List[T], item: Optional[T]) -> bool", .builtin = contains, .flags = OP_STOPS_EARLY},
+    {"list.index(self: List[T], item: T, start: int = 0, stop: Optional[int] = None) -> int", .builtin = index_of,
+     .flags = OP_STOPS_EARLY},
     {"list.count(self: List[T], item: T) -> int", .builtin = count},
     {"list.remove(self: List[T], item: T) -> None", .builtin = remove_item, .flags = OP_WRITES},
     {"list.sort(self: List[T], reverse: bool = False) -> None", .builtin = sort_in_place, .flags = OP_WRITES},
@@ -227,7 +232,7 @@ static const Op ops[] = {
      .variant = FOLD_PRODUCT},
     {"math.prod(items: List[float], *, start: float = 1.0) -> float", .builtin = fold_numbers, .flags = OP_TOTAL,
      .variant = FOLD_PRODUCT},
-    {"builtins.any(items: List[T]) -> bool", .builtin = any_or_all, .variant = true},
-    {"builtins.all(items: List[T]) -> bool", .builtin = any_or_all, .variant = false},
+    {"builtins.any(items: List[T]) -> bool", .builtin = any_or_all, .flags = OP_STOPS_EARLY, .variant = true},
+    {"builtins.all(items: List[T]) -> bool", .builtin = any_or_all, .flags = OP_STOPS_EARLY, .variant = false},
 };
 OP_FAMILY(builtin_list_scan, ops);

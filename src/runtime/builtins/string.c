@@ -24,17 +24,8 @@ static bool get_item(Call *call, Value *result, Error *err)
 
 static void append_stepped(Text *out, String *string, Slice slice)
 {
-    size_t offset = character_offset(string, slice.start);
-    bool is_ascii = string->characters == string->length;
-    for (size_t i = 0; i < slice.count; i++) {
-        int64_t step = i == 0 ? 0 : slice.step;
-        if (is_ascii) offset += step;
-        for (; !is_ascii && step > 0; step--)
-            utf8_next(string->bytes, &offset);
-        for (; !is_ascii && step < 0; step++)
-            utf8_previous(string->bytes, &offset);
-        append_extent(out, string, character_at(string, offset));
-    }
+    for (size_t i = 0; i < slice.count; i++)
+        append_extent(out, string, character_at(string, character_offset(string, slice.start + i * slice.step)));
 }
 
 static bool get_slice(Call *call, Value *result, Error *err)
@@ -53,9 +44,10 @@ static bool get_slice(Call *call, Value *result, Error *err)
 
 static bool concatenate(Call *call, Value *result, Error *err)
 {
-    const String *a = call->args[0].string, *b = call->args[1].string;
+    String *a = call->args[0].string, *b = call->args[1].string;
     if (a->length == 0 || b->length == 0) return give(result, value_retain(call->args[a->length == 0]));
-    return check_string_bytes(a->length + b->length, 1, err) && string_join(a, b, result, err);
+    if (!check_string_bytes(a->length + b->length, 1, err)) return false;
+    return call->spent ? string_extend(a, b, result, err) : string_join(a, b, result, err);
 }
 
 /* The variant says which argument is the string. */
@@ -148,7 +140,7 @@ static const Op ops[] = {
     {"operator.getitem(self: str, index: int) -> str", .builtin = get_item},
     {"operator.getslice(self: str, start: Optional[int], stop: Optional[int], step: Optional[int]) -> str",
      .builtin = get_slice},
-    {"operator.add(a: str, b: str) -> str", .builtin = concatenate},
+    {"operator.add(a: str, b: str) -> str", .builtin = concatenate, .flags = OP_APPENDS},
     {"operator.mul(a: str, b: int) -> str", .builtin = repeat, .variant = 0},
     {"operator.mul(a: int, b: str) -> str", .builtin = repeat, .variant = 1},
     {"builtins.list(items: str) -> List[str]", .builtin = to_list},

@@ -11,11 +11,19 @@ enum { CAPITAL_I_WITH_DOT = 0x130, SMALL_IOTA = 0x3B9, IOTA_BELOW = 0x345 };
 #define SEPARATORS (CATEGORY(ZS) | CATEGORY(ZL) | CATEGORY(ZP))
 #define CONTROLS (CATEGORY(CN) | CATEGORY(CC) | CATEGORY(CF) | CATEGORY(CS) | CATEGORY(CO))
 
+int32_t utf8_decode(const char *bytes, size_t length)
+{
+    enum { REPLACEMENT = 0xFFFD };
+    int32_t character;
+    utf8proc_ssize_t used = utf8proc_iterate((const utf8proc_uint8_t *)bytes, (utf8proc_ssize_t)length, &character);
+    return used == (utf8proc_ssize_t)length ? character : REPLACEMENT;
+}
+
 size_t utf8_count(const char *bytes, size_t length)
 {
     size_t count = 0;
     for (size_t i = 0; i < length; i++)
-        count += !utf8_continues(bytes[i]);
+        count += i == 0 || !utf8_continues(bytes[i]);
     return count;
 }
 

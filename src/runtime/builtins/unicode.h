@@ -1,4 +1,5 @@
-/* unicode.h: characters of valid UTF-8, and their properties as Python defines them. */
+/* unicode.h: characters of UTF-8, and their properties as Python defines them.
+ * The bytes end with a NUL. A character that is malformed, as value.h divides them, reads as U+FFFD. */
 #pragma once
 
 #include <stdint.h>
@@ -10,16 +11,18 @@ static inline bool utf8_continues(char byte)
     return (byte & 0xC0) == 0x80;
 }
 
+int32_t utf8_decode(const char *bytes, size_t length); /* One character of that many bytes. */
+
 /* The character at bytes[*at], which it steps over. */
 static inline int32_t utf8_next(const char *bytes, size_t *at)
 {
-    unsigned char lead = bytes[(*at)++];
-    if (lead < 0x80) return lead;
-    int extra = 1 + (lead >= 0xE0) + (lead >= 0xF0);
-    int32_t character = lead & (0x3F >> extra);
-    for (; extra > 0; extra--)
-        character = character << 6 | (bytes[(*at)++] & 0x3F);
-    return character;
+    size_t start = (*at)++;
+    unsigned char lead = bytes[start];
+    if (lead == 0) return 0; /* It may be the end. */
+    if (lead < 0x80 && !utf8_continues(bytes[*at])) return lead;
+    while (utf8_continues(bytes[*at]))
+        ++*at;
+    return utf8_decode(bytes + start, *at - start);
 }
 
 /* The character before bytes[*at], which it steps back over. */
@@ -27,7 +30,7 @@ static inline int32_t utf8_previous(const char *bytes, size_t *at)
 {
     do {
         --*at;
-    } while (utf8_continues(bytes[*at]));
+    } while (*at > 0 && utf8_continues(bytes[*at]));
     size_t ahead = *at;
     return utf8_next(bytes, &ahead);
 }

@@ -6,22 +6,56 @@
 #include "ir/gradients.h"
 #include "ir/optimize.h"
 
-static Var *make_default(Function *root, const Parameter *param, Error *err)
+static Var *make_default(Function *root, Block *block, const Parameter *param, Error *err)
 {
     Node *call = node_new(root, NODE_CALL, (Site){0}, NULL, 0, err);
     if (!call) return NULL;
     call->callee = param->default_value;
-    block_append(root->body, call);
-    return node_add_output(root, call, param->type, err);
+    block_append(block, call);
+    Var *value = node_add_output(root, call, param->type, err);
+    if (value) value->varying = false;
+    return value;
+}
+
+static bool yield(Function *root, Block *arm, Var *value, Error *err)
+{
+    Node *exit = value ? node_new(root, NODE_EXIT, (Site){0}, &value, 1, err) : NULL;
+    if (!exit) return false;
+    exit->target = arm->owner;
+    block_append(arm, exit);
+    return true;
+}
+
+/* `own if is_given else shared`, where the default stands in if `shared` is NULL. */
+static Var *make_choice(Function *root, const Parameter *param, Var *own, Var *is_given, Var *shared, Error *err)
+{
+    Node *choice = node_new(root, NODE_IF, (Site){0}, &is_given, 1, err);
+    if (!choice) return NULL;
+    block_append(root->body, choice);
+    Var *otherwise = shared ? shared : make_default(root, choice->blocks[1], param, err);
+    if (!yield(root, choice->blocks[0], own, err) || !yield(root, choice->blocks[1], otherwise, err)) return NULL;
+    return node_add_output(root, choice, param->type, err);
+}
+
+static Var *next_parameter(Var ***params, bool varying)
+{
+    Var *param = *(*params)++;
+    param->varying = varying;
+    return param;
 }
 
 static bool bind_parameters(Cloner *cloner, const Function *entry, const Role *roles, Error *err)
 {
-    Var **given = cloner->into->body->params;
+    Function *root = cloner->into;
+    Var **params = root->body->params;
     for (int i = 0; i < entry->param_count; i++) {
-        Var *value = roles[i] == ROLE_DEFAULT ? make_default(cloner->into, &entry->params[i], err) : *given++;
+        Var *own = role_varies(roles[i]) ? next_parameter(&params, true) : NULL;
+        Var *is_given = role_is_optional(roles[i]) ? next_parameter(&params, true) : NULL;
+        Var *shared = role_is_shared(roles[i]) ? next_parameter(&params, false) : NULL;
+        Var *value = own ? own : shared;
+        if (is_given) value = make_choice(root, &entry->params[i], own, is_given, shared, err);
+        if (roles[i] == ROLE_DEFAULT) value = make_default(root, root->body, &entry->params[i], err);
         if (!value) return false;
-        value->varying = roles[i] == ROLE_VARYING;
         cloner->vars[entry->body->params[i]->id] = value;
     }
     return true;
@@ -30,11 +64,13 @@ static bool bind_parameters(Cloner *cloner, const Function *entry, const Role *r
 /* The entry's body as a function of the given parameters alone. If the entry is recursive, it calls the original. */
 static Function *make_root(Arena *arena, const Function *entry, const Role *roles, Error *err)
 {
-    Parameter *params = arena_raw(arena, entry->param_count, sizeof *params, err);
+    Parameter *params = arena_raw(arena, entry->param_count, MAX_ARGUMENTS_PER_ROLE * sizeof *params, err);
     if (!params) return NULL;
     int count = 0;
     for (int i = 0; i < entry->param_count; i++) {
-        if (roles[i] != ROLE_DEFAULT) params[count++] = entry->params[i];
+        if (role_varies(roles[i])) params[count++] = entry->params[i];
+        if (role_is_optional(roles[i])) params[count++] = (Parameter){.name = "given", .type = type_simple(TYPE_BOOL)};
+        if (role_is_shared(roles[i])) params[count++] = entry->params[i];
     }
     Function *root = function_new(arena, entry->name, params, count, err);
     if (!root) return NULL;

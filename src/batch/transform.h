@@ -3,9 +3,28 @@
 
 #include "ir/ir.h"
 
-typedef enum { ROLE_SHARED, ROLE_VARYING, ROLE_DEFAULT } Role;
+/* Where a parameter's value comes from. The last two are optional: some examples give one, and the others do not. */
+typedef enum { ROLE_SHARED, ROLE_VARYING, ROLE_DEFAULT, ROLE_VARYING_OR_SHARED, ROLE_VARYING_OR_DEFAULT } Role;
 
-/* Both functions take the entry's parameters in order, without those whose role is ROLE_DEFAULT.
+enum { MAX_ARGUMENTS_PER_ROLE = 3 };
+
+static inline bool role_is_optional(Role role)
+{
+    return role == ROLE_VARYING_OR_SHARED || role == ROLE_VARYING_OR_DEFAULT;
+}
+
+static inline bool role_varies(Role role)
+{
+    return role == ROLE_VARYING || role_is_optional(role);
+}
+
+static inline bool role_is_shared(Role role)
+{
+    return role == ROLE_SHARED || role == ROLE_VARYING_OR_SHARED;
+}
+
+/* For each of the entry's parameters in order, both functions take: the examples' values if it varies; then whether
+ * each gave one, if it is optional; then the shared value, if there is one.
  * `setup` does the work that depends only on shared arguments, once, in a batch of one example. It is given None for
  * each varying parameter, and returns a tuple. `body` takes that tuple as one more parameter, at the end.
  * If `setup` fails, the failure may not be each example's first, so run a program made without `hoist`. */

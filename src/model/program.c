@@ -1,5 +1,7 @@
 #include "model/program.h"
 
+enum { MAX_EXACT_PROGRAMS = 4 };
+
 void program_cache_init(ProgramCache *cache, const Arguments *arguments, bool optimize)
 {
     *cache = (ProgramCache){.arguments = arguments, .optimize = optimize, .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -18,28 +20,49 @@ static Role role_of(const Arguments *arguments, const Argument *own, int positio
     return arguments->shared[position].given ? ROLE_SHARED : ROLE_DEFAULT;
 }
 
+static bool role_covers(Role role, Role wanted)
+{
+    if (!role_is_optional(role)) return role == wanted;
+    return wanted == ROLE_VARYING || wanted == (role_is_shared(role) ? ROLE_SHARED : ROLE_DEFAULT);
+}
+
 static bool program_serves(const Program *program, const Arguments *arguments, const Argument *own)
 {
     for (int i = 0; i < arguments->entry->param_count; i++) {
-        if (program->roles[i] != role_of(arguments, own, i)) return false;
+        if (!role_covers(program->roles[i], role_of(arguments, own, i))) return false;
     }
     return true;
+}
+
+/* A role for this example and for all earlier ones. So each further program has more optional parameters. */
+static Role widest_role(const ProgramCache *cache, const Argument *own, int position)
+{
+    const Arguments *arguments = cache->arguments;
+    Role role = role_of(arguments, own, position);
+    bool differs = false, is_shared = arguments->shared[position].given;
+    for (const Program *program = cache->programs; program; program = program->next)
+        differs |= program->roles[position] != role;
+    if (differs && is_shared) return ROLE_VARYING_OR_SHARED;
+    return differs && arguments->entry->params[position].default_value ? ROLE_VARYING_OR_DEFAULT : role;
 }
 
 Program *program_find(ProgramCache *cache, const Argument *own, Error *err)
 {
     const Arguments *arguments = cache->arguments;
-    for (Program *program = cache->programs; program; program = program->next) {
-        if (program_serves(program, arguments, own)) return program;
+    Program *newest = cache->programs, *found = NULL;
+    for (Program *program = newest; program; program = program->next) {
+        bool is_wanted = !found || program->number < MAX_EXACT_PROGRAMS;
+        if (is_wanted && program_serves(program, arguments, own)) found = program;
     }
+    if (found) return found;
     if (!arguments_check_complete(arguments, own, err)) return NULL;
     Program *program = arena_alloc(&cache->arena, 1, sizeof *program, err);
     Role *roles = arena_alloc(&cache->arena, arguments->entry->param_count, sizeof *roles, err);
     if (!program || !roles) return NULL;
+    int number = newest ? newest->number + 1 : 0;
     for (int i = 0; i < arguments->entry->param_count; i++)
-        roles[i] = role_of(arguments, own, i);
-    Program *newest = cache->programs;
-    *program = (Program){.next = newest, .number = newest ? newest->number + 1 : 0, .roles = roles};
+        roles[i] = number < MAX_EXACT_PROGRAMS ? role_of(arguments, own, i) : widest_role(cache, own, i);
+    *program = (Program){.next = newest, .number = number, .roles = roles};
     cache->programs = program;
     return program;
 }

@@ -1,4 +1,5 @@
-/* program.h: the entry, compiled once for each set of parameters that examples give. */
+/* program.h: the entry, compiled for the parameters that examples give.
+ * The first few sets of those get a program each. All others share one, in which they are optional. */
 #pragma once
 
 #include <pthread.h>

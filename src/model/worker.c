@@ -128,12 +128,18 @@ static bool import_shared(Worker *worker, Error *err)
     return worker->shared != NULL;
 }
 
-static bool import_varying(Worker *worker, int position, Value *result, Error *err)
+/* An example that does not give the argument has None for it. With `flags`, each has whether it gives it. */
+static bool import_varying(Worker *worker, int position, bool flags, Value *result, Error *err)
 {
+    *result = value_none();
+    if (worker->task_count == 0) return true;
     Value *hosts = mem_alloc(worker->task_count, sizeof *hosts, err);
     if (!hosts) return false;
-    for (int i = 0; i < worker->task_count; i++)
-        hosts[i] = worker->tasks[i]->own[position].value;
+    for (int i = 0; i < worker->task_count; i++) {
+        const Argument *own = worker->tasks[i]->own;
+        bool given = own && own[position].given;
+        hosts[i] = flags ? value_bool(given) : given ? own[position].value : value_none();
+    }
     bool ok = context_import_varying(&worker->ctx, hosts, result, err);
     if (!ok) *result = value_none();
     mem_free(hosts);
@@ -143,14 +149,14 @@ static bool import_varying(Worker *worker, int position, Value *result, Error *e
 /* Runs code in the batch that has begun. Without tasks, varying parameters are None. `extra` may be NULL. */
 static bool run_code(Worker *worker, const Code *code, const Role *roles, const Value *extra, Value *result, Error *err)
 {
-    Value *args = mem_zeroed(parameter_count(worker) + 1, sizeof *args, err);
+    Value *args = mem_zeroed(MAX_ARGUMENTS_PER_ROLE * parameter_count(worker) + 1, sizeof *args, err);
     if (!args) return false;
     int count = 0;
     bool ok = worker->slots.kind == VALUE_NONE || holdings_enter(&worker->ctx, worker->slots, err);
     for (int i = 0; ok && i < parameter_count(worker); i++) {
-        if (roles[i] == ROLE_SHARED) args[count] = value_retain(worker->shared[i]);
-        if (roles[i] == ROLE_VARYING && worker->task_count > 0) ok = import_varying(worker, i, &args[count], err);
-        if (roles[i] != ROLE_DEFAULT) count++;
+        if (role_varies(roles[i])) ok = import_varying(worker, i, false, &args[count++], err);
+        if (ok && role_is_optional(roles[i])) ok = import_varying(worker, i, true, &args[count++], err);
+        if (role_is_shared(roles[i])) args[count++] = value_retain(worker->shared[i]);
     }
     if (extra) args[count++] = value_retain(*extra);
     ok = ok && run_with_tape(&worker->ctx, &worker->tape, worker->programs->formulas, code, args, result, err);

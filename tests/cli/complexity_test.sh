@@ -14,3 +14,22 @@ while read -r entry; do
     holds promptly run containers.ts --entry "$entry" n=150000
     holds promptly batch containers.ts --entry "$entry" --examples sizes.jsonl
 done < entries
+
+# Line i gives the parameters that its bits name, so no two lines give the same. One has a shared value.
+awk 'BEGIN {
+    printf "def forward("
+    for (bit = 0; bit < 15; bit++) printf "a%d: int = %d, ", bit, bit == 3
+    printf "seen: List[int] = []) -> int:\n    seen.append(0)\n    return len(seen)"
+    for (bit = 0; bit < 15; bit++) printf " + a%d", bit
+}' > optional.ts
+awk 'BEGIN {
+    for (line = 0; line < 32768; line++) {
+        printf "{\"id\": 0"
+        for (bit = 0; bit < 15; bit++) if (int(line / 2 ^ bit) % 2) printf ", \"a%d\": %d", bit, 2 ^ bit
+        print "}"
+        sum = line + 1 + (int(line / 8) % 2 ? 0 : 1) + (int(line / 32) % 2 ? 0 : 100000)
+        print "{\"id\": 0, \"result\": " sum "}" > "expected"
+    }
+}' > optional.jsonl
+holds promptly batch optional.ts a5=100000 --examples optional.jsonl
+holds cmp results expected

@@ -1,4 +1,5 @@
-/* memory.h: the one allocator of host memory. Sizes are checked for overflow, and may be zero. */
+/* memory.h: the one allocator of host memory. Sizes are checked for overflow, and may be zero.
+ * A meter may count it and refuse it: see meter.h. Without one, it fails when the system has no more free. */
 #pragma once
 
 #include "base/error.h"
@@ -7,6 +8,9 @@ void *mem_alloc(size_t count, size_t size, Error *err);
 void *mem_zeroed(size_t count, size_t size, Error *err);
 void *mem_aligned(size_t size, Error *err); /* On a cache line. */
 void mem_free(void *memory);
+void mem_trim(void); /* Gives freed memory back to the system. */
+/* Whether that much more is free, for memory that is about to be got some other way. */
+bool mem_check_room(size_t bytes, Error *err);
 
 bool array_grow(void *items, size_t *capacity, size_t needed, size_t size, Error *err);
 

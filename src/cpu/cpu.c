@@ -56,6 +56,11 @@ static void release(Backend *self, void *memory, size_t bytes)
     pool_release(&machine_of(self)->pool, memory);
 }
 
+static void trim(Backend *self)
+{
+    pool_drain(&machine_of(self)->pool);
+}
+
 void *cpu_backend_disown(Backend *cpu, void *memory)
 {
     return pool_disown(&machine_of(cpu)->pool, memory);
@@ -74,6 +79,7 @@ static const Backend entries = {
     .destroy = destroy,
     .allocate = allocate,
     .release = release,
+    .trim = trim,
     .upload = transfer,
     .download = transfer,
     .pointwise = cpu_pointwise,

@@ -2,11 +2,16 @@
 
 #include <pthreadpool.h>
 
+#include "base/meter.h"
+
 enum { MAX_KEPT_SCRATCH = 8 << 20 };
 
+/* Scratch memory is not metered, since it depends on the number of threads and on earlier kernels. */
 static void free_slot(Worker *worker, int slot)
 {
+    Meter *meter = meter_swap(NULL);
     mem_free(worker->scratch[slot].memory);
+    meter_swap(meter);
     worker->scratch[slot].memory = NULL;
     worker->scratch[slot].bytes = 0;
 }
@@ -17,7 +22,9 @@ static void *grow_slot(Worker *worker, int slot, size_t bytes)
     if (bytes < MAX_KEPT_SCRATCH / 2) bytes *= 2;
     free_slot(worker, slot);
     Error ignored;
+    Meter *meter = meter_swap(NULL);
     worker->scratch[slot].memory = mem_aligned(bytes, &ignored);
+    meter_swap(meter);
     if (worker->scratch[slot].memory) worker->scratch[slot].bytes = bytes;
     worker->is_bloated |= bytes > MAX_KEPT_SCRATCH;
     return worker->scratch[slot].memory;

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "base/cache_quota.h"
+#include "base/meter.h"
+
 /* A program may slice a weight anew at every step, so what is kept for one storage is bounded: in number, and in
  * size, as a multiple of the packed size of the largest view or of the stretch of memory that the views cover. */
 enum { MAX_KEPT = 128, MAX_GROWTH = 4 };
@@ -12,6 +15,7 @@ typedef struct {
     Matrix source;
     size_t bytes;
     char *panels;
+    CacheQuota *quota; /* What it counts against, rather than the meter of whichever batch made it. */
 } Packed;
 
 Matrix panel_layout(const KernelSet *kernels, DType dtype, void *memory, int64_t depth, int64_t columns)
@@ -57,8 +61,12 @@ const char *pack_in_scratch(Worker *worker, int slot, const Matrix *right)
 
 static void destroy_packed(Derived *derived)
 {
-    mem_free(((Packed *)derived)->panels);
-    mem_free(derived);
+    Packed *packed = (Packed *)derived;
+    Meter *meter = meter_swap(NULL);
+    cache_quota_give_back(packed->quota, packed->bytes);
+    mem_free(packed->panels);
+    mem_free(packed);
+    meter_swap(meter);
 }
 
 static const Packed *next_packed(const Derived *derived)
@@ -108,18 +116,29 @@ static bool pack_panels(const void *job, Worker *worker, int64_t begin, int64_t 
     return true;
 }
 
+static Packed *allocate_packed(CacheQuota *quota, size_t bytes)
+{
+    if (!cache_quota_take(quota, bytes)) return NULL;
+    Error ignored;
+    char *panels = mem_aligned(bytes, &ignored);
+    Packed *packed = panels ? mem_alloc(1, sizeof *packed, &ignored) : NULL;
+    if (packed) {
+        *packed = (Packed){.derived.destroy = destroy_packed, .bytes = bytes, .panels = panels, .quota = quota};
+    } else {
+        mem_free(panels);
+        cache_quota_give_back(quota, bytes);
+    }
+    return packed;
+}
+
 static Packed *new_packed(Machine *machine, const Matrix *right, size_t bytes)
 {
-    Error ignored;
-    Packed *packed = mem_alloc(1, sizeof *packed, &ignored);
+    Meter *meter = meter_swap(NULL);
+    Packed *packed = allocate_packed(meter ? meter->caches : NULL, bytes);
+    meter_swap(meter);
     if (!packed) return NULL;
-    *packed =
-        (Packed){.derived.destroy = destroy_packed, .kernels = machine->kernels, .source = *right, .bytes = bytes};
-    packed->panels = mem_aligned(bytes, &ignored);
-    if (!packed->panels) {
-        mem_free(packed);
-        return NULL;
-    }
+    packed->kernels = machine->kernels;
+    packed->source = *right;
     int64_t panels = divide_up(right->columns, real_kernels(machine->kernels, right->dtype)->panel_width);
     machine_split(machine, pack_panels, packed, panels, (double)bytes);
     return packed;

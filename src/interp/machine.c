@@ -100,6 +100,7 @@ static void place_failures(Machine *machine, const Node *node)
 static bool take_step(Machine *machine, const Node *node, bool too_deep, Error *err)
 {
     Context *ctx = machine->ctx;
+    if (ctx->usage.refusal != REFUSAL_NONE) return usage_check(ctx, err);
     const Source *source = node->site.span.source;
     int64_t limit = source && source->is_prelude ? 0 : ctx->options.max_steps;
     for (int lane = 0; (limit > 0 || too_deep) && lane < ctx->active->count; lane++) {
@@ -567,10 +568,8 @@ static void machine_free(Machine *machine)
     mem_free(machine->regions);
 }
 
-bool interp_run(Context *ctx, const Code *code, const Value *args, Value *result, Error *err)
+static bool run_code(Context *ctx, const Code *code, const Value *args, Value *result, Error *err)
 {
-    *result = value_none();
-    if (!ctx->active) return true;
     int count = code->routines[0].function->param_count;
     Machine machine = {.ctx = ctx, .code = code, .stack_capacity = count + 1};
     machine.stack = mem_alloc(machine.stack_capacity, sizeof *machine.stack, err);
@@ -580,9 +579,21 @@ bool interp_run(Context *ctx, const Code *code, const Value *args, Value *result
     for (int i = 0; ok && i < count; i++)
         machine.stack[machine.top++] = value_retain(args[i]);
     ok = ok && enter(&machine, &code->routines[0], NULL, count, err) && run(&machine, err);
-    ok = ok && (!ctx->active || prepare_to_leave(&machine, 1, err));
+    ok = ok && usage_check(ctx, err) && (!ctx->active || prepare_to_leave(&machine, 1, err));
     if (ok && ctx->active) *result = machine.stack[--machine.top];
     if (machine.tallies) report_tallies(&machine);
     machine_free(&machine);
+    return ok;
+}
+
+bool interp_run(Context *ctx, const Code *code, const Value *args, Value *result, Error *err)
+{
+    *result = value_none();
+    if (!ctx->active) return true;
+    Meter *outer = meter_swap(&ctx->usage.meter);
+    if (outer != &ctx->usage.meter) usage_begin(ctx); /* It has missed whatever was freed since it last ran. */
+    bool ok = run_code(ctx, code, args, result, err);
+    if (!ok) usage_explain(ctx, err);
+    meter_swap(outer);
     return ok;
 }

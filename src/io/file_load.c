@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "io/file.h"
 #include "io/foreign.h"
 #include "io/lines.h"
@@ -40,7 +41,8 @@ static bool report_no_memory(const char *path, size_t size, Error *err)
 
 static Storage *new_pages(size_t size, const char *path, Error *err)
 {
-    void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *data = MAP_FAILED;
+    if (mem_check_room(size, err)) data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (data != MAP_FAILED) return storage_from_mapping(data, size, err);
     report_no_memory(path, size, err);
     return NULL;
@@ -49,6 +51,7 @@ static Storage *new_pages(size_t size, const char *path, Error *err)
 /* Moves pages rather than bytes, so there is never a second copy. */
 static bool resize_pages(Storage *pages, size_t size, const char *path, Error *err)
 {
+    if (size > pages->size && !mem_check_room(size - pages->size, err)) return report_no_memory(path, size, err);
     void *data = mremap(pages->data, pages->allocated, size, MREMAP_MAYMOVE);
     if (data == MAP_FAILED) return report_no_memory(path, size, err);
     pages->data = data;

@@ -27,7 +27,8 @@ enum {
     LAST_DEALS = 3,                /* They go to all workers alike, so that those finish together. */
     CEILING_BYTES = 24 << 20,      /* Or twice the model, since a large one needs large batches, */
     HIGH_CEILING_BYTES = 96 << 20, /* or up to this where the launches would take most of the time. */
-    BUDGET_CEILINGS = 2,
+    FIRST_BUDGET_CEILINGS = 2,
+    BUDGET_CEILINGS = 4,
     ACCELERATED_WINDOW = 16384,
     ACCELERATED_FIRST_BATCH = 1024,
 };
@@ -50,10 +51,12 @@ static double ceiling(const BatchRule *rule)
     return fmax(for_launches, 2 * rule->model_bytes);
 }
 
-/* Only the first batches are a guess that can be wrong by far. */
-size_t batch_rule_budget(const BatchRule *rule)
+/* The first batches are a guess. Later ones get more slack, so that one which is only somewhat large is not wasted. */
+size_t batch_rule_budget(const BatchRule *rule, bool is_fixed)
 {
-    return rule->bytes_per_size == 0 ? (size_t)(BUDGET_CEILINGS * ceiling(rule)) : 0;
+    if (is_fixed) return (size_t)(FIRST_BUDGET_CEILINGS * fmax(ceiling(rule), HIGH_CEILING_BYTES));
+    bool is_guess = rule->bytes_per_size == 0 || rule->accelerated;
+    return (size_t)((is_guess ? FIRST_BUDGET_CEILINGS : BUDGET_CEILINGS) * ceiling(rule));
 }
 
 static double first_batch(const BatchRule *rule)

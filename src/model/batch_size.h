@@ -10,7 +10,7 @@ typedef struct {
     double model_bytes;              /* Of shared arguments and saved attributes. */
     double tasks_done, result_bytes; /* Totals. The second is of all operators, and so a measure of work. */
     /* From recent batches, and 0 before the first. Sizes are in units of Task.size. */
-    double bytes_per_size;     /* Of tensor memory, */
+    double bytes_per_size;     /* Of memory, */
     double bytes_per_task;     /* as is this. */
     double launch_bound_bytes; /* A batch that takes less spends its time on launches. */
     double best_size;          /* Of a batch. */
@@ -26,7 +26,8 @@ typedef struct {
 
 /* What one batch took. See Counters. */
 typedef struct {
-    size_t peak_bytes; /* Without what all its examples share. */
+    size_t peak_bytes;   /* Without what all its examples share. */
+    size_t output_bytes; /* Results and prints, which stay until they are written. */
     size_t result_bytes, constant_bytes;
     int64_t launches;
 } Footprint;
@@ -37,7 +38,7 @@ typedef struct {
 } Deal;
 
 size_t batch_rule_window(const BatchRule *rule);
-/* The tensor memory past which a batch is given up and halved; 0 for no limit. */
-size_t batch_rule_budget(const BatchRule *rule);
+/* The memory past which a batch is given up and split. `is_fixed` if the user chose its size. */
+size_t batch_rule_budget(const BatchRule *rule, bool is_fixed);
 Deal batch_rule_take(const BatchRule *rule, const Backlog *backlog);
 void batch_rule_learn(BatchRule *rule, size_t count, double size, size_t held_bytes, const Footprint *footprint);

@@ -10,9 +10,10 @@ struct Runner {
     RunnerStats stats;
     ProgramCache programs;
     BatchRule rule;
-    Worker *wide;    /* Has all the threads and all the memory. Made when it is first needed, as the others are. */
-    Worker **narrow; /* One for each of rule.workers, if there are several. */
-    int rounds;      /* Finished so far. */
+    Worker *wide;         /* Has all the threads and all the memory. Made when it is first needed, as the others are. */
+    Worker **narrow;      /* One for each of rule.workers, if there are several. */
+    int64_t buffer_bytes; /* The most that a stream's inputs may take, and likewise its results. 0 until one starts. */
+    int rounds;           /* Finished so far. */
 };
 
 /* Gives a task its program, compiled. */

@@ -52,7 +52,9 @@ static bool find(Formulas *self, const char *name, const Formula **formula, Erro
 {
     Library *library = (Library *)self;
     pthread_mutex_lock(&library->lock);
+    Meter *meter = meter_swap(NULL); /* The code is no part of the batch that first needs it. */
     bool ok = find_locked(library, name, formula, err);
+    meter_swap(meter);
     pthread_mutex_unlock(&library->lock);
     return ok;
 }

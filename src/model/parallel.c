@@ -5,33 +5,20 @@
 #include <locale.h>
 #include <pthread.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "io/file.h"
+#include "base/resources.h"
 
 enum { STACK_BYTES = 8 << 20 }; /* The main thread's usual size, so that limits on recursion hold alike. */
-
-/* The file holds "max PERIOD" or "QUOTA PERIOD". */
-static int64_t cores_by_quota(void)
-{
-    enum { LONGEST = 256 };
-    Text text = {0};
-    Error ignored;
-    char *rest = NULL;
-    int64_t quota = file_read("/sys/fs/cgroup/cpu.max", LONGEST, &text, &ignored) ? strtoll(text.data, &rest, 10) : 0;
-    int64_t period = quota > 0 ? strtoll(rest, NULL, 10) : 0;
-    text_free(&text);
-    return period > 0 ? (quota + period - 1) / period : MAX_THREADS;
-}
 
 int available_cores(void)
 {
     cpu_set_t allowed;
     bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
     int64_t cores = known ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
-    return (int)max_i64(1, min_i64(min_i64(cores, cores_by_quota()), MAX_THREADS));
+    if (cores > 1) cores = min_i64(cores, resources_cpu_quota(""));
+    return (int)max_i64(1, min_i64(cores, MAX_THREADS));
 }
 
 typedef struct {

@@ -5,7 +5,7 @@
 
 enum { MAX_THREADS = 1024 };
 
-int available_cores(void); /* By the process's affinity and its control group's quota. */
+int available_cores(void); /* By the process's affinity and its control groups' quotas. */
 
 /* Calls `function` once for each thread number below `threads`, and waits. The caller is thread 0, and also stands in
  * for any thread that cannot be started. */

@@ -7,7 +7,8 @@
 #include "runtime/holdings.h"
 
 enum {
-    MAX_HELD_BYTES = 64 << 20, /* Of results and prints that wait to be written. */
+    /* Of results and prints that wait to be written. Their text takes several times as much again. */
+    MAX_HELD_BYTES = 64 << 20,
     /* A round's last batches leave workers idle, so it is cut short only after this much of both. */
     LONG_SECONDS = 2,
     MANY_BATCHES_EACH = 32,
@@ -48,7 +49,7 @@ static void deal(Round *round)
     Deal most = is_fixed ? (Deal){backlog->count, 1} : batch_rule_take(&runner->rule, backlog);
     size_t count = round->dealt = count_alike(&runner->options, backlog->tasks, most.count);
     size_t hands = round->hands = min_i64((int64_t)most.hands, (int64_t)count);
-    round->budget = is_fixed ? 0 : batch_rule_budget(&runner->rule);
+    round->budget = batch_rule_budget(&runner->rule, is_fixed);
     Error ignored; /* Left in their order, they are only less even. */
     Task **sorted = hands > 1 ? mem_alloc(count, sizeof *sorted, &ignored) : NULL;
     if (!sorted) return;
@@ -78,11 +79,16 @@ static double total_size(Task *const *tasks, size_t count)
     return size;
 }
 
+static bool holds_too_much(const Round *round)
+{
+    return round->is_first && (int64_t)round->held_bytes > min_i64(round->runner->buffer_bytes, MAX_HELD_BYTES);
+}
+
 static bool should_stop(const Round *round)
 {
     if (!round->is_first) return false;
     bool many = round->batches >= (size_t)MANY_BATCHES_EACH * round->runner->rule.workers;
-    return round->held_bytes > MAX_HELD_BYTES || (many && clock_seconds() - round->start > LONG_SECONDS);
+    return holds_too_much(round) || (many && clock_seconds() - round->start > LONG_SECONDS);
 }
 
 static Batch take_batch(Round *round)
@@ -98,27 +104,60 @@ static Batch take_batch(Round *round)
     return batch;
 }
 
-static void record_batch(Round *round, const Batch *batch, Footprint footprint)
+static void finish(Round *round, Task *task)
 {
-    Task *const *tasks = batch->tasks;
-    size_t count = batch->count, held = 0;
+    task->done = true;
+    if (round->is_first && round->runner->options.computed) ++*round->runner->options.computed;
+}
+
+static bool is_starved(const Task *task)
+{
+    return task->failure && task->failure->kind == ERROR_MEMORY;
+}
+
+/* Returns whether the round has room for more results. */
+static bool record_batch(Round *round, Task *const *tasks, size_t count, const Footprint *footprint)
+{
+    size_t held = 0;
     for (size_t i = 0; i < count; i++)
         held += host_value_bytes(tasks[i]->result) + tasks[i]->printed.length;
     pthread_mutex_lock(&round->lock);
-    batch_rule_learn(&round->runner->rule, count, total_size(tasks, count), held, &footprint);
-    round->held_bytes += held;
+    batch_rule_learn(&round->runner->rule, count, total_size(tasks, count), held, footprint);
+    round->held_bytes += footprint->output_bytes;
     round->batches++;
-    if (round->is_first && round->runner->options.computed) *round->runner->options.computed += (int64_t)count;
+    bool has_room = !holds_too_much(round);
     pthread_mutex_unlock(&round->lock);
+    return has_room;
+}
+
+/* A narrow worker has only its share of the memory, so an example that starves there is not done yet. */
+static bool compute_batch(Round *round, Worker *worker, Batch batch)
+{
+    bool has_room = true, is_wide = worker == round->runner->wide;
+    for (size_t count; has_room && batch.count > 0; batch.tasks += count, batch.count -= count) {
+        Footprint footprint;
+        count = worker_compute(worker, batch.tasks, batch.count, batch.budget, &footprint);
+        for (size_t i = 0; i < count; i++) {
+            if (is_wide || !is_starved(batch.tasks[i])) {
+                finish(round, batch.tasks[i]);
+            } else {
+                text_free(&batch.tasks[i]->printed);
+            }
+        }
+        has_room = record_batch(round, batch.tasks, count, &footprint);
+    }
+    return has_room;
 }
 
 /* If there is no worker, `err` says why, and the tasks fail with it. */
 static void drain(Round *round, Worker *worker, const Error *err)
 {
     for (Batch batch = take_batch(round); batch.count > 0; batch = take_batch(round)) {
-        if (worker) record_batch(round, &batch, worker_compute(worker, batch.tasks, (int)batch.count, batch.budget));
-        for (size_t i = 0; !worker && i < batch.count; i++)
+        if (worker) compute_batch(round, worker, batch);
+        for (size_t i = 0; !worker && i < batch.count; i++) {
             task_fail(batch.tasks[i], err);
+            finish(round, batch.tasks[i]);
+        }
     }
 }
 
@@ -130,25 +169,53 @@ static void drain_narrow(void *data, int thread)
     if (!runner->narrow[thread]) {
         WorkerOptions options = {DEVICE_CPU, 1, runner->options.hoist, runner->options.run};
         options.run.max_memory = runner->rule.max_memory;
+        options.run.sharers = runner->rule.workers;
         runner->narrow[thread] = worker_new(&runner->programs, &options, &err);
     }
     if (runner->narrow[thread] || thread == 0) drain(round, runner->narrow[thread], &err);
 }
 
-/* A narrow worker has only its share of the memory, and an example alone is entitled to all of it. */
-static void retry_starved(Runner *runner, Task *const *tasks, size_t count)
+static void give_back_narrow(Runner *runner)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (!tasks[i]->failure || tasks[i]->failure->kind != ERROR_MEMORY) continue;
-        Error ignored;
-        Worker *wide = runner_wide_worker(runner, &ignored);
-        if (!wide) return;
-        task_forget_outcome(tasks[i]);
-        worker_compute(wide, &tasks[i], 1, 0);
+    for (int i = 0; i < runner->rule.workers; i++) {
+        if (runner->narrow[i]) worker_give_back(runner->narrow[i]);
     }
 }
 
-/* Returns how many of the first tasks, once they are sorted, were computed. */
+/* An example alone is entitled to all the memory. */
+static void retry_starved(Round *round, Task *const *tasks, size_t count)
+{
+    Worker *wide = NULL;
+    bool has_room = true;
+    for (size_t i = 0; i < count; i++) {
+        if (tasks[i]->done || !is_starved(tasks[i])) continue;
+        Error ignored;
+        if (!wide) give_back_narrow(round->runner);
+        wide = runner_wide_worker(round->runner, &ignored);
+        if (!wide) {
+            finish(round, tasks[i]);
+            continue;
+        }
+        task_forget_outcome(tasks[i]);
+        if (has_room) has_room = compute_batch(round, wide, (Batch){.tasks = &tasks[i], .count = 1});
+    }
+    if (wide) worker_give_back(wide);
+}
+
+/* Returns how many there are. */
+static size_t move_done_first(Task **tasks, size_t count)
+{
+    size_t done = 0;
+    for (size_t i = 0; i < count; i++) {
+        Task *task = tasks[i];
+        if (!task->done) continue;
+        tasks[i] = tasks[done];
+        tasks[done++] = task;
+    }
+    return done;
+}
+
+/* Returns how many tasks were computed, and puts them first. */
 static size_t compute_once(Runner *runner, Task **tasks, size_t count, bool is_first)
 {
     Round round = {.runner = runner, .lock = PTHREAD_MUTEX_INITIALIZER, .is_first = is_first, .start = clock_seconds()};
@@ -160,17 +227,19 @@ static size_t compute_once(Runner *runner, Task **tasks, size_t count, bool is_f
         drain(&round, runner_wide_worker(runner, &err), &err);
     } else {
         parallel_run(count < (size_t)runner->rule.workers ? (int)count : runner->rule.workers, drain_narrow, &round);
-        retry_starved(runner, tasks, count - round.backlog.count);
+        retry_starved(&round, tasks, count);
     }
     pthread_mutex_destroy(&round.lock);
-    return count - round.backlog.count;
+    return move_done_first(tasks, count);
 }
 
 /* Shared work is part of the computation, so each repeat does it once, as the first does. */
 static void start_again(Runner *runner, Task *const *tasks, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         task_forget_outcome(tasks[i]);
+        tasks[i]->done = false;
+    }
     if (runner->rounds > 0) return;
     if (runner->wide) worker_forget_setup(runner->wide);
     for (int i = 0; i < runner->rule.workers; i++) {
@@ -201,8 +270,6 @@ size_t runner_compute_round(Runner *runner, Task **tasks, size_t count)
         runner->stats.compute_seconds[repeat] += clock_seconds() - start;
         runner_collect_counters(runner, repeat == 0);
     }
-    for (size_t i = 0; i < count; i++)
-        tasks[i]->done = true;
     runner->rounds++;
     return count;
 }

@@ -1,3 +1,4 @@
+#include "base/cache_quota.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "cuda/cuda.h"
@@ -27,11 +28,12 @@ Runner *runner_new(const Arguments *arguments, const RunnerOptions *options, Err
     program_cache_init(&runner->programs, arguments, options->optimize);
     bool accelerated = options->device != DEVICE_CPU;
     int workers = accelerated ? 1 : options->threads;
-    size_t memory = (options->run.max_memory + workers - 1) / workers;
+    size_t memory = options->run.max_memory / workers + (options->run.max_memory % workers != 0);
     runner->rule = (BatchRule){.accelerated = accelerated, .workers = workers, .max_memory = memory};
     runner->narrow = mem_zeroed(workers, sizeof *runner->narrow, err);
     runner->stats.compute_seconds = mem_zeroed(options->repeat, sizeof *runner->stats.compute_seconds, err);
-    bool ok = runner->narrow && runner->stats.compute_seconds;
+    runner->options.run.caches = cache_quota_new(options->run.max_memory, err);
+    bool ok = runner->narrow && runner->stats.compute_seconds && runner->options.run.caches;
     if (ok && (!accelerated || runner_wide_worker(runner, err))) return runner;
     runner_free(runner);
     return NULL;
@@ -44,6 +46,7 @@ void runner_free(Runner *runner)
     for (int i = 0; runner->narrow && i < runner->rule.workers; i++)
         worker_free(runner->narrow[i]);
     program_cache_destroy(&runner->programs);
+    cache_quota_release(runner->options.run.caches);
     mem_free(runner->narrow);
     mem_free(runner->stats.compute_seconds);
     mem_free(runner);
@@ -104,7 +107,7 @@ bool runner_call(Runner *runner, Task *task, Error *err)
     for (int repeat = 0; repeat < runner->options.repeat; repeat++) {
         task_forget_outcome(task);
         double start = clock_seconds();
-        worker_compute(worker, &task, 1, 0);
+        worker_compute_alone(worker, task);
         runner->stats.compute_seconds[repeat] = clock_seconds() - start;
         runner_collect_counters(runner, repeat == 0);
         worker_silence(worker);

@@ -1,10 +1,21 @@
 /* A stream is taken a window at a time: read, decode, compute, encode, write. The phases do not overlap, so a value
  * passes between threads only at their boundaries, and computing is timed by itself. */
+#include <math.h>
+#include <string.h>
+
 #include "base/memory.h"
+#include "base/resources.h"
 #include "model/crew.h"
 #include "model/parallel.h"
 
-enum { WINDOW_BYTES_PER_WORKER = 8 << 20, FIRST_STEP = 64, ENCODED_PER_THREAD = 256 };
+enum {
+    WINDOW_BYTES_PER_WORKER = 8 << 20,
+    WINDOW_SLACK = 4, /* A window that proves this many times too large is cut short. */
+    MIN_BUFFER_BYTES = 1 << 20,
+    BUFFER_FRACTION = 8, /* Of the memory that may be used. */
+    FIRST_STEP = 64,
+    ENCODED_PER_THREAD = 256,
+};
 
 /* How long, in all, a window waits for input before computing what it has. A batch of the size that was asked for is
  * worth a longer wait. */
@@ -20,7 +31,9 @@ typedef struct {
     size_t round_capacity;
     size_t reach; /* How many examples a round may span. It falls when a round is cut short. */
     bool was_cut;
-    size_t first_undecoded, first_unencoded;
+    size_t first_unencoded;
+    _Atomic size_t decoded; /* The tasks from here on have only been read. They may have to wait for the next window. */
+    _Atomic int64_t bytes;  /* Of the decoded ones. */
 } Window;
 
 static int parameter_count(const Window *window)
@@ -28,15 +41,43 @@ static int parameter_count(const Window *window)
     return window->runner->programs.arguments->entry->param_count;
 }
 
-static void decode_task(void *data, size_t offset)
+static int64_t usual_bytes(const Runner *runner)
 {
-    Window *window = data;
-    Task *task = &window->tasks[window->first_undecoded + offset];
+    return min_i64((int64_t)WINDOW_BYTES_PER_WORKER * runner->options.threads, runner->buffer_bytes);
+}
+
+/* A batch of the size that was asked for is worth more memory. */
+static int64_t most_bytes(const Runner *runner)
+{
+    if (runner->options.batch_size > 0) return runner->buffer_bytes;
+    return min_i64(WINDOW_SLACK * usual_bytes(runner), runner->buffer_bytes);
+}
+
+static void decode_task(const Window *window, Task *task)
+{
     if (window->stream->decode) window->stream->decode(window->stream->data, task);
     text_free(&task->input);
     task->size = 1;
     for (int i = 0; task->own && i < parameter_count(window); i++)
         task->size += task->own[i].given ? (double)host_value_bytes(task->own[i].value) : 0;
+}
+
+static void decode_while_room(void *data, int thread)
+{
+    (void)thread;
+    Window *window = data;
+    int64_t most = most_bytes(window->runner);
+    for (size_t next; window->bytes < most && (next = window->decoded++) < window->count;) {
+        decode_task(window, &window->tasks[next]);
+        window->bytes += (int64_t)fmin(window->tasks[next].size, (double)most);
+    }
+}
+
+static void decode_tasks(Window *window)
+{
+    size_t waiting = window->count - window->decoded;
+    parallel_run((int)min_i64(window->runner->options.threads, (int64_t)waiting), decode_while_room, window);
+    if (window->decoded > window->count) window->decoded = window->count;
 }
 
 static void encode_task(void *data, size_t offset)
@@ -56,7 +97,8 @@ static ReadStatus read_tasks(Window *window, size_t limit, double room, Error *e
 {
     Runner *runner = window->runner;
     double patience = PATIENCE_SECONDS, batch_patience = BATCH_PATIENCE_SECONDS;
-    while ((window->count < limit && room > 0) || is_mid_batch(window)) {
+    double overdraft = (double)(most_bytes(runner) - usual_bytes(runner));
+    while ((window->count < limit && room > 0) || (is_mid_batch(window) && room + overdraft > 0)) {
         if (!ARRAY_RESERVE(window->tasks, window->capacity, window->count + 1, err)) return READ_FAILED;
         Task *task = &window->tasks[window->count];
         *task = (Task){.index = runner->options.first_index + runner->stats.examples};
@@ -73,17 +115,14 @@ static ReadStatus read_tasks(Window *window, size_t limit, double room, Error *e
 /* A short line may name a large file, so the window grows in steps, each sized by what the earlier ones decoded to. */
 static ReadStatus fill_window(Window *window, Error *err)
 {
-    const double budget = (double)WINDOW_BYTES_PER_WORKER * window->runner->options.threads;
-    double bytes = 0;
+    const double budget = (double)usual_bytes(window->runner);
     ReadStatus status = READ_ITEM;
     for (size_t limit = FIRST_STEP; status == READ_ITEM && limit > window->count;) {
-        window->first_undecoded = window->count;
-        status = read_tasks(window, limit < window->reach ? limit : window->reach, budget - bytes, err);
-        parallel_for(window->runner->options.threads, window->count - window->first_undecoded, decode_task, window);
-        for (size_t i = window->first_undecoded; i < window->count; i++)
-            bytes += window->tasks[i].size;
-        if (window->count == window->first_undecoded) break;
-        limit = (size_t)((double)window->count * budget / bytes);
+        size_t before = window->count;
+        status = read_tasks(window, limit < window->reach ? limit : window->reach, budget - (double)window->bytes, err);
+        decode_tasks(window);
+        if (window->count == before || window->decoded < window->count) break;
+        limit = (size_t)((double)window->count * budget / (double)window->bytes);
     }
     return status;
 }
@@ -91,7 +130,7 @@ static ReadStatus fill_window(Window *window, Error *err)
 static bool check_tasks(const Window *window, Error *err)
 {
     const Stream *stream = window->stream;
-    for (size_t i = 0; stream->check && i < window->count; i++) {
+    for (size_t i = 0; stream->check && i < window->decoded; i++) {
         if (!stream->check(stream->data, &window->tasks[i], err)) return false;
     }
     return true;
@@ -99,7 +138,7 @@ static bool check_tasks(const Window *window, Error *err)
 
 static void assign_programs(Window *window)
 {
-    for (size_t i = 0; i < window->count; i++) {
+    for (size_t i = 0; i < window->decoded; i++) {
         Task *task = &window->tasks[i];
         Error err;
         if (!task->failure && !runner_assign_program(window->runner, task, &err)) task_fail(task, &err);
@@ -121,7 +160,7 @@ static void adjust_reach(Window *window, size_t offered, size_t computed)
 static void advance(Window *window, size_t start)
 {
     bool sorted = window->runner->options.batch_size == 0;
-    size_t end = sorted && start + window->reach < window->count ? start + window->reach : window->count;
+    size_t end = sorted && start + window->reach < window->decoded ? start + window->reach : window->decoded;
     size_t offered = 0;
     for (size_t i = start; i < end; i++) {
         if (!window->tasks[i].done && !window->tasks[i].failure) window->round[offered++] = &window->tasks[i];
@@ -160,26 +199,42 @@ static bool finish_window(Window *window, Error *err)
 {
     if (!ARRAY_RESERVE(window->round, window->round_capacity, window->count, err)) return false;
     assign_programs(window);
-    for (size_t start = 0, end = 0; start < window->count; start = end) {
+    for (size_t start = 0, end = 0; start < window->decoded; start = end) {
         advance(window, start);
-        while (end < window->count && window->tasks[end].done)
+        while (end < window->decoded && window->tasks[end].done)
             end++;
         if (!write_tasks(window, start, end, err)) return false;
     }
-    window->count = 0;
+    window->count -= window->decoded;
+    if (window->count > 0) memmove(window->tasks, window->tasks + window->decoded, window->count * sizeof(Task));
+    window->decoded = 0;
+    window->bytes = 0;
     return true;
+}
+
+static int64_t buffer_bytes(size_t max_memory)
+{
+    size_t memory = resources_free_memory("");
+    if (max_memory > 0 && max_memory < memory) memory = max_memory;
+    return max_i64((int64_t)(memory / BUFFER_FRACTION), MIN_BUFFER_BYTES);
 }
 
 bool runner_stream(Runner *runner, const Stream *stream, Error *err)
 {
     Window window = {.runner = runner, .stream = stream, .reach = batch_rule_window(&runner->rule)};
     ReadStatus status = READ_ITEM;
-    while (status == READ_ITEM || status == READ_PAUSED) {
-        status = fill_window(&window, err);
-        if (!check_tasks(&window, err) || !finish_window(&window, err)) status = READ_FAILED;
+    if (runner->buffer_bytes == 0) runner->buffer_bytes = buffer_bytes(runner->options.run.max_memory);
+    bool ok = true;
+    while (ok && (status == READ_ITEM || status == READ_PAUSED || window.count > 0)) {
+        if (window.count > 0) {
+            decode_tasks(&window);
+        } else {
+            status = fill_window(&window, err);
+        }
+        ok = check_tasks(&window, err) && finish_window(&window, err);
     }
     destroy_tasks(&window, 0, window.count);
     mem_free(window.tasks);
     mem_free(window.round);
-    return status == READ_END;
+    return ok && status == READ_END;
 }

@@ -1,5 +1,7 @@
 #include "model/worker.h"
 
+#include <math.h>
+
 #include "base/memory.h"
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"
@@ -19,6 +21,7 @@ struct Worker {
     Context ctx;
     Tape *tape;       /* NULL until a program needs one. */
     bool shuns_setup; /* For the batch being computed. */
+    size_t most;      /* Examples in a batch, since one ran out of memory. */
 
     Value *shared; /* By parameter; NULL until they are imported. */
     Value slots;   /* Of a saved model, likewise. */
@@ -53,6 +56,7 @@ Worker *worker_new(ProgramCache *programs, const WorkerOptions *options, Error *
     if (!worker) return NULL;
     worker->programs = programs;
     worker->options = *options;
+    worker->most = INT32_MAX;
     RunOptions run = options->run;
     run.print = collect_print;
     run.print_data = worker;
@@ -72,6 +76,7 @@ void worker_forget_setup(Worker *worker)
         value_release(worker->setups[i].value);
         worker->setups[i] = (Setup){.state = SETUP_PENDING};
     }
+    worker->ctx.usage.kept_bytes = 0;
 }
 
 static int parameter_count(const Worker *worker)
@@ -94,6 +99,12 @@ void worker_forget_shared(Worker *worker)
     value_release(worker->slots);
     worker->slots = value_none();
     worker->ctx.wrote_frozen = false;
+}
+
+void worker_give_back(Worker *worker)
+{
+    worker_forget_shared(worker);
+    usage_trim(&worker->ctx);
 }
 
 void worker_free(Worker *worker)
@@ -176,6 +187,7 @@ static void run_setup(Worker *worker, const Program *program, const Code *code, 
     if (!ok) value_release(value);
     *setup = ok ? (Setup){SETUP_DONE, value, ctx->examples[0].steps} : (Setup){.state = SETUP_FAILED};
     context_end(ctx);
+    if (ok) ctx->usage.kept_bytes += max_i64(ctx->usage.meter.bytes, 0);
     if (ctx->wrote_frozen) worker_forget_shared(worker);
 }
 
@@ -212,9 +224,10 @@ static bool begin_batch(Worker *worker, int64_t steps, Error *err)
     return ok;
 }
 
-static bool collect_outcomes(Worker *worker, Value result, Error *err)
+static bool collect_outcomes(Worker *worker, Value result, size_t *output_bytes, Error *err)
 {
     Context *ctx = &worker->ctx;
+    int64_t heap = ctx->usage.meter.bytes;
     Value *hosts = mem_zeroed(worker->task_count, sizeof *hosts, err);
     bool ok = hosts && (!ctx->active || context_export(ctx, result, hosts, err));
     for (int i = 0; ok && i < worker->task_count; i++) {
@@ -230,12 +243,14 @@ static bool collect_outcomes(Worker *worker, Value result, Error *err)
         } else {
             task->result = value_retain(hosts[i]);
         }
+        *output_bytes += task->printed.length;
     }
     free_values(hosts, worker->task_count);
+    *output_bytes += max_i64(ctx->usage.meter.bytes - heap, 0);
     return ok;
 }
 
-static bool try_batch(Worker *worker, Task *const *tasks, int count, size_t budget, Footprint *footprint, Error *err)
+static bool run_batch(Worker *worker, Task *const *tasks, int count, size_t budget, Footprint *footprint, Error *err)
 {
     Context *ctx = &worker->ctx;
     Program *program = tasks[0]->program;
@@ -247,20 +262,33 @@ static bool try_batch(Worker *worker, Task *const *tasks, int count, size_t budg
     Counters before = ctx->counters;
     worker->tasks = tasks;
     worker->task_count = count;
-    if (budget > 0 && count > 1) ctx->budget = before.own_peak_bytes + budget;
+    if (count > 1) ctx->usage.budget = before.own_peak_bytes + budget;
     Value result = value_none();
+    size_t output_bytes = 0;
     bool ok = begin_batch(worker, code->setup ? setup->steps : 0, err) &&
               run_code(worker, code->body, program->roles, code->setup ? &setup->value : NULL, &result, err) &&
-              collect_outcomes(worker, result, err);
+              collect_outcomes(worker, result, &output_bytes, err);
+    if (!ok) usage_explain(ctx, err);
     value_release(result);
     context_end(ctx);
-    ctx->budget = 0;
+    ctx->usage.budget = 0;
     worker->task_count = 0;
     *footprint = (Footprint){.peak_bytes = ctx->counters.own_peak_bytes - before.own_peak_bytes,
+                             .output_bytes = output_bytes,
                              .result_bytes = ctx->counters.result_bytes - before.result_bytes,
                              .constant_bytes = ctx->counters.constant_bytes - before.constant_bytes,
                              .launches = ctx->counters.kernel_calls - before.kernel_calls};
     if (ctx->wrote_frozen) worker_forget_shared(worker);
+    return ok;
+}
+
+static bool try_batch(Worker *worker, Task *const *tasks, int count, size_t budget, Footprint *footprint, Error *err)
+{
+    *footprint = (Footprint){0};
+    usage_begin(&worker->ctx);
+    Meter *outer = meter_swap(&worker->ctx.usage.meter);
+    bool ok = run_batch(worker, tasks, count, budget, footprint, err);
+    meter_swap(outer);
     return ok;
 }
 
@@ -272,35 +300,51 @@ static bool holds_setup(const Worker *worker)
     return false;
 }
 
-/* Hoisted values stay alive all through a batch, so an example may fit only without them. */
-static Footprint compute_without_setup(Worker *worker, Task *task)
-{
-    worker_forget_setup(worker);
-    task_forget_outcome(task);
-    worker->shuns_setup = true;
-    Footprint footprint = worker_compute(worker, &task, 1, 0);
-    worker->shuns_setup = false;
-    return footprint;
-}
-
-Footprint worker_compute(Worker *worker, Task *const *tasks, int count, size_t budget)
+static void compute_one(Worker *worker, Task *task, Footprint *footprint)
 {
     Error err = {0};
-    Footprint footprint = {0};
-    if (try_batch(worker, tasks, count, budget, &footprint, &err)) return footprint;
-    if (count == 1 && err.kind == ERROR_MEMORY && holds_setup(worker)) return compute_without_setup(worker, tasks[0]);
-    bool may_halve = count > 1 && err.kind == ERROR_MEMORY;
-    for (int i = 0; i < count; i++) {
-        if (count > 1) task_forget_outcome(tasks[i]);
-        if (!may_halve) task_fail(tasks[i], &err);
+    bool ok = try_batch(worker, &task, 1, 0, footprint, &err);
+    /* Hoisted values stay alive all through a batch, so an example may fit only without them. */
+    if (!ok && err.kind == ERROR_MEMORY && holds_setup(worker)) {
+        worker_forget_setup(worker);
+        task_forget_outcome(task);
+        worker->shuns_setup = true;
+        ok = try_batch(worker, &task, 1, 0, footprint, &err);
+        worker->shuns_setup = false;
     }
-    if (!may_halve) return footprint;
-    int half = count / 2;
-    size_t first_peak = worker_compute(worker, tasks, half, budget).peak_bytes;
-    footprint = worker_compute(worker, tasks + half, count - half, budget);
-    footprint.peak_bytes += first_peak;
-    footprint.result_bytes *= 2;
-    return footprint;
+    if (!ok) task_fail(task, &err);
+}
+
+void worker_compute_alone(Worker *worker, Task *task)
+{
+    Footprint footprint;
+    compute_one(worker, task, &footprint);
+}
+
+/* How many examples like those of a batch would take half of `room`. */
+static double examples_within(size_t room, size_t count, const Footprint *footprint)
+{
+    return (double)count * (double)room / (2 * (double)footprint->peak_bytes + 1);
+}
+
+/* The size that fits is kept for later batches and grows back by steps, so that few attempts are wasted. */
+size_t worker_compute(Worker *worker, Task *const *tasks, size_t count, size_t budget, Footprint *footprint)
+{
+    size_t limit = worker->options.run.max_memory, room = limit > 0 && limit < budget ? limit : budget;
+    Error err = {0};
+    if (count > worker->most) count = worker->most;
+    while (count > 1 && !try_batch(worker, tasks, (int)count, budget, footprint, &err)) {
+        for (size_t i = 0; i < count; i++) {
+            task_forget_outcome(tasks[i]);
+            if (err.kind != ERROR_MEMORY) task_fail(tasks[i], &err);
+        }
+        if (err.kind != ERROR_MEMORY) return count;
+        count = worker->most = (size_t)fmax(fmin(examples_within(room, count, footprint), (double)count / 2), 1);
+    }
+    if (count == 1) compute_one(worker, tasks[0], footprint);
+    size_t grown = (size_t)fmin(examples_within(room, count, footprint), 2 * (double)count);
+    if (grown > worker->most) worker->most = grown;
+    return count;
 }
 
 void worker_silence(Worker *worker)

@@ -99,6 +99,7 @@ struct Backend {
     /* Aligned to 64 bytes and not cleared. Not NULL for 0 bytes. `release` is told the same size. */
     void *(*allocate)(Backend *self, size_t bytes, Error *err);
     void (*release)(Backend *self, void *memory, size_t bytes);
+    void (*trim)(Backend *self); /* Optional. Frees what `release` has kept for reuse. */
     bool (*upload)(Backend *self, void *device, const void *host, size_t bytes, Error *err);
     bool (*download)(Backend *self, void *host, const void *device, size_t bytes, Error *err);
 

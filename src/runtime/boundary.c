@@ -274,6 +274,8 @@ bool context_export(Context *ctx, Value value, Value *results, Error *err)
 {
     Crossing crossing = {.ctx = ctx, .convert = export_tensor};
     int done = 0, count = ctx->active ? ctx->active->count : 0;
+    usage_note_varying_work(&ctx->usage);
+    ctx->usage.is_exporting = true;
     for (; done < count; done++) {
         crossing.example = ctx->active->examples[done];
         results[crossing.example] = value_none();
@@ -286,6 +288,7 @@ bool context_export(Context *ctx, Value value, Value *results, Error *err)
         crossing.mirrored[i]->mirror = NULL;
     }
     mem_free(crossing.mirrored);
+    ctx->usage.is_exporting = false;
     if (done == count) return true;
     while (done-- > 0) {
         value_release(results[ctx->active->examples[done]]);

@@ -9,8 +9,11 @@ static const Error no_memory = {.kind = ERROR_MEMORY, .message = "out of memory"
 bool context_init(Context *ctx, Backend *cpu, Backend *backend, const RunOptions *options, Error *err)
 {
     *ctx = (Context){.options = *options, .cpu = cpu, .backend = backend, .example = ALL_EXAMPLES, .epoch = 1};
-    ctx->frozen = cohort_new(NULL, 1, err);
-    if (!ctx->frozen) return false;
+    ctx->frozen = usage_init(ctx, err) ? cohort_new(NULL, 1, err) : NULL;
+    if (!ctx->frozen) {
+        usage_destroy(ctx);
+        return false;
+    }
     ctx->frozen->expired = true;
     return true;
 }
@@ -21,6 +24,7 @@ void context_destroy(Context *ctx)
     cohort_release(ctx->frozen);
     ctx->frozen = NULL;
     arena_free(&ctx->scratch);
+    usage_destroy(ctx);
 }
 
 Backend *context_backend(const Context *ctx, Device device)
@@ -30,6 +34,7 @@ Backend *context_backend(const Context *ctx, Device device)
 
 bool context_begin(Context *ctx, const int64_t *indices, int count, Error *err)
 {
+    usage_begin(ctx);
     ctx->examples = mem_zeroed(count, sizeof *ctx->examples, err);
     ctx->failed = mem_alloc(count, sizeof *ctx->failed, err);
     ctx->batch = ctx->examples && ctx->failed ? cohort_new(NULL, count, err) : NULL;
@@ -61,6 +66,7 @@ void context_end(Context *ctx)
     ctx->examples = NULL;
     ctx->failed = NULL;
     ctx->failed_count = 0;
+    usage_end(ctx);
 }
 
 void context_fail(Context *ctx, int example, const Error *why)
@@ -110,6 +116,7 @@ void context_activate(Context *ctx, Cohort *cohort)
 {
     Cohort *previous = ctx->active;
     if (cohort != previous) ctx->epoch++;
+    usage_note_varying_work(&ctx->usage);
     ctx->active = cohort_retain(cohort);
     cohort_release(previous);
 }

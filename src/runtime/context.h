@@ -1,26 +1,30 @@
 /* context.h: one thread's state while it computes batches. Values made under a context must go before it does. */
 #pragma once
 
+#include "runtime/usage.h"
 #include "runtime/value.h"
 
 typedef struct {
     uint64_t seed;
     int64_t max_steps;   /* Loop turns and calls for one example; 0 for no limit. */
-    size_t max_memory;   /* Tensor bytes for this context; 0 for no limit. */
+    size_t max_memory;   /* Bytes for this context; 0 for no limit but the free memory. See usage.h. */
     bool strict;         /* The per-example fallback is an error. */
     bool force_fallback; /* Every operator on varying tensors takes it. */
     /* Receives what a script prints, line break included. */
     void (*print)(void *data, int64_t index, const char *text, size_t length);
     void *print_data;
     const _Atomic bool *cancelled; /* If not NULL, another thread may set it to stop the run. */
+    int sharers;                   /* If more than 1, this many contexts divide the free memory. */
+    struct CacheQuota *caches;     /* If not NULL, they share this. */
     struct Profile *profile;       /* If not NULL, the interpreter adds to it. */
 } RunOptions;
 
 typedef struct {
     int64_t kernel_calls, fallback_calls, device_copies;
-    size_t live_bytes, peak_bytes;
-    size_t common_bytes;   /* Live results that a whole batch shares, which a smaller batch would need too. */
-    size_t own_peak_bytes; /* The peak of all else. */
+    size_t live_bytes, device_bytes; /* Of tensors; the part of that which is not in host memory. */
+    size_t peak_bytes;               /* Of all that counts against max_memory. */
+    size_t common_bytes;             /* Live results that a whole batch shares, which a smaller batch would need too. */
+    size_t own_peak_bytes;           /* The peak of all else that a batch has asked for. */
     size_t result_bytes, constant_bytes; /* What kernels have written; what they share, as of weights. */
 } Counters;
 
@@ -38,7 +42,7 @@ typedef struct {
 struct Context {
     RunOptions options;
     Counters counters;
-    size_t budget; /* If not 0, a batch runs out of memory when Counters.own_peak_bytes passes this. */
+    Usage usage;
     Backend *cpu;
     Backend *backend; /* Of --device, where inputs are put. */
 

@@ -79,10 +79,12 @@ static bool apply_builtin(Call *call, Value *result, Error *err)
 {
     Context *ctx = call->ctx;
     if (!builtin_varies(call)) {
+        if (ctx->active->count > 1) usage_note_shared_work(&ctx->usage);
         if (run_builtin(call, result, err)) return true;
         *result = value_none();
         return fail_active(ctx, err);
     }
+    usage_note_varying_work(&ctx->usage);
     if (call->op->over_lanes && call->op->over_lanes(call, result, err)) return true;
     if ((call->op->flags & OP_STAGGERS) && !value_settle(call->ctx, call->args[0], err)) return false;
     Call single = *call;
@@ -231,6 +233,7 @@ static bool apply(Call *call, Value *result, Error *err)
     int failed_before = ctx->failed_count;
     *result = value_none();
     bool ok;
+    if (!call->op->builtin) usage_note_varying_work(&ctx->usage);
     if (call->op->builtin) {
         ok = apply_builtin(call, result, err);
     } else if (ctx->options.force_fallback && anything_varies(call)) {

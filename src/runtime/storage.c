@@ -68,21 +68,29 @@ static bool device_allocate(Storage *storage, Error *err)
 {
     Context *ctx = storage->context;
     Counters *counters = &ctx->counters;
-    size_t bytes = storage->allocated, limit = ctx->options.max_memory;
-    if (limit && (bytes > limit || counters->live_bytes > limit - bytes)) {
-        error_fill(err, ERROR_MEMORY, (Span){0}, "out of memory: %zu more bytes would pass --max-memory", bytes);
-        return false;
-    }
-    size_t own = counters->live_bytes - counters->common_bytes + (storage->is_common ? 0 : bytes);
-    if (ctx->budget && own > ctx->budget) return error_out_of_memory(err);
+    size_t bytes = storage->allocated;
+    if (!usage_admit_tensor(ctx, bytes, storage->device, storage->is_common, err)) return false;
     Backend *backend = context_backend(ctx, storage->device);
+    Meter *meter = meter_swap(NULL); /* Its exact size counts, not that of whichever block is at hand. */
     storage->data = backend->allocate(backend, bytes, err);
+    meter_swap(meter);
     if (!storage->data) return false;
     counters->live_bytes += bytes;
     if (storage->is_common) counters->common_bytes += bytes;
-    if (counters->live_bytes > counters->peak_bytes) counters->peak_bytes = counters->live_bytes;
-    if (own > counters->own_peak_bytes) counters->own_peak_bytes = own;
+    if (storage->device != DEVICE_CPU) counters->device_bytes += bytes;
     return true;
+}
+
+static void device_release(const Storage *storage)
+{
+    Counters *counters = &storage->context->counters;
+    Backend *backend = context_backend(storage->context, storage->device);
+    Meter *meter = meter_swap(NULL);
+    backend->release(backend, storage->data, storage->allocated);
+    meter_swap(meter);
+    counters->live_bytes -= storage->allocated;
+    if (storage->is_common) counters->common_bytes -= storage->allocated;
+    if (storage->device != DEVICE_CPU) counters->device_bytes -= storage->allocated;
 }
 
 static void free_data(Storage *storage)
@@ -93,10 +101,7 @@ static void free_data(Storage *storage)
     } else if (storage->is_mapped) {
         munmap(storage->data, storage->allocated);
     } else if (storage->context) {
-        Backend *backend = context_backend(storage->context, storage->device);
-        backend->release(backend, storage->data, storage->allocated);
-        storage->context->counters.live_bytes -= storage->allocated;
-        if (storage->is_common) storage->context->counters.common_bytes -= storage->allocated;
+        device_release(storage);
     } else {
         mem_free(storage->data);
     }

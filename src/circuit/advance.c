@@ -63,8 +63,13 @@ static bool close_circuit(Advance *advance, const Value *carried, const Term *re
     next[STEPS_INPUT] = tracer->steps;
     Wire allowance = wire_real(builder, DTYPE_FLOAT64, step_allowance(tracer->outer));
     builder_require(builder, wire_binary(builder, POINTWISE_le, DTYPE_FLOAT64, tracer->steps, allowance));
-    advance->circuit =
-        (Circuit){builder->gates, (int)builder->gate_count, builder->lists, tracer->input_count, next, builder->when};
+    advance->circuit = (Circuit){.gates = builder->gates,
+                                 .gate_count = (int)builder->gate_count,
+                                 .lists = builder->lists,
+                                 .input_count = tracer->input_count,
+                                 .next = next,
+                                 .completes = builder->when,
+                                 .cancelled = tracer->outer->options.cancelled};
     return !builder->spent && advance->circuit.gate_count <= GATES_PER_OPERATOR * tracer->operators;
 }
 

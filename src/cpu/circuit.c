@@ -120,7 +120,8 @@ static void run_lanes(Runner *runner, int lanes)
     int waiting = 0;
     for (; runner->count < CHAIN_BLOCK && waiting < lanes; runner->count++)
         load_place(runner, runner->count, waiting++);
-    for (int64_t turn = 0; runner->count > 0; turn++) {
+    const _Atomic bool *cancelled = runner->circuit->cancelled;
+    for (int64_t turn = 0; runner->count > 0 && !(cancelled && *cancelled); turn++) {
         if (turn == TURNS_WORTH_COMPILING) switch_to_machine_code(runner);
         if (run_turn(runner)) {
             start_next_turn(runner);
@@ -140,6 +141,8 @@ static void run_lanes(Runner *runner, int lanes)
             }
         }
     }
+    for (int place = 0; place < runner->count; place++)
+        save_place(runner, place);
 }
 
 bool cpu_iterate(Backend *self, const Circuit *circuit, void *cells, int count, Error *err)

@@ -64,4 +64,5 @@ struct Circuit {
     int input_count;
     const Wire *next; /* By input: its value in the next turn. */
     Wire completes;   /* A float64 truth. If it fails, or a host function does, the turn is void and is the last. */
+    const _Atomic bool *cancelled; /* If not NULL, no further turn starts once it is set. */
 };

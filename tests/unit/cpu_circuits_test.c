@@ -42,8 +42,8 @@ static void bench_run(const Bench *bench, Backend *backend, Cell *cells, int lan
 {
     const CircuitBuilder *builder = &bench->builder;
     ck_assert(!builder->spent);
-    Circuit circuit = {builder->gates, (int)builder->gate_count, builder->lists, bench->input_count, bench->next,
-                       builder->when};
+    Circuit circuit = {
+        builder->gates, (int)builder->gate_count, builder->lists, bench->input_count, bench->next, builder->when, NULL};
     for (int lane = 0; lane < lanes; lane++)
         cells[lane * bench->input_count + COUNTDOWN].float64 = turns;
     Error err;

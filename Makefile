@@ -1,7 +1,7 @@
 # `make` builds build/tsi. BUILD=DIR and SANITIZE=address,undefined make a second build beside it.
 BUILD ?= build
 CFLAGS ?= -O2 -g
-PACKAGES := jansson libzip libutf8proc sleef zlib
+PACKAGES := jansson libzip libutf8proc sleef zlib libxxhash
 DEBIAN_PACKAGES := build-essential pkg-config flex bison check curl ca-certificates libjansson-dev libzip-dev \
 	libutf8proc-dev libsleef-dev libopenblas-dev libpthreadpool-dev zlib1g-dev libxxhash-dev
 
@@ -10,7 +10,6 @@ TSI_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -ffp-contract=off -fno-math
 # One set of objects serves the program and the shared library. Hidden names are called directly and can be inlined.
 TSI_CFLAGS += -fPIC -fvisibility=hidden -Iinclude
 TSI_LIBS = $(shell pkg-config --libs $(PACKAGES)) -lpthreadpool -pthread -ldl -lm
-CLI_LIBS = $(shell pkg-config --libs libxxhash) $(TSI_LIBS)
 ifdef WERROR
 TSI_CFLAGS += -Werror
 endif
@@ -45,7 +44,7 @@ $(BUILD)/libtsi.a: $(LIBRARY_OBJECTS)
 	$(AR) qcs $@ $^
 
 $(BUILD)/tsi: $(CLI_OBJECTS) $(BUILD)/libtsi.a
-	$(LINK) $^ $(CLI_LIBS) -o $@
+	$(LINK) $^ $(TSI_LIBS) -o $@
 
 $(BUILD)/unit: $(UNIT_OBJECTS) $(BUILD)/libtsi.a
 	$(LINK) $^ $(shell pkg-config --libs check) $(TSI_LIBS) -o $@

@@ -40,9 +40,10 @@ typedef enum {
 
 /* What tsi_as_int gives for an error. */
 enum {
-    TSI_FAILED = 1,       /* The script failed while it ran. */
-    TSI_REFUSED = 2,      /* Nothing ran: a file, a method, an argument or an option is at fault. */
-    TSI_OUT_OF_MEMORY = 3 /* Also if it is the option max_memory that was reached. */
+    TSI_FAILED = 1,        /* The script failed while it ran. */
+    TSI_REFUSED = 2,       /* Nothing ran: a file, a method, an argument or an option is at fault. */
+    TSI_OUT_OF_MEMORY = 3, /* Also if it is the option max_memory that was reached. */
+    TSI_CANCELLED = 4      /* See the option "interruptible". */
 };
 
 tsi_value *tsi_none(void);
@@ -106,7 +107,11 @@ struct DLManagedTensor;
  * `release`, unless it is NULL, is called once with `owner` when the memory is no longer needed, even after an error.
  */
 tsi_value *tsi_tensor(const tsi_view *view, void (*release)(void *owner), void *owner);
-tsi_value *tsi_from_dlpack(struct DLManagedTensor *tensor); /* The same, with its deleter. */
+tsi_value *tsi_tensor_copy(const tsi_view *view); /* Always copies, so the memory is yours again at once. */
+/* A bool, int or float that keeps its dtype if it becomes a tensor or part of one, as a NumPy scalar does.
+ * A number that none of those can hold gives a 0-d tensor. */
+tsi_value *tsi_scalar(const void *element, uint8_t code, uint8_t bits);
+tsi_value *tsi_from_dlpack(struct DLManagedTensor *tensor); /* As tsi_tensor, with its deleter. */
 const tsi_view *tsi_as_tensor(const tsi_value *value);      /* Row-major, with strides, and with no byte_offset. */
 /* Shares the elements, which last until its deleter is called. NULL also if there is no memory. */
 struct DLManagedTensor *tsi_to_dlpack(const tsi_value *tensor);
@@ -117,21 +122,35 @@ struct DLManagedTensor *tsi_to_dlpack(const tsi_value *tensor);
 
 typedef struct tsi_model tsi_model;
 
-/* Options: "device" ("cpu", "cuda" or "cuda:N"), "threads", "seed", "max_steps", "max_memory" (bytes) and "strict".
- * Returns NULL on failure, and then sets `*error` unless that is NULL. */
+/* Options: "device" ("cpu", "cuda" or "cuda:N"), "threads", "seed", "max_steps", "max_memory" (bytes), "strict" and
+ * "eval". Returns NULL on failure, and then sets `*error` unless that is NULL. */
 tsi_model *tsi_load(const char *path, const tsi_value *options, tsi_value **error);
 void tsi_unload(tsi_model *model); /* Accepts NULL. No call may be running. Its states and results stay valid. */
 
 tsi_value *tsi_methods(tsi_model *model); /* A list of names. */
-/* Compiles a method, and gives a dict with its "name" and "signature", and two lists of names: its "parameters", and
- * those that are "required". */
+/* Compiles a method, and gives a dict of:
+ *   "name", "signature"       strings
+ *   "parameters", "required"  lists of names
+ *   "training"                a bool: whether the model is in training mode
+ *   "draws"                   a bool: whether its code has a draw of random numbers, even in a branch that is never
+ *                             taken, as dropout outside training has. tsi_may_draw takes longer, and tells more.
+ *   "result"                  a type: a dict of its "name", its "kind", the types of its "items" and the names of its
+ *                             "fields". The kinds are "None", "bool", "int", "float", "Scalar", "str", "Tensor",
+ *                             "List", "Tuple", "Dict", "Union", "class" and "Any". */
 tsi_value *tsi_describe(tsi_model *model, const char *method);
+/* A bool: whether the method may draw random numbers that depend on its index, when it is given these `shared`
+ * arguments, and any values for the parameters in the list of names `varying`. Either may be NULL. */
+tsi_value *tsi_may_draw(tsi_model *model, const char *method, const tsi_value *shared, const tsi_value *varying);
 
-/* One call, from the state that the module was saved in. Option: "index", which keys its random numbers. */
+/* One call, from the state that the module was saved in. Options:
+ *   "index"          keys its random numbers. Without it, each call, example and state takes the model's next index.
+ *   "interruptible"  a bool. If the process has a handler for SIGINT, that signal runs it and also stops the call after
+ *                    its current operator, with the error TSI_CANCELLED. It is meant for the main thread: while one
+ *                    call has this option, it does nothing for others. */
 tsi_value *tsi_call(tsi_model *model, const char *method, const tsi_value *arguments, const tsi_value *options);
 /* One such call for each dict in the list `examples`, computed together. What an example lacks comes from `shared`.
  * Returns a list of results in order, with an error in the place of each example that failed, or else one error.
- * Option: "index", an int for the first example or a list with one for each. */
+ * Options are those of tsi_call, where "index" is an int for the first example or a list with one for each. */
 tsi_value *tsi_batch(tsi_model *model, const char *method, const tsi_value *examples, const tsi_value *shared,
                      const tsi_value *options);
 
@@ -141,7 +160,8 @@ typedef struct tsi_state tsi_state;
 
 tsi_state *tsi_state_new(tsi_model *model, tsi_value **error); /* Fails as tsi_load does. */
 void tsi_state_free(tsi_state *state);                         /* Accepts NULL. */
-/* As tsi_call. A call that fails keeps what it had changed until then, as in PyTorch. */
+/* As tsi_call. A call that fails keeps what it had changed until then, as in PyTorch.
+ * A state that was made before a fork is refused in the child. */
 tsi_value *tsi_step(tsi_state *state, const char *method, const tsi_value *arguments, const tsi_value *options);
 
 #pragma GCC visibility pop

@@ -9,6 +9,7 @@ typedef struct {
     int64_t first_index;
     size_t next;
     tsi_value *results;
+    const _Atomic bool *cancelled;
 } Batch;
 
 static bool is_sequence(const tsi_value *value)
@@ -20,7 +21,7 @@ static ReadStatus read_example(void *data, double *patience, Task *task, Error *
 {
     (void)patience, (void)err;
     Batch *batch = data;
-    if (batch->next == tsi_count(batch->examples)) return READ_END;
+    if (batch->next == tsi_count(batch->examples) || *batch->cancelled) return READ_END;
     task->line_number = (int64_t)batch->next++;
     task->index = batch->indices ? tsi_as_int(tsi_item(batch->indices, task->line_number))
                                  : batch->first_index + task->line_number;
@@ -49,10 +50,12 @@ static bool write_results(void *data, Task *tasks, size_t count, Error *err)
     return true;
 }
 
-static bool choose_indices(Batch *batch, const tsi_value *options, Error *err)
+static bool choose_indices(Batch *batch, tsi_model *model, const tsi_value *index, Error *err)
 {
-    const tsi_value *index;
-    if (!options_for_calling(options, &index, err)) return false;
+    if (!index) {
+        batch->first_index = model_take_indices(model, tsi_count(batch->examples));
+        return true;
+    }
     if (!is_sequence(index)) return index_from_value(index, &batch->first_index, err);
     batch->indices = index;
     if (tsi_count(index) != tsi_count(batch->examples))
@@ -63,14 +66,35 @@ static bool choose_indices(Batch *batch, const tsi_value *options, Error *err)
     return true;
 }
 
-static bool run_batch(Batch *batch, Engine *engine, const char *method, const tsi_value *shared, Error *err)
+static bool run_batch(Batch *batch, Engine *engine, Binding *binding, Error *err)
 {
-    Binding *binding = engine_bind(engine, method, shared, err);
-    if (!binding) return false;
-    if (!binding->runner) binding->runner = runner_new(&binding->arguments, &engine->model->options, err);
+    RunnerOptions options = engine_options(engine);
+    if (!binding->runner) binding->runner = runner_new(&binding->arguments, &options, err);
     batch->arguments = &binding->arguments;
     Stream stream = {.data = batch, .read = read_example, .decode = decode_example, .write = write_results};
     return binding->runner && runner_stream(binding->runner, &stream, err);
+}
+
+static tsi_value *compute(Engine *engine, const char *method, const tsi_value *examples, const tsi_value *shared,
+                          const CallOptions *options)
+{
+    Batch batch = {.examples = examples, .results = tsi_list(), .cancelled = &engine->cancelled};
+    if (api_is_error(batch.results)) return batch.results;
+    Error err;
+    engine_begin(engine, options);
+    Binding *binding = engine_bind(engine, method, shared, &err);
+    bool ok = binding && choose_indices(&batch, engine->model, options->index, &err) &&
+              run_batch(&batch, engine, binding, &err);
+    engine_end(engine, binding);
+    if (ok && !engine->cancelled) return batch.results;
+    tsi_release(batch.results);
+    if (!ok) return api_error(&err, TSI_REFUSED);
+    /* Its workers would remember shared work that was cut short as work that cannot be done. */
+    runner_free(binding->runner);
+    binding->runner = NULL;
+    if (!options->index) model_return_indices(engine->model, batch.first_index, tsi_count(examples));
+    error_set(&err, "the call was cancelled");
+    return api_error(&err, TSI_CANCELLED);
 }
 
 tsi_value *tsi_batch(tsi_model *model, const char *method, const tsi_value *examples, const tsi_value *shared,
@@ -82,16 +106,13 @@ tsi_value *tsi_batch(tsi_model *model, const char *method, const tsi_value *exam
     }
     if (!model) return api_refusal("the model is NULL");
     if (!is_sequence(examples)) return api_refusal("examples must be a list of dicts");
-    Batch batch = {.examples = examples, .results = tsi_list()};
-    if (api_is_error(batch.results)) return batch.results;
     Error err;
+    CallOptions parsed;
+    Engine *engine = options_for_calling(options, &parsed, &err) ? model_take_engine(model, &err) : NULL;
+    if (!engine) return api_error(&err, TSI_REFUSED);
     locale_t previous = uselocale(model->locale);
-    Engine *engine = choose_indices(&batch, options, &err) ? model_take_engine(model, &err) : NULL;
-    if (!engine || !run_batch(&batch, engine, method, shared, &err)) {
-        tsi_release(batch.results);
-        batch.results = api_error(&err, TSI_REFUSED);
-    }
+    tsi_value *results = compute(engine, method, examples, shared, &parsed);
     model_return_engine(engine);
     uselocale(previous);
-    return batch.results;
+    return results;
 }

@@ -1,9 +1,10 @@
 /* From a caller's value to a host value of a parameter's type, by the rules that JSON follows. */
-#include "api/values.h"
+#include "api/weight_cache.h"
 #include "io/json_read.h"
 
 typedef struct {
     Fit level;
+    WeightCache *weights;
     Error *err;
 } Fitting;
 
@@ -35,6 +36,12 @@ static bool fit_int(Fitting *fitting, const tsi_value *value, Value *result)
     return mismatch(fitting, value, type_simple(TYPE_INT));
 }
 
+static bool fit_float(Fitting *fitting, const tsi_value *value, Value *result)
+{
+    if (value->kind == TSI_INT && !integer_check_exact(value->integer, DTYPE_FLOAT64, fitting->err)) return false;
+    return give(result, value_float(value->real));
+}
+
 /* A string that holds a NUL names nothing. */
 static const char *name_in(const tsi_value *value)
 {
@@ -59,7 +66,8 @@ static bool fit_device(Fitting *fitting, const tsi_value *value, Value *result)
 
 static bool fit_tensor(Fitting *fitting, const tsi_value *value, Value *result)
 {
-    Tensor *tensor = tensor_conform(value, fitting->err);
+    Tensor *tensor = value->kind == TSI_TENSOR ? tensor_borrow(weight_cache_find(fitting->weights, value), fitting->err)
+                                               : tensor_stack(value, fitting->err);
     return tensor && give(result, value_tensor(tensor));
 }
 
@@ -144,7 +152,7 @@ static bool fit_union(Fitting *fitting, const tsi_value *value, const Type *type
         if (type->items[i]->kind == TYPE_NONE) return fit(fitting, value, type->items[1 - i], result);
     }
     for (Fit level = FIT_EXACT; level <= fitting->level; level++) {
-        Fitting attempt = {level, fitting->err};
+        Fitting attempt = {level, fitting->weights, fitting->err};
         for (int i = 0; i < type->count; i++) {
             if (fit(&attempt, value, type->items[i], result)) return true;
             if (fitting->err->kind == ERROR_MEMORY) return false;
@@ -172,7 +180,14 @@ static bool fit_unpacked(Fitting *fitting, const tsi_value *tensor, const Type *
     bool is_real = tensor->elements->dtype != DTYPE_COMPLEX64;
     if (!is_real || is_sequence != (tensor->elements->view.ndim > 0)) return mismatch(fitting, tensor, type);
     tsi_value *numbers = tensor_unpack(tensor->elements);
-    bool ok = api_is_error(numbers) ? error_out_of_memory(fitting->err) : fit(fitting, numbers, type, result);
+    bool ok = false;
+    if (!api_is_error(numbers)) {
+        ok = fit(fitting, numbers, type, result);
+    } else if (numbers->integer == TSI_OUT_OF_MEMORY) {
+        error_out_of_memory(fitting->err);
+    } else {
+        error_set(fitting->err, "%s", text_string(&numbers->text));
+    }
     tsi_release(numbers);
     return ok;
 }
@@ -210,13 +225,21 @@ static bool is_candidate(tsi_kind kind, const Type *type, Fit level)
     }
 }
 
+/* A list of tensors is never made from the rows of one, but an empty tensor is as good as an empty list. */
+static bool may_unpack(const tsi_value *value, const Type *type, Fit level)
+{
+    const tsi_view *view = tsi_as_tensor(value);
+    if (!view || level == FIT_EXACT) return false;
+    return !type_holds(type, TYPE_TENSOR) || (view->ndim > 0 && view->shape[0] == 0);
+}
+
 /* May leave a partial value in `result` when it fails. */
 static bool fit_by_kind(Fitting *fitting, const tsi_value *value, const Type *type, Value *result)
 {
     if (value->kind == TSI_ERROR) return mismatch(fitting, value, type); /* From the results of a batch. */
     if (!is_candidate(value->kind, type, fitting->level)) {
-        bool may_unpack = value->kind == TSI_TENSOR && fitting->level != FIT_EXACT && !type_holds(type, TYPE_TENSOR);
-        return may_unpack ? fit_unpacked(fitting, value, type, result) : mismatch(fitting, value, type);
+        if (may_unpack(value, type, fitting->level)) return fit_unpacked(fitting, value, type, result);
+        return mismatch(fitting, value, type);
     }
     switch (type->kind) {
     case TYPE_NONE:
@@ -226,7 +249,7 @@ static bool fit_by_kind(Fitting *fitting, const tsi_value *value, const Type *ty
     case TYPE_INT:
         return fit_int(fitting, value, result);
     case TYPE_FLOAT:
-        return give(result, value_float(value->real));
+        return fit_float(fitting, value, result);
     case TYPE_STR:
         return string_new(value->text.data, value->text.length, result, fitting->err);
     case TYPE_TENSOR:
@@ -259,7 +282,7 @@ static bool fit(Fitting *fitting, const tsi_value *value, const Type *type, Valu
     return ok;
 }
 
-bool value_conform(const tsi_value *value, const Type *type, Value *result, Error *err)
+bool value_conform(const tsi_value *value, const Type *type, WeightCache *weights, Value *result, Error *err)
 {
-    return fit(&(Fitting){FIT_ANY, err}, value, type, result);
+    return fit(&(Fitting){FIT_ANY, weights, err}, value, type, result);
 }

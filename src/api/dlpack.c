@@ -43,31 +43,55 @@ static bool find_layout(const tsi_view *view, Layout *layout, Error *err)
     return view->data || layout_numel(layout) == 0 || error_set(err, "a tensor has no data");
 }
 
-static bool can_be_borrowed(const tsi_view *view, const Layout *layout, size_t width)
+static bool is_row_major(const tsi_view *view, const Layout *layout)
 {
     for (int d = 0; view->strides && d < layout->rank; d++) {
         if (layout->size[d] > 1 && view->strides[d] != layout->stride[d]) return false;
     }
-    return layout_numel(layout) > 0 && ((uintptr_t)view->data + view->byte_offset) % width == 0;
+    return true;
+}
+
+static bool can_be_borrowed(const tsi_view *view, const Layout *layout, size_t width)
+{
+    bool is_aligned = ((uintptr_t)view->data + view->byte_offset) % width == 0;
+    return layout_numel(layout) > 0 && is_aligned && is_row_major(view, layout);
+}
+
+/* Inlined for each width, since a copy of a known size is one instruction. */
+static inline char *gather_row(char *to, const char *from, int64_t count, int64_t stride, size_t width)
+{
+    for (int64_t i = 0; i < count; i++, to += width)
+        memcpy(to, from + i * stride * (int64_t)width, width);
+    return to;
 }
 
 /* Copies the dimensions from `dim` on, and returns the end of what it wrote. Strides may be negative. */
 static char *gather(char *to, const char *from, const Layout *layout, const int64_t *strides, int dim, size_t width)
 {
-    if (dim >= layout->rank) return mempcpy(to, from, width);
-    for (int64_t i = 0; i < layout->size[dim]; i++)
-        to = gather(to, from + i * strides[dim] * (int64_t)width, layout, strides, dim + 1, width);
-    return to;
+    int64_t count = layout->size[dim];
+    if (dim < layout->rank - 1) {
+        for (int64_t i = 0; i < count; i++)
+            to = gather(to, from + i * strides[dim] * (int64_t)width, layout, strides, dim + 1, width);
+        return to;
+    }
+    if (strides[dim] == 1) return mempcpy(to, from, count * width);
+    if (width == 1) return gather_row(to, from, count, strides[dim], 1);
+    if (width == 2) return gather_row(to, from, count, strides[dim], 2);
+    if (width == 4) return gather_row(to, from, count, strides[dim], 4);
+    return gather_row(to, from, count, strides[dim], width);
 }
 
-static Storage *storage_for(const tsi_view *view, const Layout *layout, size_t width, Error *err)
+static Storage *copy_elements(const tsi_view *view, const Layout *layout, size_t width, Error *err)
 {
     size_t bytes = layout_numel(layout) * width;
-    if (bytes == 0) return storage_new_host(0, err);
-    char *first = (char *)view->data + view->byte_offset;
-    if (can_be_borrowed(view, layout, width)) return storage_over(first, bytes, NULL, err);
     Storage *copy = storage_new_host(bytes, err);
-    if (copy) gather(copy->data, first, layout, view->strides ? view->strides : layout->stride, 0, width);
+    if (!copy || bytes == 0) return copy;
+    const char *first = (char *)view->data + view->byte_offset;
+    if (is_row_major(view, layout)) {
+        memcpy(copy->data, first, bytes);
+    } else {
+        gather(copy->data, first, layout, view->strides, 0, width);
+    }
     return copy;
 }
 
@@ -83,55 +107,106 @@ static tsi_view view_of(void *data, DType dtype, int rank, const int64_t *shape)
                       .strides = shape + rank};
 }
 
-static Elements *elements_new(const tsi_view *view, Error *err)
+static Elements *elements_new(const tsi_view *view, bool may_borrow, Error *err)
 {
     DType dtype;
     Layout layout;
     if (!find_dtype(view, &dtype, err) || !find_layout(view, &layout, err)) return NULL;
-    Storage *storage = storage_for(view, &layout, dtype_size(dtype), err);
+    size_t width = dtype_size(dtype);
+    bool borrows = may_borrow && can_be_borrowed(view, &layout, width);
+    Storage *storage =
+        borrows ? storage_over((char *)view->data + view->byte_offset, layout_numel(&layout) * width, NULL, err)
+                : copy_elements(view, &layout, width, err);
     Elements *elements = storage ? mem_alloc(1, sizeof *elements + 2 * sizeof(int64_t) * layout.rank, err) : NULL;
     if (!elements) {
         storage_release(storage);
         return NULL;
     }
-    *elements = (Elements){.dtype = dtype, .storage = storage};
+    *elements = (Elements){.refs = 1, .dtype = dtype, .storage = storage, .is_copy = !borrows};
     layout_store(&layout, elements->shape);
     elements->view = view_of(storage->data, dtype, layout.rank, elements->shape);
     return elements;
 }
 
-void elements_free(Elements *elements)
+Elements *elements_retain(Elements *elements)
 {
-    if (!elements) return;
-    storage_release(elements->storage);
+    __atomic_add_fetch(&elements->refs, 1, __ATOMIC_RELAXED);
+    return elements;
+}
+
+static void release_owner(Elements *elements)
+{
     if (elements->release) elements->release(elements->owner);
+    elements->release = NULL;
+}
+
+void elements_end_loan(Elements *elements)
+{
+    if (elements->is_lent) release_owner(elements);
+}
+
+void elements_release(Elements *elements)
+{
+    if (!elements || __atomic_sub_fetch(&elements->refs, 1, __ATOMIC_ACQ_REL) > 0) return;
+    storage_release(elements->storage);
+    release_owner(elements);
     mem_free(elements);
 }
 
-tsi_value *tsi_tensor(const tsi_view *view, void (*release)(void *owner), void *owner)
+static tsi_value *tensor_value(const tsi_view *view, bool may_borrow)
 {
+    if (!view) return api_refusal("a tensor is NULL");
     Error err;
-    if (!view) error_set(&err, "a tensor is NULL");
-    Elements *elements = view ? elements_new(view, &err) : NULL;
-    if (!elements) {
-        if (release) release(owner);
-        return api_error(&err, TSI_REFUSED);
-    }
-    elements->release = release;
-    elements->owner = owner;
+    Elements *elements = elements_new(view, may_borrow, &err);
+    if (!elements) return api_error(&err, TSI_REFUSED);
     tsi_value *value = api_value_new(TSI_TENSOR);
     if (api_is_error(value)) {
-        elements_free(elements);
+        elements_release(elements);
     } else {
         value->elements = elements;
     }
     return value;
 }
 
+static tsi_value *shared_tensor(const tsi_view *view, bool is_lent, void (*release)(void *owner), void *owner)
+{
+    tsi_value *value = tensor_value(view, true);
+    if (value->kind != TSI_TENSOR) {
+        if (release) release(owner);
+        return value;
+    }
+    value->elements->is_lent = is_lent;
+    value->elements->release = release;
+    value->elements->owner = owner;
+    return value;
+}
+
+tsi_value *tsi_tensor(const tsi_view *view, void (*release)(void *owner), void *owner)
+{
+    return shared_tensor(view, true, release, owner);
+}
+
+tsi_value *tsi_tensor_copy(const tsi_view *view)
+{
+    return tensor_value(view, false);
+}
+
+tsi_value *tsi_scalar(const void *element, uint8_t code, uint8_t bits)
+{
+    tsi_view view = {.data = (void *)element, .device_type = TSI_DEVICE_CPU, .code = code, .bits = bits, .lanes = 1};
+    tsi_value *tensor = tsi_tensor_copy(&view);
+    if (tensor->kind != TSI_TENSOR) return tensor;
+    tsi_value *number = element_unpack(tensor->elements->dtype, tensor->elements->view.data);
+    if (!number) return tensor;
+    if (!api_is_error(number)) number->dtype = tensor->elements->dtype;
+    tsi_release(tensor);
+    return number;
+}
+
 tsi_value *api_host_tensor(const Tensor *host, void (*release)(void *owner), void *owner)
 {
     tsi_view view = view_of(tensor_data(host, ALL_EXAMPLES), host->dtype, host->rank, host->shape);
-    return tsi_tensor(&view, release, owner);
+    return shared_tensor(&view, false, release, owner);
 }
 
 const tsi_view *tsi_as_tensor(const tsi_value *value)

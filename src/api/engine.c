@@ -1,4 +1,5 @@
 /* An engine's arguments. */
+#include "api/interrupt.h"
 #include "api/library.h"
 #include "base/memory.h"
 
@@ -6,6 +7,9 @@ static void binding_free(Binding *binding)
 {
     runner_free(binding->runner);
     arguments_destroy(&binding->arguments);
+    for (int i = 0; binding->weights && i < binding->method->entry->param_count; i++)
+        weight_cache_free(&binding->weights[i]);
+    mem_free(binding->weights);
     mem_free(binding->serials);
     mem_free(binding);
 }
@@ -19,6 +23,31 @@ void engine_destroy(Engine *engine)
     }
 }
 
+RunnerOptions engine_options(Engine *engine)
+{
+    RunnerOptions options = engine->model->options;
+    options.run.cancelled = &engine->cancelled;
+    return options;
+}
+
+void engine_begin(Engine *engine, const CallOptions *options)
+{
+    engine->cancelled = false;
+    engine->watches_interrupt = options->is_interruptible && interrupt_watch(&engine->cancelled);
+}
+
+static void binding_settle(Binding *binding)
+{
+    for (int i = 0; i < binding->method->entry->param_count; i++)
+        weight_cache_settle(&binding->weights[i]);
+}
+
+void engine_end(Engine *engine, Binding *binding)
+{
+    if (engine->watches_interrupt) interrupt_unwatch();
+    if (binding) binding_settle(binding);
+}
+
 static Binding *find_binding(Engine *engine, Method *method, Error *err)
 {
     for (Binding *binding = engine->bindings; binding; binding = binding->next) {
@@ -28,7 +57,9 @@ static Binding *find_binding(Engine *engine, Method *method, Error *err)
     if (!binding) return NULL;
     *binding = (Binding){.next = engine->bindings, .method = method};
     binding->serials = mem_zeroed(method->entry->param_count, sizeof *binding->serials, err);
-    if (binding->serials && arguments_init(&binding->arguments, method->entry, err)) return engine->bindings = binding;
+    binding->weights = mem_zeroed(method->entry->param_count, sizeof *binding->weights, err);
+    if (binding->serials && binding->weights && arguments_init(&binding->arguments, method->entry, err))
+        return engine->bindings = binding;
     binding_free(binding);
     return NULL;
 }
@@ -44,10 +75,11 @@ static bool check_names(const Function *entry, const tsi_value *dict, Error *err
     return true;
 }
 
-static bool conform_argument(const Parameter *parameter, const tsi_value *value, Argument *argument, Error *err)
+static bool conform_argument(const Parameter *parameter, const tsi_value *value, WeightCache *weights,
+                             Argument *argument, Error *err)
 {
     *argument = (Argument){.given = value != NULL};
-    if (!value || value_conform(value, parameter->type, &argument->value, err)) return true;
+    if (!value || value_conform(value, parameter->type, weights, &argument->value, err)) return true;
     error_prefix(err, "argument '%s'", parameter->name);
     return false;
 }
@@ -57,7 +89,7 @@ bool arguments_conform(const Function *entry, const tsi_value *dict, Argument *o
     if (!check_names(entry, dict, err)) return false;
     for (int i = 0; i < entry->param_count; i++) {
         const Parameter *parameter = &entry->params[i];
-        if (!conform_argument(parameter, api_lookup(dict, parameter->name), &own[i], err)) return false;
+        if (!conform_argument(parameter, api_lookup(dict, parameter->name), NULL, &own[i], err)) return false;
     }
     return true;
 }
@@ -67,12 +99,17 @@ static bool bind_parameter(Binding *binding, int position, const tsi_value *valu
     uint64_t serial = value ? value->serial : 0;
     if (serial == binding->serials[position]) return true;
     Argument fresh, *bound = &binding->arguments.shared[position];
-    if (!conform_argument(&binding->method->entry->params[position], value, &fresh, err)) return false;
+    WeightCache weights = {.previous = &binding->weights[position]};
+    if (!conform_argument(&binding->method->entry->params[position], value, &weights, &fresh, err)) {
+        weight_cache_free(&weights);
+        return false;
+    }
     bool is_same = fresh.given == bound->given && value_identical(fresh.value, bound->value);
     if (!is_same && binding->runner) runner_forget_shared(binding->runner);
     value_release(bound->value);
     *bound = fresh;
     binding->serials[position] = serial;
+    weight_cache_replace(&binding->weights[position], &weights);
     return true;
 }
 
@@ -82,7 +119,9 @@ Binding *engine_bind(Engine *engine, const char *method, const tsi_value *argume
     Binding *binding = found ? find_binding(engine, found, err) : NULL;
     if (!binding || !check_names(found->entry, arguments, err)) return NULL;
     for (int i = 0; i < found->entry->param_count; i++) {
-        if (!bind_parameter(binding, i, api_lookup(arguments, found->entry->params[i].name), err)) return NULL;
+        if (bind_parameter(binding, i, api_lookup(arguments, found->entry->params[i].name), err)) continue;
+        binding_settle(binding);
+        return NULL;
     }
     return binding;
 }

@@ -5,9 +5,8 @@
 
 #include <locale.h>
 #include <pthread.h>
-#include <sys/types.h>
 
-#include "api/values.h"
+#include "api/weight_cache.h"
 #include "model/caller.h"
 #include "model/model.h"
 
@@ -32,8 +31,9 @@ typedef struct Binding {
     struct Binding *next;
     Method *method;
     Arguments arguments;
-    uint64_t *serials; /* By parameter: of the value that it was made from. */
-    Runner *runner;    /* NULL until the first batch. */
+    uint64_t *serials;    /* By parameter: of the value that it was made from. */
+    WeightCache *weights; /* By parameter. */
+    Runner *runner;       /* NULL until the first batch. */
 } Binding;
 
 typedef struct Engine {
@@ -42,35 +42,63 @@ typedef struct Engine {
     bool keeps_state;
     Caller *caller; /* NULL until the first single call. */
     Binding *bindings;
+    _Atomic bool cancelled; /* What its caller and runners look at. */
+    bool watches_interrupt;
 } Engine;
 
 struct tsi_model {
-    size_t refs; /* The user's, and one for each state. */
+    tsi_model *next; /* Among all that are loaded. */
+    size_t refs;     /* The user's, and one for each state. */
     RunnerOptions options;
     locale_t locale; /* Numbers are read and written as in "C", whatever the host program has chosen. */
     pthread_mutex_t lock;
     Arena arena;
     Model loaded;
-    Formulas *formulas;
+    Formulas *formulas; /* NULL until the first single call. */
     Method *methods;
     Engine *idle;
-    pid_t process; /* That made the idle engines. Their threads do not survive a fork. */
+    _Atomic int64_t *next_index; /* In memory that forked processes share, so that they draw different numbers too. */
+    int forks;                   /* Between the process that loaded it and this one. */
 };
 
-/* Accept NULL for no options. The second gives the option "index", or NULL. */
-bool options_for_loading(const tsi_value *options, RunnerOptions *result, Error *err);
-bool options_for_calling(const tsi_value *options, const tsi_value **index, Error *err);
-/* An index that is given as an int, or 0 for NULL. */
+typedef struct {
+    RunnerOptions runner;
+    bool eval;
+} LoadOptions;
+
+typedef struct {
+    const tsi_value *index; /* May be NULL. */
+    bool is_interruptible;
+} CallOptions;
+
+/* Accept NULL for no options. */
+bool options_for_loading(const tsi_value *options, LoadOptions *result, Error *err);
+bool options_for_calling(const tsi_value *options, CallOptions *result, Error *err);
 bool index_from_value(const tsi_value *value, int64_t *index, Error *err);
 
 Method *model_find_method(tsi_model *model, const char *name, Error *err);
 const Code *model_find_code(tsi_model *model, const Binding *binding, bool keeps_state, Error *err);
+Formulas *model_find_formulas(tsi_model *model, Error *err);
+int64_t model_take_indices(tsi_model *model, size_t count); /* Returns the first. */
+/* For a call that was cancelled, so that it draws the same numbers if it is the next to be made. */
+void model_return_indices(tsi_model *model, int64_t first, size_t count);
 Engine *model_take_engine(tsi_model *model, Error *err);
 void model_return_engine(Engine *engine); /* Accepts NULL. */
 /* Puts an error where tsi_load's caller asked for it, and returns NULL. Takes it over. */
 void *api_fail(tsi_value *error, tsi_value **place);
 
+/* Whether a draw of random numbers can be reached in the program as it stands. */
+bool program_draws(Arena *arena, const Function *root, bool *draws, Error *err);
+
+/* From here on, a child of fork finds the model unlocked, and without engines. */
+void fork_track(tsi_model *model);
+void fork_untrack(tsi_model *model); /* Accepts one that is not tracked. */
+
 void engine_destroy(Engine *engine);
+RunnerOptions engine_options(Engine *engine);
+/* These two go round each call. */
+void engine_begin(Engine *engine, const CallOptions *options);
+void engine_end(Engine *engine, Binding *binding); /* While its arguments still exist. The binding may be NULL. */
 /* Makes the items of a dict, which may be NULL, the method's shared arguments. */
 Binding *engine_bind(Engine *engine, const char *method, const tsi_value *arguments, Error *err);
 /* Fills `own`, by parameter, from a dict. */

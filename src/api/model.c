@@ -1,5 +1,6 @@
 /* Loading a model, and what its threads share: compiled methods and idle engines. */
-#include <unistd.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
 
 #include "api/library.h"
 #include "base/memory.h"
@@ -19,16 +20,23 @@ void *api_fail(tsi_value *error, tsi_value **place)
     return NULL;
 }
 
-static bool load(tsi_model *model, const char *path, const tsi_value *options, Error *err)
+static bool load(tsi_model *model, const char *path, const tsi_value *given, Error *err)
 {
+    LoadOptions options;
     if (!path) return error_set(err, "a path is NULL");
+    if (!options_for_loading(given, &options, err)) return false;
+    model->options = options.runner;
+    void *page = mmap(NULL, sizeof *model->next_index, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED) return error_out_of_memory(err);
+    model->next_index = page;
     model->locale = newlocale(LC_ALL_MASK, "C", NULL);
     if (!model->locale) return error_out_of_memory(err);
     locale_t previous = uselocale(model->locale);
     const char *kept_path = arena_string(&model->arena, path, strlen(path), err);
-    model->formulas = formulas_new(err);
-    bool ok = kept_path && model->formulas && options_for_loading(options, &model->options, err) &&
-              runner_check_device(model->options.device, err) && model_load(&model->loaded, kept_path, NULL, err);
+    bool ok = kept_path && runner_check_device(model->options.device, err) &&
+              model_load(&model->loaded, kept_path, NULL, err);
+    if (ok && options.eval) model_eval(&model->loaded);
+    if (ok) fork_track(model);
     uselocale(previous);
     return ok;
 }
@@ -38,25 +46,17 @@ tsi_model *tsi_load(const char *path, const tsi_value *options, tsi_value **erro
     if (api_is_error(options)) return api_fail(tsi_retain(options), error);
     Error err;
     tsi_model *model = mem_alloc(1, sizeof *model, &err);
-    if (model) *model = (tsi_model){.refs = 1, .lock = PTHREAD_MUTEX_INITIALIZER, .process = getpid()};
+    if (model) *model = (tsi_model){.refs = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
     if (model && load(model, path, options, &err)) return model;
     api_fail(api_error(&err, TSI_REFUSED), error);
     tsi_unload(model);
     return NULL;
 }
 
-/* Engines from before a fork would wait for threads that are not there, even to be freed. */
-static void abandon_inherited_engines(tsi_model *model)
-{
-    pid_t process = getpid();
-    if (model->process != process) model->idle = NULL;
-    model->process = process;
-}
-
 void tsi_unload(tsi_model *model)
 {
     if (!model || __atomic_sub_fetch(&model->refs, 1, __ATOMIC_ACQ_REL) > 0) return;
-    abandon_inherited_engines(model);
+    fork_untrack(model);
     for (Engine *engine = model->idle, *next; engine; engine = next) {
         next = engine->next;
         engine_destroy(engine);
@@ -66,14 +66,34 @@ void tsi_unload(tsi_model *model)
     model_close(&model->loaded);
     arena_free(&model->arena);
     if (model->locale) freelocale(model->locale);
+    if (model->next_index) munmap((void *)model->next_index, sizeof *model->next_index);
     pthread_mutex_destroy(&model->lock);
     mem_free(model);
+}
+
+int64_t model_take_indices(tsi_model *model, size_t count)
+{
+    return atomic_fetch_add(model->next_index, (int64_t)count);
+}
+
+void model_return_indices(tsi_model *model, int64_t first, size_t count)
+{
+    int64_t end = first + (int64_t)count;
+    atomic_compare_exchange_strong(model->next_index, &end, first);
+}
+
+Formulas *model_find_formulas(tsi_model *model, Error *err)
+{
+    pthread_mutex_lock(&model->lock);
+    if (!model->formulas) model->formulas = formulas_new(err);
+    Formulas *formulas = model->formulas;
+    pthread_mutex_unlock(&model->lock);
+    return formulas;
 }
 
 Engine *model_take_engine(tsi_model *model, Error *err)
 {
     pthread_mutex_lock(&model->lock);
-    abandon_inherited_engines(model);
     Engine *engine = model->idle;
     if (engine) model->idle = engine->next;
     pthread_mutex_unlock(&model->lock);
@@ -156,49 +176,4 @@ const Code *model_find_code(tsi_model *model, const Binding *binding, bool keeps
     if (!variant) variant = add_variant(model, binding, keeps_state, err);
     pthread_mutex_unlock(&model->lock);
     return variant ? variant->code : NULL;
-}
-
-static const char *method_name(const Model *model, int index)
-{
-    return model->saved ? saved_method_name(model->saved, index) : module_function_name(model->module, index);
-}
-
-tsi_value *tsi_methods(tsi_model *model)
-{
-    if (!model) return api_refusal("the model is NULL");
-    tsi_value *names = tsi_list();
-    pthread_mutex_lock(&model->lock);
-    const char *name;
-    for (int i = 0; (name = method_name(&model->loaded, i)); i++)
-        names = tsi_append(names, api_string(name));
-    pthread_mutex_unlock(&model->lock);
-    return names;
-}
-
-static tsi_value *describe(const Function *entry)
-{
-    tsi_value *parameters = tsi_list(), *required = tsi_list();
-    for (const Parameter *param = entry->params; param < entry->params + entry->param_count; param++) {
-        parameters = tsi_append(parameters, api_string(param->name));
-        if (!param->default_value) required = tsi_append(required, api_string(param->name));
-    }
-    Text text = {0};
-    function_write_signature(entry, &text);
-    tsi_value *signature = text.failed ? api_no_memory() : tsi_string(text.data, text.length);
-    text_free(&text);
-    tsi_value *facts = tsi_put(tsi_dict(), "name", api_string(entry->name));
-    facts = tsi_put(facts, "signature", signature);
-    facts = tsi_put(facts, "parameters", parameters);
-    return tsi_put(facts, "required", required);
-}
-
-tsi_value *tsi_describe(tsi_model *model, const char *method)
-{
-    if (!model) return api_refusal("the model is NULL");
-    Error err;
-    locale_t previous = uselocale(model->locale);
-    const Method *found = model_find_method(model, method, &err);
-    tsi_value *facts = found ? describe(found->entry) : api_error(&err, TSI_REFUSED);
-    uselocale(previous);
-    return facts;
 }

@@ -23,18 +23,23 @@ static bool read_integer(const tsi_value *value, int64_t least, int64_t most, in
            error_set(err, "expected an int from %lld to %lld", (long long)least, (long long)most);
 }
 
-static bool apply_option(const char *name, const tsi_value *value, RunnerOptions *options, Error *err)
+static bool read_bool(const tsi_value *value, bool *truth, Error *err)
 {
+    *truth = tsi_as_int(value);
+    return value->kind == TSI_BOOL || error_set(err, "expected a bool");
+}
+
+static bool apply_load_option(const char *name, const tsi_value *value, LoadOptions *result, Error *err)
+{
+    RunnerOptions *options = &result->runner;
     int64_t number = 0;
     bool ok;
     if (strcmp(name, "device") == 0) {
         ok = value->kind == TSI_STRING && device_from_name(text_string(&value->text), &options->device);
         return ok || error_set(err, "expected \"cpu\", \"cuda\" or \"cuda:N\"");
     }
-    if (strcmp(name, "strict") == 0) {
-        options->run.strict = tsi_as_int(value);
-        return value->kind == TSI_BOOL || error_set(err, "expected a bool");
-    }
+    if (strcmp(name, "strict") == 0) return read_bool(value, &options->run.strict, err);
+    if (strcmp(name, "eval") == 0) return read_bool(value, &result->eval, err);
     if (strcmp(name, "threads") == 0) {
         ok = read_integer(value, 1, MAX_THREADS, &number, err);
         options->threads = (int)number;
@@ -47,41 +52,50 @@ static bool apply_option(const char *name, const tsi_value *value, RunnerOptions
         ok = read_integer(value, 0, INT64_MAX / 2, &number, err);
         options->run.max_memory = number;
     } else {
-        ok = error_set(err, "a model takes only device, threads, seed, max_steps, max_memory and strict");
+        ok = error_set(err, "a model takes only device, threads, seed, max_steps, max_memory, strict and eval");
     }
     return ok;
 }
 
-bool options_for_loading(const tsi_value *options, RunnerOptions *result, Error *err)
+bool options_for_loading(const tsi_value *options, LoadOptions *result, Error *err)
 {
-    *result = (RunnerOptions){.device = DEVICE_CPU, .repeat = 1, .optimize = true, .hoist = true};
-    result->run.max_steps = DEFAULT_MAX_STEPS;
+    *result = (LoadOptions){.runner = {.device = DEVICE_CPU, .repeat = 1, .optimize = true, .hoist = true}};
+    result->runner.run.max_steps = DEFAULT_MAX_STEPS;
     if (!check_is_dict(options, err)) return false;
     for (size_t i = 0; i < tsi_count(options); i++) {
-        if (apply_option(option_name(options, i), tsi_item(options, i), result, err)) continue;
+        if (apply_load_option(option_name(options, i), tsi_item(options, i), result, err)) continue;
         error_prefix(err, "option '%s'", option_name(options, i));
         return false;
     }
-    if (result->threads == 0) result->threads = available_cores();
+    if (result->runner.threads == 0) result->runner.threads = available_cores();
     return true;
 }
 
-bool options_for_calling(const tsi_value *options, const tsi_value **index, Error *err)
+static bool apply_call_option(const char *name, const tsi_value *value, CallOptions *options, Error *err)
 {
-    *index = NULL;
+    if (strcmp(name, "index") == 0) {
+        options->index = value;
+        return true;
+    }
+    if (strcmp(name, "interruptible") == 0) return read_bool(value, &options->is_interruptible, err);
+    return error_set(err, "a call takes only index and interruptible");
+}
+
+bool options_for_calling(const tsi_value *options, CallOptions *result, Error *err)
+{
+    *result = (CallOptions){0};
     if (!check_is_dict(options, err)) return false;
     for (size_t i = 0; i < tsi_count(options); i++) {
-        if (strcmp(option_name(options, i), "index") != 0)
-            return error_set(err, "option '%s': a call takes only index", option_name(options, i));
-        *index = tsi_item(options, i);
+        if (apply_call_option(option_name(options, i), tsi_item(options, i), result, err)) continue;
+        error_prefix(err, "option '%s'", option_name(options, i));
+        return false;
     }
     return true;
 }
 
 bool index_from_value(const tsi_value *value, int64_t *index, Error *err)
 {
-    *index = 0;
-    if (!value || read_integer(value, 0, MAX_INDEX, index, err)) return true;
+    if (read_integer(value, 0, MAX_INDEX, index, err)) return true;
     error_prefix(err, "option 'index'");
     return false;
 }

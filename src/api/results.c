@@ -42,6 +42,16 @@ static tsi_value *from_device(Value device)
     return string;
 }
 
+static tsi_value *from_string(const String *string)
+{
+    size_t valid = utf8_valid_length(string->bytes, string->length);
+    if (valid == string->length) return tsi_string(string->bytes, string->length);
+    Error err;
+    error_set(&err, "a string in the result is not UTF-8 at byte %zu; an archive indexes and slices strings by bytes",
+              valid);
+    return api_error(&err, TSI_FAILED);
+}
+
 static tsi_value *from_host(Value host, OpenFile *file);
 
 static tsi_value *from_container(Value host, OpenFile *file)
@@ -79,7 +89,7 @@ static tsi_value *from_host(Value host, OpenFile *file)
     case VALUE_ENUM:
         return from_host(host.type->members[host.member], file);
     case VALUE_STRING:
-        return tsi_string(host.string->bytes, host.string->length);
+        return from_string(host.string);
     case VALUE_TENSOR:
         return from_tensor(host.tensor, file);
     default:

@@ -71,10 +71,11 @@ const char *api_kind_name(const tsi_value *value)
     return value ? names[value->kind] : "NULL";
 }
 
-static tsi_value *number_new(tsi_kind kind, int64_t integer, double real)
+static tsi_value *number_new(tsi_kind kind, DType dtype, int64_t integer, double real)
 {
     tsi_value *value = api_value_new(kind);
     if (value == &no_memory) return value;
+    value->dtype = dtype;
     value->integer = integer;
     value->real = real;
     return value;
@@ -87,17 +88,17 @@ tsi_value *tsi_none(void)
 
 tsi_value *tsi_bool(bool truth)
 {
-    return number_new(TSI_BOOL, truth, truth);
+    return number_new(TSI_BOOL, DTYPE_BOOL, truth, truth);
 }
 
 tsi_value *tsi_int(int64_t number)
 {
-    return number_new(TSI_INT, number, (double)number);
+    return number_new(TSI_INT, DTYPE_INT64, number, (double)number);
 }
 
 tsi_value *tsi_float(double number)
 {
-    return number_new(TSI_FLOAT, 0, number);
+    return number_new(TSI_FLOAT, DTYPE_FLOAT32, 0, number);
 }
 
 tsi_value *tsi_string(const char *utf8, size_t length)
@@ -193,7 +194,8 @@ void tsi_release(tsi_value *value)
     for (size_t i = 0; i < value->count; i++)
         tsi_release(value->items[i]);
     mem_free(value->items);
-    elements_free(value->elements);
+    if (value->elements) elements_end_loan(value->elements);
+    elements_release(value->elements);
     text_free(&value->text);
     text_free(&value->printed);
     mem_free(value);

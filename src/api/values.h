@@ -6,14 +6,21 @@
 #include "runtime/value.h"
 #include "tsi.h"
 
+/* A tensor's value owns one reference, and a WeightCache may own others. Memory that is borrowed from the caller goes
+ * back with the value. The library's own lasts as long as any reference. */
 typedef struct {
+    size_t refs;
     tsi_view view;
     DType dtype;
     Storage *storage; /* Stands for the elements, and keeps their packed copies for all threads. */
+    bool is_lent;     /* The owner is the caller's. */
+    bool is_copy;
     void (*release)(void *owner);
     void *owner;
     int64_t shape[]; /* Sizes, then strides. */
 } Elements;
+
+typedef struct WeightCache WeightCache;
 
 struct tsi_value {
     size_t refs; /* 0 means immortal. */
@@ -22,6 +29,7 @@ struct tsi_value {
     uint64_t serial; /* Never the same for two values, or for a container before and after it grows. */
     int64_t integer; /* Also a bool, and an error's code. */
     double real;
+    DType dtype; /* Of a number: the one that it has as a tensor. */
     Text text, printed;
     Elements *elements;
     tsi_value **items; /* Of a dict: key, item, key, item, ... */
@@ -37,16 +45,26 @@ void api_push(tsi_value *container, tsi_value *item); /* There must be room. Tak
 const tsi_value *api_lookup(const tsi_value *dict, const char *name); /* The last item with that key, or NULL. */
 bool api_is_error(const tsi_value *value);                            /* Accepts NULL. */
 const char *api_kind_name(const tsi_value *value);                    /* "a list" */
-void elements_free(Elements *elements);                               /* Accepts NULL. */
 
-/* A host value of this type, which borrows the value's elements and touches none of its counts. */
-bool value_conform(const tsi_value *value, const Type *type, Value *result, Error *err);
-/* A tensor as a host tensor that borrows its elements; a number or nested lists as a new one. */
-Tensor *tensor_conform(const tsi_value *value, Error *err);
+Elements *elements_retain(Elements *elements);
+void elements_release(Elements *elements);  /* Accepts NULL. */
+void elements_end_loan(Elements *elements); /* Gives borrowed memory back to its owner. */
+
+/* A host value of this type, which borrows the value's elements and touches none of its counts.
+ * If `weights` is not NULL, it may borrow equal ones from there instead. */
+bool value_conform(const tsi_value *value, const Type *type, WeightCache *weights, Value *result, Error *err);
+/* A host tensor that borrows the elements. */
+Tensor *tensor_borrow(const Elements *elements, Error *err);
+/* A number or nested lists as a new host tensor. */
+Tensor *tensor_stack(const tsi_value *value, Error *err);
+/* Refuses an integer that a floating dtype would round. */
+bool integer_check_exact(int64_t integer, DType dtype, Error *err);
+/* One real element as a bool, int or float, or NULL if none of those can hold it. */
+tsi_value *element_unpack(DType dtype, const void *element);
 /* A tensor as nested lists of numbers. */
 tsi_value *tensor_unpack(const Elements *elements);
 
-/* Shares the elements of a host tensor. See tsi_tensor. */
+/* Shares the elements of a host tensor, until it calls `release`. */
 tsi_value *api_host_tensor(const Tensor *host, void (*release)(void *owner), void *owner);
 /* What an example came to, with its prints. The host value must share nothing, and stays the caller's to release. */
 tsi_value *api_outcome(Value host, const Error *failure, int code, const Text *printed);

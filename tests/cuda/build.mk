@@ -26,7 +26,7 @@ GLIBC_LIBRARIES := /lib(c|m|dl|rt|pthread)\.so|/ld-
 gpu-bundle: $(CLI_OBJECTS) $(CUDA_TEST_OBJECTS) $(BUILD)/libtsi.a $(BUILD)/$(CUDA_MODULE)
 	rm -rf $(BUNDLE)
 	mkdir -p $(BUNDLE)/bin $(BUNDLE)/lib/tsi $(BUNDLE)/source $(BUNDLE)/suites
-	$(BUNDLE_LINK) $(CLI_OBJECTS) $(BUILD)/libtsi.a $(CLI_LIBS) -o $(BUNDLE)/bin/tsi
+	$(BUNDLE_LINK) $(CLI_OBJECTS) $(BUILD)/libtsi.a $(TSI_LIBS) -o $(BUNDLE)/bin/tsi
 	$(BUNDLE_LINK) $(CUDA_TEST_OBJECTS) $(BUILD)/libtsi.a $(CUDA_TEST_LIBS) -o $(BUNDLE)/bin/cuda-unit
 	cp -L $$(ldd $(BUNDLE)/bin/* | awk '/=> \//{print $$3}' | grep -Ev '$(GLIBC_LIBRARIES)' | sort -u) $(BUNDLE)/lib
 	cp $(BUILD)/$(CUDA_MODULE) $(BUNDLE)/lib/tsi

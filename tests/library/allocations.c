@@ -119,6 +119,7 @@ static void single_calls(tsi_value **results)
     results[2] = call(model, "overwrite", tsi_put(with("x", pair(tsi_int(1), tsi_float(2))), "names", tsi_list()));
     results[3] = call(model, "checked", with("n", tsi_int(1)));
     results[4] = tsi_methods(model);
+    results[5] = tsi_describe(model, "sample");
     tsi_unload(model);
 }
 

@@ -90,3 +90,23 @@ def worded(x: float) -> str:
 
 def broken() -> int:
     return "one"
+
+
+def sample(x: Tensor, temperature: float = 0.0) -> Tensor:
+    return x + torch.rand_like(x) * temperature if temperature > 0.0 else x
+
+
+def seeded() -> float:
+    torch.manual_seed(1)
+    return draw()
+
+
+def endless(x: float) -> float:
+    """Becomes a circuit, unlike `spin`."""
+    while x > 0.0:
+        x = x * 0.5 + 1.0
+    return x
+
+
+def slow_draw(turns: int) -> float:
+    return draw() * spin(turns)

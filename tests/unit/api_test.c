@@ -1,7 +1,11 @@
 /* The public interface, as a host program uses it. The Python package's tests go through the types in more detail. */
 #include <check.h>
 #include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "tsi.h"
 
@@ -229,6 +233,132 @@ START_TEST(a_state_copies_what_it_keeps_of_an_argument)
 }
 END_TEST
 
+static const tsi_value *item_named(const tsi_value *dict, const char *name)
+{
+    for (size_t i = 0; i < tsi_count(dict); i++) {
+        if (strcmp(tsi_as_string(tsi_key(dict, i), NULL), name) == 0) return tsi_item(dict, i);
+    }
+    ck_abort_msg("there is no '%s'", name);
+    return NULL;
+}
+
+/* Takes over a bool, an int or a float. */
+static double take_number(tsi_value *value)
+{
+    ck_assert_msg(tsi_kind_of(value) != TSI_ERROR, "got: %s", tsi_as_string(value, NULL));
+    double real = tsi_as_float(value);
+    tsi_release(value);
+    return real;
+}
+
+START_TEST(a_method_describes_its_result_and_its_draws)
+{
+    tsi_model *model = load(FUNCTIONS, with("eval", tsi_bool(true)));
+    tsi_value *typed = tsi_describe(model, "typed"), *sample = tsi_describe(model, "sample");
+    const tsi_value *pair = tsi_item(item_named(item_named(typed, "result"), "items"), 0);
+    ck_assert_str_eq(tsi_as_string(item_named(pair, "kind"), NULL), "Tuple");
+    ck_assert_str_eq(tsi_as_string(tsi_item(item_named(pair, "fields"), 1), NULL), "weight");
+    ck_assert(!tsi_as_int(item_named(typed, "training")) && !tsi_as_int(item_named(typed, "draws")));
+    ck_assert(tsi_as_int(item_named(sample, "draws")));
+    tsi_value *warm = with("temperature", tsi_float(1));
+    ck_assert(!take_number(tsi_may_draw(model, "sample", NULL, item_named(sample, "required"))));
+    ck_assert(take_number(tsi_may_draw(model, "sample", NULL, item_named(sample, "parameters"))));
+    ck_assert(take_number(tsi_may_draw(model, "sample", warm, NULL)));
+    tsi_release(warm);
+    tsi_release(typed);
+    tsi_release(sample);
+    tsi_unload(model);
+}
+END_TEST
+
+START_TEST(calls_without_an_index_take_the_next)
+{
+    tsi_model *model = load(FUNCTIONS, NULL);
+    double first = take_number(call(model, "draw", NULL)), second = take_number(call(model, "draw", NULL));
+    tsi_value *options = with("index", tsi_int(1));
+    ck_assert(first != second && take_number(tsi_call(model, "draw", NULL, options)) == second);
+    tsi_release(options);
+    tsi_unload(model);
+}
+END_TEST
+
+START_TEST(scalars_and_copies_keep_what_they_were_given)
+{
+    tsi_model *model = load(FUNCTIONS, NULL);
+    tsi_value *wide = call(model, "same", with("x", tsi_scalar(&(double){0.1}, TSI_CODE_FLOAT, 64)));
+    ck_assert(tsi_as_tensor(wide)->bits == 64 && *(const double *)tsi_as_tensor(wide)->data == 0.1);
+    expect_error(call(model, "same", with("x", tsi_float(1e300))), TSI_REFUSED, "overflows float32");
+    expect_error(tsi_scalar(NULL, TSI_CODE_INT, 8), TSI_REFUSED, "no data");
+    float data = 1;
+    tsi_view view = floats(&data, 0, NULL);
+    tsi_value *copy = tsi_tensor_copy(&view);
+    data = 2;
+    ck_assert(elements(copy)[0] == 1);
+    tsi_release(copy);
+    tsi_release(wide);
+    tsi_unload(model);
+}
+END_TEST
+
+static atomic_int interrupts;
+static atomic_bool has_returned;
+
+static void count_interrupt(int signal_number)
+{
+    (void)signal_number;
+    interrupts++;
+}
+
+static void *keep_interrupting(void *unused)
+{
+    while (!has_returned) {
+        usleep(10000);
+        pthread_kill(pthread_self(), SIGINT);
+    }
+    return unused;
+}
+
+START_TEST(sigint_reaches_the_host_and_cancels_the_call)
+{
+    struct sigaction host = {.sa_handler = count_interrupt}, before, after;
+    sigaction(SIGINT, &host, &before);
+    tsi_model *model = load(FUNCTIONS, with("max_steps", tsi_int(1LL << 50)));
+    tsi_value *arguments = with("turns", tsi_int(1LL << 48)), *options = with("interruptible", tsi_bool(true));
+    tsi_value *examples = tsi_append(tsi_list(), tsi_retain(arguments));
+    pthread_t thread;
+    ck_assert_int_eq(pthread_create(&thread, NULL, keep_interrupting, NULL), 0);
+    expect_error(tsi_call(model, "spin", arguments, options), TSI_CANCELLED, "cancelled");
+    expect_error(tsi_batch(model, "spin", examples, NULL, options), TSI_CANCELLED, "cancelled");
+    ck_assert(take_number(call(model, "spin", with("turns", tsi_int(300000)))) == 1);
+    has_returned = true;
+    pthread_join(thread, NULL);
+    sigaction(SIGINT, &before, &after);
+    ck_assert(interrupts >= 2 && after.sa_handler == count_interrupt);
+    tsi_release(examples);
+    tsi_release(arguments);
+    tsi_release(options);
+    tsi_unload(model);
+}
+END_TEST
+
+START_TEST(a_child_of_fork_is_refused_an_inherited_state)
+{
+    tsi_model *model = load(FUNCTIONS, with("threads", tsi_int(1)));
+    tsi_state *state = tsi_state_new(model, NULL);
+    tsi_release(step(state, "draw", NULL));
+    if (fork() == 0) {
+        bool is_refused = tsi_as_int(step(state, "draw", NULL)) == TSI_REFUSED;
+        tsi_state_free(state);
+        _exit(!is_refused || tsi_kind_of(call(model, "draw", NULL)) != TSI_FLOAT);
+    }
+    int status = -1;
+    wait(&status);
+    ck_assert_int_eq(status, 0);
+    tsi_state_free(state);
+    tsi_unload(model);
+}
+END_TEST
+
 typedef struct {
     tsi_model *functions, *stream;
     const tsi_value *shared;
@@ -316,6 +446,11 @@ Suite *api_suite(void)
     tcase_add_test(cases, a_script_never_writes_its_arguments);
     tcase_add_test(cases, a_batch_has_each_error_in_its_place);
     tcase_add_test(cases, a_state_copies_what_it_keeps_of_an_argument);
+    tcase_add_test(cases, a_method_describes_its_result_and_its_draws);
+    tcase_add_test(cases, calls_without_an_index_take_the_next);
+    tcase_add_test(cases, scalars_and_copies_keep_what_they_were_given);
+    tcase_add_test(cases, sigint_reaches_the_host_and_cancels_the_call);
+    tcase_add_test(cases, a_child_of_fork_is_refused_an_inherited_state);
     tcase_add_test(cases, threads_share_models_and_weights);
     suite_add_tcase(suite, cases);
     return suite;

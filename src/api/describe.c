@@ -1,0 +1,113 @@
+/* What a host program can learn about a model's methods. */
+#include "api/library.h"
+
+/* Classes may hold one another many times over. What lies past these is described as Any. */
+enum { MAX_TYPE_DEPTH = 32, MAX_TYPE_PARTS = 10000 };
+
+typedef struct {
+    const Type *open[MAX_TYPE_DEPTH]; /* Those whose items are being described. */
+    int depth, parts;
+} TypeWalk;
+
+static const char *method_name(const Model *model, int index)
+{
+    return model->saved ? saved_method_name(model->saved, index) : module_function_name(model->module, index);
+}
+
+tsi_value *tsi_methods(tsi_model *model)
+{
+    if (!model) return api_refusal("the model is NULL");
+    tsi_value *names = tsi_list();
+    pthread_mutex_lock(&model->lock);
+    const char *name;
+    for (int i = 0; (name = method_name(&model->loaded, i)); i++)
+        names = tsi_append(names, api_string(name));
+    pthread_mutex_unlock(&model->lock);
+    return names;
+}
+
+/* Takes over the text. */
+static tsi_value *string_from(Text *text)
+{
+    tsi_value *string = text->failed ? api_no_memory() : tsi_string(text->data, text->length);
+    text_free(text);
+    return string;
+}
+
+/* The kind of value that the caller gets for it. */
+static const char *kind_name(const Type *type)
+{
+    static const char *const names[] = {
+        [TYPE_NONE] = "None",     [TYPE_BOOL] = "bool",     [TYPE_INT] = "int",     [TYPE_FLOAT] = "float",
+        [TYPE_STR] = "str",       [TYPE_TENSOR] = "Tensor", [TYPE_DEVICE] = "str",  [TYPE_DTYPE] = "int",
+        [TYPE_SCALAR] = "Scalar", [TYPE_ANY] = "Any",       [TYPE_LIST] = "List",   [TYPE_DICT] = "Dict",
+        [TYPE_TUPLE] = "Tuple",   [TYPE_UNION] = "Union",   [TYPE_CLASS] = "class", [TYPE_VARIABLE] = "Any"};
+    return type->kind == TYPE_ENUM ? kind_name(type->items[0]) : names[type->kind];
+}
+
+static bool may_enter(TypeWalk *walk, const Type *type)
+{
+    for (int i = 0; i < walk->depth; i++) {
+        if (type->kind == TYPE_CLASS && walk->open[i] == type) return false;
+    }
+    return walk->depth < MAX_TYPE_DEPTH && walk->parts++ < MAX_TYPE_PARTS;
+}
+
+static tsi_value *describe_type(TypeWalk *walk, const Type *type)
+{
+    if (!may_enter(walk, type)) type = type_simple(TYPE_ANY);
+    tsi_value *items = tsi_list(), *fields = tsi_list();
+    for (int i = 0; type->kind != TYPE_ENUM && i < type->count; i++) {
+        walk->open[walk->depth++] = type;
+        items = tsi_append(items, describe_type(walk, type->items[i]));
+        walk->depth--;
+        if (type->fields) fields = tsi_append(fields, api_string(type->fields[i]));
+    }
+    Text name = {0};
+    type_write(type, &name);
+    tsi_value *facts = tsi_put(tsi_dict(), "name", string_from(&name));
+    facts = tsi_put(facts, "kind", api_string(kind_name(type)));
+    facts = tsi_put(facts, "items", items);
+    return tsi_put(facts, "fields", fields);
+}
+
+/* Without the passes, which would make a description cost as much as a first call. */
+static tsi_value *describe_draws(const Function *entry)
+{
+    Arena arena = {0};
+    Error err;
+    bool draws, ok = program_draws(&arena, entry, &draws, &err);
+    arena_free(&arena);
+    return ok ? tsi_bool(draws) : api_error(&err, TSI_REFUSED);
+}
+
+static tsi_value *describe(const Model *model, const Function *entry)
+{
+    tsi_value *parameters = tsi_list(), *required = tsi_list();
+    for (const Parameter *param = entry->params; param < entry->params + entry->param_count; param++) {
+        parameters = tsi_append(parameters, api_string(param->name));
+        if (!param->default_value) required = tsi_append(required, api_string(param->name));
+    }
+    Text signature = {0};
+    function_write_signature(entry, &signature);
+    tsi_value *facts = tsi_put(tsi_dict(), "name", api_string(entry->name));
+    facts = tsi_put(facts, "signature", string_from(&signature));
+    facts = tsi_put(facts, "parameters", parameters);
+    facts = tsi_put(facts, "required", required);
+    facts = tsi_put(facts, "training", tsi_bool(model_is_training(model)));
+    facts = tsi_put(facts, "draws", describe_draws(entry));
+    return tsi_put(facts, "result", describe_type(&(TypeWalk){0}, entry->result));
+}
+
+tsi_value *tsi_describe(tsi_model *model, const char *method)
+{
+    if (!model) return api_refusal("the model is NULL");
+    Error err;
+    locale_t previous = uselocale(model->locale);
+    const Method *found = model_find_method(model, method, &err);
+    pthread_mutex_lock(&model->lock);
+    tsi_value *facts = found ? describe(&model->loaded, found->entry) : api_error(&err, TSI_REFUSED);
+    pthread_mutex_unlock(&model->lock);
+    uselocale(previous);
+    return facts;
+}

@@ -1,7 +1,7 @@
 """Runs TorchScript source and archives without PyTorch, one example at a time or many together."""
 
+from tsi._handles import Error
 from tsi._library import version as __version__
 from tsi._model import Model, State, load
-from tsi._values import Error
 
 __all__ = ["Error", "Model", "State", "__version__", "load"]

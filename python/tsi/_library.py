@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 ERROR, NONE, BOOL, INT, FLOAT, STRING, TENSOR, LIST, TUPLE, DICT = range(10)
-FAILED, REFUSED, OUT_OF_MEMORY = 1, 2, 3
+FAILED, REFUSED, OUT_OF_MEMORY, CANCELLED = 1, 2, 3, 4
 DEVICE_CPU = 1
 CODE_INT, CODE_UINT, CODE_FLOAT, CODE_BFLOAT, CODE_COMPLEX, CODE_BOOL = 0, 1, 2, 4, 5, 6
+CODES = {"i": CODE_INT, "u": CODE_UINT, "f": CODE_FLOAT, "c": CODE_COMPLEX, "b": CODE_BOOL}  # By NumPy's kind.
+FLAG_READ_ONLY = 1
 
 
 class View(ctypes.Structure):
@@ -27,6 +29,19 @@ class View(ctypes.Structure):
     ]
 
 
+class VersionedTensor(ctypes.Structure):
+    """DLPack's DLManagedTensorVersioned."""
+
+    _fields_ = [
+        ("major", ctypes.c_uint32),
+        ("minor", ctypes.c_uint32),
+        ("manager", c_void_p),
+        ("deleter", c_void_p),
+        ("flags", ctypes.c_uint64),
+        ("view", View),
+    ]
+
+
 _bundled = Path(__file__).with_name("libtsi.so.0")
 _path = os.environ.get("TSI_LIBRARY") or (str(_bundled) if _bundled.exists() else _bundled.name)
 try:
@@ -34,7 +49,7 @@ try:
     _quick, _slow = ctypes.PyDLL(_path), ctypes.CDLL(_path)
 except OSError as error:
     raise ImportError(
-        f"cannot load libtsi: {error}. It needs the Jansson, libzip, utf8proc, SLEEF and pthreadpool libraries."
+        f"cannot load libtsi: {error}. It needs Jansson, libzip, zlib, xxHash, utf8proc, SLEEF and pthreadpool."
     ) from error
 
 
@@ -51,7 +66,9 @@ new_bool = _declare(_quick, "bool", c_void_p, c_bool)
 new_int = _declare(_quick, "int", c_void_p, c_int64)
 new_float = _declare(_quick, "float", c_void_p, c_double)
 new_string = _declare(_quick, "string", c_void_p, c_char_p, c_size_t)
-new_tensor = _declare(_quick, "tensor", c_void_p, c_void_p, c_void_p, c_void_p)
+new_tensor = _declare(_quick, "tensor", c_void_p, POINTER(View), c_void_p, c_void_p)
+new_tensor_copy = _declare(_quick, "tensor_copy", c_void_p, POINTER(View))
+new_scalar = _declare(_quick, "scalar", c_void_p, c_char_p, c_uint8, c_uint8)
 new_list = _declare(_quick, "list", c_void_p)
 new_tuple = _declare(_quick, "tuple", c_void_p)
 new_dict = _declare(_quick, "dict", c_void_p)
@@ -75,10 +92,12 @@ load = _declare(_slow, "load", c_void_p, c_char_p, c_void_p, POINTER(c_void_p))
 unload = _declare(_quick, "unload", None, c_void_p)
 methods = _declare(_slow, "methods", c_void_p, c_void_p)
 describe = _declare(_slow, "describe", c_void_p, c_void_p, c_char_p)
+may_draw = _declare(_slow, "may_draw", c_void_p, c_void_p, c_char_p, c_void_p, c_void_p)
 call = _declare(_slow, "call", c_void_p, c_void_p, c_char_p, c_void_p, c_void_p)
 batch = _declare(_slow, "batch", c_void_p, c_void_p, c_char_p, c_void_p, c_void_p, c_void_p)
 state_new = _declare(_quick, "state_new", c_void_p, c_void_p, POINTER(c_void_p))
 state_free = _declare(_quick, "state_free", None, c_void_p)
 step = _declare(_slow, "step", c_void_p, c_void_p, c_char_p, c_void_p, c_void_p)
 
+capsule_is_valid = ctypes.PYFUNCTYPE(c_int, ctypes.py_object, c_char_p)(("PyCapsule_IsValid", ctypes.pythonapi))
 capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))

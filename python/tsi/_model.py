@@ -2,30 +2,27 @@
 
 import ctypes
 import dataclasses
-import itertools
 import operator
 import os
+import signal
 import sys
-import time
+import threading
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from typing import Any, SupportsIndex
 
 from tsi import _library as c
-from tsi._values import (
-    Error,
-    Handle,
-    argument_to_library,
-    arguments_to_library,
-    encode_name,
-    read_text,
-    to_library,
-    to_python,
-)
+from tsi._arguments import Memory, Value, argument_to_library, arguments_to_library, encode_name, to_library
+from tsi._handles import Error, Handle
+from tsi._results import read_text, to_python
 
-# Examples go to the library in parts, so that they can be read lazily and Ctrl-C is seen. Quick parts grow.
-_FIRST_PART, _LARGEST_PART, _QUICK_SECONDS = 256, 16384, 0.5
+# Examples go to the library in parts, so that a generator's are never all in memory.
+_PART_EXAMPLES = 16384
+_PART_BYTES = max(8, len(os.sched_getaffinity(0))) * 2**23
+
+_Index = int | Sequence[int] | None
+_INTERRUPTIBLE = to_library({"interruptible": True})
 
 
 def _outcome(address: int) -> Any:
@@ -37,13 +34,47 @@ def _outcome(address: int) -> Any:
         return Error("a dict whose keys are tensors cannot be a result", "failed")
 
 
-def _take(address: int) -> Any:
-    """Releases a result, and raises it if it is an error."""
-    handle = Handle(address)
+def _unwrap(handle: Handle) -> Any:
+    """A result, which is raised if it is an error."""
     outcome = _outcome(handle.address)
     if isinstance(outcome, Error):
         raise outcome
     return outcome
+
+
+def _take(address: int) -> Any:
+    return _unwrap(Handle(address))
+
+
+def _compute(call: Callable[[int], int], index: _Index, is_repeatable: bool) -> Handle:
+    """Makes a call of the library, given its options. Python runs signal handlers only once that has returned."""
+    # What cannot be made again is stopped only for the handler that is known to raise.
+    is_interruptible = threading.current_thread() is threading.main_thread() and (
+        is_repeatable or signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    )
+    if index is None and is_interruptible:
+        options = _INTERRUPTIBLE
+    else:
+        options = to_library({"interruptible": is_interruptible} | ({} if index is None else {"index": index}))
+    while True:  # If the handler raises nothing, the program wants the result after all.
+        outcome = Handle(call(options.address))
+        was_cancelled = c.kind_of(outcome.address) == c.ERROR and c.as_int(outcome.address) == c.CANCELLED
+        if not (was_cancelled and is_repeatable):
+            return outcome
+
+
+def _parts(examples: Iterable[Value | Error]) -> Iterator[list[Value | Error]]:
+    """There is always one, so that shared arguments are checked. Each is emptied when the next is asked for."""
+    part: list[Value | Error] = []
+    size = 0
+    for example in examples:
+        part.append(example)
+        size += example.size if isinstance(example, Value) else 0
+        if len(part) == _PART_EXAMPLES or size >= _PART_BYTES:
+            yield part
+            part.clear()
+            size = 0
+    yield part
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -53,7 +84,7 @@ class Model:
     _handle: Handle
     _entry: bytes | None = None
     _bound: Mapping[str, Handle] = dataclasses.field(default_factory=dict)
-    _index: int | Sequence[int] = 0
+    _index: _Index = None  # None leaves it to the library's running index.
 
     @property
     def methods(self) -> list[str]:
@@ -77,6 +108,21 @@ class Model:
         """The parameters that have no default and are not bound."""
         return [name for name in self._facts["required"] if name not in self._bound]
 
+    @property
+    def training(self) -> bool:
+        """Whether an archive is in training mode, as it was saved. `tsi.load(..., eval=True)` leaves that mode."""
+        return bool(self._facts["training"])
+
+    @cached_property
+    def draws(self) -> bool:
+        """Whether any arguments can make it draw random numbers that depend on the index."""
+        return self._may_draw(self.parameters)
+
+    def _may_draw(self, varying: Iterable[str]) -> bool:
+        """The same, if only these parameters are given beside the bound ones."""
+        shared, names = arguments_to_library(self._bound), to_library(list(varying))
+        return bool(_take(c.may_draw(self._handle.address, self._entry, shared.address, names.address)))
+
     def __getitem__(self, name: str) -> "Model":
         """Another entry, compiled now. It keeps the bound arguments that it has parameters for."""
         if not isinstance(name, str):
@@ -86,15 +132,12 @@ class Model:
         return dataclasses.replace(chosen, _bound=bound)
 
     def bind(self, /, **args: object) -> "Model":
-        """The same entry with these arguments given for all calls. Weights are then read and packed only once.
-
-        Arrays are not copied, and must not be changed afterwards.
-        """
-        bound = {name: argument_to_library(name, value) for name, value in args.items()}
+        """The same entry with these arguments given for all calls. Arrays are copied unless they are read-only."""
+        bound = {name: argument_to_library(name, value, Memory.COPY_WRITABLE) for name, value in args.items()}
         return dataclasses.replace(self, _bound={**self._bound, **bound})
 
     def at(self, index: SupportsIndex | Iterable[SupportsIndex]) -> "Model":
-        """The same entry with the index that keys random numbers: a call's, a batch's first, or each example's."""
+        """The same entry with a fixed index to key random numbers: a call's, a batch's first, or each example's."""
         if isinstance(index, Iterable):
             return dataclasses.replace(self, _index=[operator.index(each) for each in index])
         return dataclasses.replace(self, _index=operator.index(index))
@@ -109,31 +152,25 @@ class Model:
 
     def run(self, /, **args: object) -> Any:
         """One call. Raises `tsi.Error` if it is refused or fails."""
-        return self._call(c.call, self._handle, args)
+        return self._call(c.call, self._handle, args, is_repeatable=True)
 
-    def _call(self, function: Any, target: Handle, args: Mapping[str, object]) -> Any:
+    def _call(self, function: Any, target: Handle, args: Mapping[str, object], is_repeatable: bool) -> Any:
         arguments = arguments_to_library({**self._bound, **args})
-        options = to_library({"index": self._index}) if self._index != 0 else None
-        return _take(function(target.address, self._entry, arguments.address, options and options.address))
+        call = partial(function, target.address, self._entry, arguments.address)
+        return _unwrap(_compute(call, self._index, is_repeatable))
 
     def batch(self, /, examples: Iterable[Mapping[str, object]], **shared: object) -> list[Any]:
         """One call for each example, computed together. One that fails has a `tsi.Error` in its place."""
         if isinstance(examples, Mapping):
             raise TypeError("examples must be an iterable of dicts, not one dict")
         arguments = arguments_to_library({**self._bound, **shared})
-        converted = self._convert(examples)
         results: list[Any] = []
-        size = _FIRST_PART
-        while True:
-            start = time.monotonic()
-            part = list(itertools.islice(converted, size))
-            results += self._compute(part, len(results), arguments)
-            if len(part) < size:
-                return results
-            if time.monotonic() - start < _QUICK_SECONDS:
-                size = min(4 * size, _LARGEST_PART)
+        for part in _parts(self._convert(examples)):
+            results += self._batch_part(part, len(results), arguments)
+        return results
 
-    def _convert(self, examples: Iterable[Mapping[str, object]]) -> Iterator[Handle | Error]:
+    def _convert(self, examples: Iterable[Mapping[str, object]]) -> Iterator[Value | Error]:
+        """Copies each example before it asks for the next, which may be written over the same buffers."""
         parameters = set(self.parameters)
         known = parameters | {"id"}
         for example in examples:
@@ -142,31 +179,32 @@ class Model:
                 continue
             for key in example.keys() - known:
                 known.add(key)
-                warnings.warn(f"ignoring {key!r}: {self._facts['name']} has no such parameter", stacklevel=3)
+                warnings.warn(f"ignoring {key!r}: {self._facts['name']} has no such parameter", stacklevel=4)
             try:
-                yield arguments_to_library({key: value for key, value in example.items() if key in parameters})
+                yield arguments_to_library({key: example[key] for key in example if key in parameters}, Memory.COPY)
             except Error as error:
                 yield error.with_traceback(None)
 
-    def _compute(self, part: list[Handle | Error], first: int, shared: Handle) -> list[Any]:
-        positions = [i for i, example in enumerate(part) if isinstance(example, Handle)]
-        index: int | list[int]
-        if not isinstance(self._index, int):
-            if first + len(part) > len(self._index):
-                raise Error(f"there are more examples than the {len(self._index)} indices")
-            index = [self._index[first + i] for i in positions]
-        elif len(positions) < len(part):
-            index = [self._index + first + i for i in positions]
-        else:
-            index = self._index + first
-        examples, options = to_library([part[i] for i in positions]), to_library({"index": index})
-        outcomes = Handle(c.batch(self._handle.address, self._entry, examples.address, shared.address, options.address))
+    def _indices(self, first: int, count: int) -> _Index:
+        if self._index is None:
+            return None
+        if isinstance(self._index, int):
+            return self._index + first
+        if first + count > len(self._index):
+            raise Error(f"there are more examples than the {len(self._index)} indices")
+        return self._index[first : first + count]
+
+    def _batch_part(self, part: list[Value | Error], first: int, shared: Handle) -> list[Any]:
+        # The library refuses None as an example, and counts an index for it.
+        examples = to_library([None if isinstance(example, Error) else example for example in part])
+        call = partial(c.batch, self._handle.address, self._entry, examples.address, shared.address)
+        outcomes = _compute(call, self._indices(first, len(part)), is_repeatable=True)
         if c.kind_of(outcomes.address) == c.ERROR:
             raise to_python(outcomes.address)
-        results: list[Any] = list(part)
-        for i, position in enumerate(positions):
-            results[position] = _outcome(c.item(outcomes.address, i))
-        return results
+        return [
+            example if isinstance(example, Error) else _outcome(c.item(outcomes.address, position))
+            for position, example in enumerate(part)
+        ]
 
 
 class State:
@@ -180,7 +218,7 @@ class State:
         return State(self._model[name], self._handle)
 
     def run(self, /, **args: object) -> Any:
-        return self._model._call(c.step, self._handle, args)
+        return self._model._call(c.step, self._handle, args, is_repeatable=False)
 
 
 def load(
@@ -192,12 +230,13 @@ def load(
     max_steps: int | None = None,
     max_memory: int | None = None,
     strict: bool = False,
+    eval: bool = False,
 ) -> Model:
     """Loads TorchScript source or an archive from `torch.jit.save`. The options are those of the command line."""
     given = {"threads": threads, "max_steps": max_steps, "max_memory": max_memory}
     signed_seed = seed - 2**64 if 2**63 <= seed < 2**64 else seed
     options = to_library(
-        {"device": str(device), "seed": signed_seed, "strict": strict}
+        {"device": str(device), "seed": signed_seed, "strict": strict, "eval": eval}
         | {name: value for name, value in given.items() if value is not None}
     )
     error = ctypes.c_void_p()

@@ -1,7 +1,7 @@
 """Runs a model over a Ray Dataset, with `Dataset.map_batches`. It needs the extra `tsi[ray]`."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,32 +9,8 @@ import pyarrow as pa
 from numpy.typing import DTypeLike
 
 import tsi
-
-
-def _from_arrow(cell: Any) -> Any:
-    """A list of numbers becomes an array, which keeps its dtype."""
-    if not cell.is_valid or not isinstance(cell, pa.ListScalar) or isinstance(cell, pa.MapScalar):
-        return dict(cell.as_py()) if isinstance(cell, pa.MapScalar) and cell.is_valid else cell.as_py()
-    values = cell.values
-    is_numeric = pa.types.is_integer(values.type) or pa.types.is_floating(values.type) or values.type == pa.bool_()
-    if is_numeric and values.null_count == 0:
-        return values.to_numpy(zero_copy_only=False)
-    return [_from_arrow(value) for value in values]
-
-
-def _cells(column: Any) -> list[Any]:
-    return [_from_arrow(cell) for cell in column] if isinstance(column, pa.ChunkedArray) else list(column)
-
-
-def _for_arrow(result: Any) -> Any:
-    """Tensors become nested lists, and tuples and dicts become structs."""
-    if isinstance(result, np.ndarray):
-        return result[()] if result.ndim <= 1 else [_for_arrow(row) for row in result]
-    if isinstance(result, tuple):
-        result = dict(enumerate(result))
-    if isinstance(result, dict):
-        return {str(key): _for_arrow(item) for key, item in result.items()}
-    return [_for_arrow(item) for item in result] if isinstance(result, list) else result
+from tsi._arrow_columns import cells, with_dtype
+from tsi._arrow_results import ResultColumn
 
 
 class Batcher:
@@ -64,36 +40,82 @@ class Batcher:
         model = tsi.load(path, **options)
         self._model = (model if entry is None else model[entry]).bind(**(shared or {}))
         self._parameters, self._required = self._model.parameters, self._model.required
-        self._dtypes = dict(dtypes or {})
+        self._dtypes = {name: np.dtype(dtype) for name, dtype in (dtypes or {}).items()}
+        if unknown := self._dtypes.keys() - self._parameters:
+            raise tsi.Error(f"dtypes names {min(unknown)!r}, which is no parameter of {self._model.signature}")
+        if result_column == error_column:
+            raise tsi.Error(f"result_column and error_column are both {result_column!r}")
         self._index_column, self._keep = index_column, keep
-        self._result_column, self._result_type, self._error_column = result_column, result_type, error_column
+        self._result_column, self._error_column = result_column, error_column
+        self._results = ResultColumn(self._model._facts["result"], result_type)
+        self._checked: set[frozenset[str]] = set()
+        self._check_draws(self._required)
 
-    def _convert(self, name: str, value: Any) -> Any:
-        if value is None or name not in self._dtypes:
-            return value
-        try:
-            return np.asarray(value.tolist() if getattr(value, "dtype", None) == "O" else value, self._dtypes[name])
-        except (ValueError, TypeError, OverflowError):
-            return value  # The model says what is wrong with it, in the example's own row.
+    def _check_draws(self, varying: Collection[str]) -> None:
+        """A running index would repeat in each worker, and change when Ray does a batch again."""
+        if self._index_column is not None or not self._model._facts["draws"] or frozenset(varying) in self._checked:
+            return
+        if self._model._may_draw(varying):
+            advice = ", or eval=True, since the model was saved in training mode" if self._model.training else ""
+            raise tsi.Error(
+                f"{self._model._facts['name']} draws random numbers, so each row needs an index of its own: "
+                f"give index_column, the name of a column of distinct integers{advice}"
+            )
+        self._checked.add(frozenset(varying))
 
-    def _examples(self, columns: Mapping[str, Any], count: int) -> list[dict[str, Any]]:
-        examples: list[dict[str, Any]] = [{} for _ in range(count)]
-        for name in columns.keys() & self._parameters:
-            for example, value in zip(examples, _cells(columns[name]), strict=True):
-                if value is not None or name in self._required:
-                    example[name] = self._convert(name, value)
-        return examples
+    def _check_columns(self, names: list[str], kept: Sequence[str]) -> None:
+        needed = [*kept] if self._index_column is None else [*kept, self._index_column]
+        for name in needed:
+            if name not in names:
+                raise tsi.Error(f"there is no column {name!r} among {names}")
+        for name in (*needed, *self._parameters):
+            if names.count(name) > 1:
+                raise tsi.Error(f"several columns are named {name!r}")
+        for option, name in [("result_column", self._result_column), ("error_column", self._error_column)]:
+            if name in kept:
+                raise tsi.Error(f"the input has a column {name!r}: give another {option}, or leave it out of keep")
+
+    def _indices(self, batch: Any, count: int) -> list[int]:
+        if self._index_column is None:
+            return [0] * count
+        indices = cells(batch[self._index_column])
+        for index in indices:
+            if not isinstance(index, int | np.integer) or not 0 <= int(index) < 2**62:
+                raise tsi.Error(
+                    f"column {self._index_column!r} holds {index}: an index is an integer from 0 to 2^62 - 1"
+                )
+        return indices
+
+    def _example(self, row: Mapping[str, Any]) -> dict[str, Any] | tsi.Error:
+        example = {name: cell for name, cell in row.items() if cell is not None or name in self._required}
+        for name, dtype in self._dtypes.items():
+            try:
+                if name in example:
+                    example[name] = with_dtype(example[name], dtype)
+            except tsi.Error as error:
+                return tsi.Error(f"argument '{name}': {error}")
+        return example
+
+    def _outcomes(self, columns: Mapping[str, list[Any]], indices: list[int]) -> list[Any]:
+        examples = [
+            self._example({name: column[row] for name, column in columns.items()}) for row in range(len(indices))
+        ]
+        rows = [row for row, example in enumerate(examples) if isinstance(example, dict)]
+        outcomes: list[Any] = list(examples)
+        results = self._model.at(indices[row] for row in rows).batch(outcomes[row] for row in rows)
+        for row, result in zip(rows, results, strict=True):
+            outcomes[row] = result
+        return outcomes
 
     def __call__(self, batch: Any) -> Any:
         """Takes a `pyarrow.Table` or a dict of NumPy arrays, and returns the same kind."""
         is_table = isinstance(batch, pa.Table)
-        columns = dict(zip(batch.column_names, batch.columns, strict=True)) if is_table else dict(batch)
-        examples = self._examples(columns, len(next(iter(columns.values()), ())))
-        indices = [0] * len(examples) if self._index_column is None else _cells(columns[self._index_column])
-        outcomes = self._model.at(indices).batch(examples)
-        results = [None if isinstance(outcome, tsi.Error) else _for_arrow(outcome) for outcome in outcomes]
-        errors = [str(outcome) if isinstance(outcome, tsi.Error) else None for outcome in outcomes]
-        output = columns if self._keep is None else {name: columns[name] for name in self._keep}
-        output[self._result_column] = pa.array(results, self._result_type)
-        output[self._error_column] = pa.array(errors, pa.string())
+        names = batch.column_names if is_table else list(batch)
+        count = batch.num_rows if is_table else len(batch[names[0]]) if names else 0
+        kept = names if self._keep is None else self._keep
+        self._check_columns(names, kept)
+        columns = {name: cells(batch[name]) for name in self._parameters if name in names}
+        self._check_draws({*columns, *self._required})
+        results, errors = self._results.convert(self._outcomes(columns, self._indices(batch, count)))
+        output = {name: batch[name] for name in kept} | {self._result_column: results, self._error_column: errors}
         return pa.table(output) if is_table else output

@@ -45,3 +45,29 @@ class Columns(unittest.TestCase):
         numbers = tsi.load(FUNCTIONS, seed=3)["draw"].batch([{}] * 6)
         output = Batcher(FUNCTIONS, "draw", index_column="row", seed=3)(pa.table({"row": [5, 2]}))
         self.assertEqual(output["result"].to_pylist(), [numbers[5], numbers[2]])
+        for column, words in [([None], "holds None"), ([-1], "holds -1"), ([0.5], "holds 0.5")]:
+            with self.assertRaisesRegex(tsi.Error, words):
+                Batcher(FUNCTIONS, "draw", index_column="row")(pa.table({"row": column}))
+        with self.assertRaisesRegex(tsi.Error, "no column 'row'"):
+            Batcher(FUNCTIONS, "draw", index_column="row")(pa.table({"id": [1]}))
+
+    def test_a_program_that_draws_needs_indices(self):
+        for entry, shared in [("draw", {}), ("sample", {"temperature": 1.0})]:
+            with self.assertRaisesRegex(tsi.Error, f"{entry} draws .*index_column"):
+                Batcher(FUNCTIONS, entry, shared=shared)
+        self.assertEqual(Batcher(FUNCTIONS, "seeded")(pa.table({"id": [1]}))["result"].null_count, 0)
+        for greedy in (Batcher(FUNCTIONS, "sample"), Batcher(FUNCTIONS, "sample", shared={"temperature": 0})):
+            self.assertEqual(greedy(pa.table({"x": [1.5]}))["result"].to_pylist(), [1.5])
+            with self.assertRaisesRegex(tsi.Error, "index_column"):
+                greedy(pa.table({"x": [1.5], "temperature": [1.0]}))
+
+    def test_an_input_column_is_never_overwritten(self):
+        for name in ("result", "error"):
+            for batch in (pa.table({"x": [1], name: [2]}), {"x": np.ones(1), name: np.ones(1)}):
+                with self.assertRaisesRegex(tsi.Error, f"has a column '{name}': give another {name}_column"):
+                    Batcher(FUNCTIONS, "same")(batch)
+                self.assertEqual(len(Batcher(FUNCTIONS, "same", keep=["x"])(batch)["result"]), 1)
+        with self.assertRaisesRegex(tsi.Error, "both 'error'"):
+            Batcher(FUNCTIONS, "same", result_column="error")
+        with self.assertRaisesRegex(tsi.Error, "several columns are named 'id'"):
+            Batcher(FUNCTIONS, "same")(pa.table([[1], [2], [3]], ["x", "id", "id"]))

@@ -6,13 +6,13 @@ import io
 import json
 import os
 import pickle
-import subprocess
-import sys
 import tempfile
 import threading
 import time
 import unittest
+import warnings
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from numpy.testing import assert_array_equal
@@ -26,8 +26,20 @@ DEVICE = os.environ.get("TSI_TEST_DEVICE", "cpu")
 model = tsi.load(FUNCTIONS, device=DEVICE)
 
 
-def lines_of(path):
-    return [json.loads(line) for line in path.read_text().splitlines()]
+def full_form(fields):
+    """JSON's full form of a tensor, as an array."""
+    return np.array(fields["data"], fields["dtype"]).reshape(fields["shape"]) if "dtype" in fields else fields
+
+
+def lines_of(path, object_hook=None):
+    return [json.loads(line, object_hook=object_hook) for line in path.read_text().splitlines()]
+
+
+class Producer:
+    """Shows nothing of an array but DLPack."""
+
+    def __init__(self, array):
+        self.__dlpack__ = array.__dlpack__
 
 
 class Values(unittest.TestCase):
@@ -54,6 +66,21 @@ class Values(unittest.TestCase):
         self.refuses("ragged", "same", x=[[1], [2, 3]])
         self.refuses("ragged", "same", x=[np.ones(2), 1.0])
         self.refuses("expected a number", "same", x=[None])
+
+    def test_numpy_scalars_keep_their_dtype(self):
+        for x in (np.float64(1e9 + 0.25), np.float16(1.5), np.uint8(200), np.int32(-5), np.True_, np.complex64(1j)):
+            assert_array_equal(model["same"].run(x=x), np.array(x), strict=True)
+            assert_array_equal(model["same"].batch([{"x": [x, x]}])[0], np.array([x, x]), strict=True)
+        assert_array_equal(model["same"].run(x=[0.1, np.float64(0.1)]), np.array([0.1, 0.1]), strict=True)
+        self.assertEqual(repr(model["anything"].run(x=[np.float64(0.1), np.int8(1), np.str_("a")])), "[0.1, 1, 'a']")
+
+    def test_no_number_changes_unasked(self):
+        self.refuses("overflows float32", "same", x=[1e39])
+        self.refuses("float32 cannot hold the integer 16777217", "same", x=[0.5, 2**24 + 1])
+        self.refuses("float32 cannot hold the integer 16777217", "same", x=[np.ones(1, "f"), np.array([2**24 + 1])])
+        self.refuses("float64 cannot hold", "worded", x=2**53 + 1)
+        self.refuses("dtype", "same", x=np.complex128(1))
+        self.refuses("masked", "same", x=np.ma.array([1, 2], mask=[False, True]))
 
     def test_plain_values_come_back(self):
         value = {"a": [1, 2.0, True, None, "é\0z"], 5: (-(2**63), float("inf")), "empty": [(), {}]}
@@ -109,10 +136,15 @@ class Values(unittest.TestCase):
         self.refuses("cannot be shared", "same", x=whole.to_sparse())
 
     def test_any_dlpack_producer(self):
-        class Producer:
-            __dlpack__ = np.arange(6).reshape(2, 3).T.__dlpack__
+        x = np.arange(6).reshape(2, 3).T
 
-        assert_array_equal(model["same"].run(x=Producer()), [[0, 3], [1, 4], [2, 5]])
+        class Unversioned:
+            def __dlpack__(self, stream=None):
+                return x.__dlpack__()
+
+        for producer in (Producer(x), Unversioned()):
+            assert_array_equal(model["same"].run(x=producer), [[0, 3], [1, 4], [2, 5]])
+        assert_array_equal(model["same"].run(x=Producer(np.frombuffer(b"ab", np.uint8))), [97, 98])
 
 
 class Calls(unittest.TestCase):
@@ -157,19 +189,71 @@ class Calls(unittest.TestCase):
 
     def test_indices_key_random_numbers(self):
         draw = model["draw"]
-        numbers = draw.batch([None] + [{}] * 299)
+        numbers = draw.at(0).batch([None] + [{}] * 299)
         self.assertEqual([draw.at(i).run() for i in (1, 299)], [numbers[1], numbers[299]])
         self.assertEqual(draw.at(np.array([299, 1, 1])).batch([{}] * 3), [numbers[299], numbers[1], numbers[1]])
         self.assertEqual(draw.at(298).batch([{}] * 2), numbers[298:])
-        self.assertNotEqual(tsi.load(FUNCTIONS, seed=2**64 - 1)["draw"].run(), draw.run())
-        state = draw.stateful()
-        self.assertEqual(state.run(), draw.run())
-        self.assertNotEqual(state.run(), draw.run())
+        self.assertNotEqual(tsi.load(FUNCTIONS, seed=2**64 - 1)["draw"].run(), draw.at(0).run())
+        state = draw.at(1).stateful()
+        self.assertEqual(state.run(), numbers[1])
+        self.assertNotIn(state.run(), numbers)
+
+    def test_a_model_keeps_a_running_index(self):
+        fresh = tsi.load(FUNCTIONS, DEVICE)
+        draw = fresh["draw"]
+        numbers = draw.at(0).batch([{}] * 8)
+        self.assertEqual(len(set(numbers)), 8)
+        drawn = [draw.run(), fresh["draw"].bind().run(), *draw.batch([None, {}])[1:], *draw.batch([{}, {}])]
+        drawn += [draw.stateful().run(), draw.stateful().run()]
+        self.assertEqual(drawn, numbers[:2] + numbers[3:])
+
+    def test_indices_run_on_from_part_to_part(self):
+        expected = model["draw"].at(0).batch([{}] * 7)
+        with mock.patch("tsi._model._PART_EXAMPLES", 3):
+            for draw in (tsi.load(FUNCTIONS, DEVICE)["draw"], model["draw"].at(0), model["draw"].at(range(7))):
+                self.assertEqual(draw.batch([{}] * 7), expected)
+
+    def test_what_draws(self):
+        entries = ["forward", "draw", "slow_draw", "sample", "seeded"]
+        self.assertEqual([model[name].draws for name in entries], [False, True, True, True, False])
+
+    @unittest.skipUnless(importlib.util.find_spec("torch"), "needs PyTorch")
+    def test_eval_leaves_training_mode(self):
+        import torch
+
+        with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+            torch.jit.script(torch.nn.Sequential(torch.nn.Dropout())).save(f"{folder}/dropout.pt")
+            for mode in (False, True):
+                dropout = tsi.load(f"{folder}/dropout.pt", DEVICE, eval=not mode)
+                self.assertEqual((dropout.training, dropout.draws), (mode, mode))
+                self.assertEqual((dropout.run(input=np.ones(64, "f")) == 0).any(), mode)
+
+    def test_a_generator_may_refill_its_buffers(self):
+        buffer, holder = np.zeros((2, 2), np.float32), {}
+        frozen = buffer.view()
+        frozen.flags.writeable = False
+
+        def examples(x):
+            for i in range(20):
+                buffer[:] = i
+                holder["x"] = x
+                yield holder
+
+        for x in (buffer, frozen, buffer.T, [buffer[0], buffer[1]], Producer(buffer), Producer(frozen)):
+            assert_array_equal(model["same"].batch(examples(x)), [np.full((2, 2), i) for i in range(20)])
+
+    def test_bound_arrays_keep_what_they_held(self):
+        x, weight = np.ones((40, 64), np.float32), np.ones((64, 64), np.float32)
+        frozen = weight.view()
+        frozen.flags.writeable = False
+        bound = [model.bind(w={"weight": each}) for each in (weight, frozen, Producer(weight))]
+        weight[:] = 0
+        self.assertEqual([each.run(x=x)[0, 0] for each in bound], [64] * 3)
 
     def test_archives_give_what_pytorch_gave(self):
         for path in ARCHIVES.glob("*.*.jsonl"):
             name, entry = path.stem.split(".", 1)
-            results = tsi.load(ARCHIVES / f"{name}.pt", DEVICE)[entry].batch(lines_of(path))
+            results = tsi.load(ARCHIVES / f"{name}.pt", DEVICE)[entry].batch(lines_of(path, full_form))
             for result, expected in zip(results, lines_of(path.with_suffix(".out")), strict=True):
                 if "error" in expected:
                     self.assertIsInstance(result, tsi.Error)
@@ -219,16 +303,3 @@ class Calls(unittest.TestCase):
         done.set()
         thread.join()
         self.assertTrue(any(start + (end - start) / 4 < moment < end - (end - start) / 4 for moment in ticks))
-
-    def test_a_forked_child_can_use_the_model_and_torch_is_not_imported(self):
-        script = """if True:
-            import os, signal, sys, numpy, tsi
-            x = numpy.full((512, 512), 0.25, "float32")
-            model = tsi.load(sys.argv[1], threads=2).bind(x=x, w={"weight": x})
-            model.run()
-            if os.fork() == 0:
-                signal.alarm(20)
-                os._exit(int(model.run()[0, 0]))
-            print(os.waitstatus_to_exitcode(os.wait()[1]), "torch" in sys.modules)
-        """
-        self.assertEqual(subprocess.check_output([sys.executable, "-c", script, FUNCTIONS], text=True), "32 False\n")

@@ -1,0 +1,66 @@
+"""From the library's values to Python's objects. Arrays share their memory."""
+
+import ctypes
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tsi import _library as c
+from tsi._handles import Error, Handle
+
+_LETTERS = {code: letter for letter, code in c.CODES.items()} | {c.CODE_BFLOAT: "u"}
+
+
+class _Elements(Handle):
+    """The base of an array that is a result."""
+
+    __array_interface__: dict[str, Any]
+
+
+def _to_array(address: int) -> NDArray[Any]:
+    view = c.as_tensor(address).contents
+    elements = _Elements(c.retain(address))
+    elements.__array_interface__ = {
+        "version": 3,
+        "data": (view.data, False),
+        "shape": tuple(view.shape[: view.ndim]),
+        "typestr": f"={_LETTERS[view.code]}{view.bits // 8}",
+    }
+    array = np.asarray(elements)
+    if view.code != c.CODE_BFLOAT:
+        return array
+    widened = array.astype(np.uint32)  # NumPy lacks bfloat16, which is the upper half of a float32.
+    widened <<= 16
+    return widened.view(np.float32)
+
+
+def read_text(reader: Callable[[int, Any], int | None], address: int) -> str:
+    length = ctypes.c_size_t()
+    start = reader(address, length)
+    return ctypes.string_at(start, length.value).decode(errors="replace") if start else ""
+
+
+def to_python(address: int) -> Any:
+    """An error is returned, not raised."""
+    kind = c.kind_of(address)
+    if kind == c.FLOAT:
+        return c.as_float(address)
+    if kind == c.INT:
+        return c.as_int(address)
+    if kind == c.TENSOR:
+        return _to_array(address)
+    if kind == c.BOOL:
+        return bool(c.as_int(address))
+    if kind == c.STRING:
+        return read_text(c.as_string, address)
+    if kind == c.NONE:
+        return None
+    if kind == c.ERROR:
+        kinds = {c.FAILED: "failed", c.CANCELLED: "failed", c.OUT_OF_MEMORY: "memory"}
+        return Error(read_text(c.as_string, address), kinds.get(c.as_int(address), "refused"))
+    items = [to_python(c.item(address, i)) for i in range(c.count(address))]
+    if kind == c.DICT:
+        return {to_python(c.key(address, i)): item for i, item in enumerate(items)}
+    return tuple(items) if kind == c.TUPLE else items

@@ -9,20 +9,23 @@ struct DLManagedTensor {
     void (*deleter)(struct DLManagedTensor *self);
 };
 
+enum { CODE_OPAQUE = 3 }; /* DLPack's kDLOpaqueHandle. */
+
 static uint8_t code_of(DType dtype)
 {
     if (dtype == DTYPE_BOOL) return TSI_CODE_BOOL;
     if (dtype == DTYPE_BFLOAT16) return TSI_CODE_BFLOAT;
     if (dtype == DTYPE_COMPLEX64) return TSI_CODE_COMPLEX;
-    if (dtype == DTYPE_UINT8) return TSI_CODE_UINT;
+    if (dtype == DTYPE_PLACEHOLDER) return CODE_OPAQUE;
+    if (dtype == DTYPE_UINT8 || dtype_is_wide_unsigned(dtype)) return TSI_CODE_UINT;
     return dtype_is_float(dtype) ? TSI_CODE_FLOAT : TSI_CODE_INT;
 }
 
 static bool find_dtype(const tsi_view *view, DType *dtype, Error *err)
 {
     for (*dtype = 0; view->lanes == 1 && *dtype < DTYPE_LIMIT; ++*dtype) {
-        if (dtype_is_valid(*dtype) && code_of(*dtype) == view->code && 8 * dtype_size(*dtype) == view->bits)
-            return true;
+        bool exists = dtype_is_valid(*dtype) || *dtype == DTYPE_PLACEHOLDER;
+        if (exists && code_of(*dtype) == view->code && 8 * dtype_size(*dtype) == view->bits) return true;
     }
     return error_set(err, "a tensor has a dtype that tsi lacks: DLPack code %d, %d bits, %d lanes", view->code,
                      view->bits, view->lanes);

@@ -11,7 +11,7 @@ typedef struct {
 /* For two dtypes that have no direct conversion. */
 static DType dtype_between(DType to, DType from)
 {
-    return working_dtype(from) != from ? working_dtype(from) : working_dtype(to);
+    return working_dtype(from) != from && from != DTYPE_UINT64 ? working_dtype(from) : working_dtype(to);
 }
 
 void convert_elements(const KernelSet *kernels, DType to, void *out, DType from, const void *in, int64_t count)

@@ -174,6 +174,12 @@ static void fill(const Tile *tile, const PointwiseStep *step, char *buffer)
     tile->kernels->move(&to, &from, 1, tile->rows * tile->columns, size);
 }
 
+/* The dtype to convert a step's result from. A uint64 is worked on as an int64, but is another number. */
+static DType result_dtype(const PointwiseStep *step)
+{
+    return step->dtype == DTYPE_UINT64 ? DTYPE_UINT64 : working_dtype(step->dtype);
+}
+
 /* Leaves in `out` what `in` would be once stored as `dtype`. The two may be the same if `dtype` is not a working one.
  */
 static void cast(const Tile *tile, DType dtype, void *out, DType from, const void *in)
@@ -212,7 +218,7 @@ static const void *run_step(const Tile *tile, int index)
         return load(tile, step->inputs[0], working_dtype(step->dtype), buffer);
     } else if (step->op == POINTWISE_CAST) {
         int input = step->inputs[0];
-        cast(tile, step->dtype, buffer, working_dtype(steps[input].dtype), tile->results[input].data);
+        cast(tile, step->dtype, buffer, result_dtype(&steps[input]), tile->results[input].data);
     } else {
         fill(tile, step, buffer);
     }
@@ -247,7 +253,7 @@ static void run_tile(Tile *tile)
     const Instruction *instruction = &plan->instructions[last];
     if (step->op == POINTWISE_CAST) {
         int input = step->inputs[0];
-        store(tile, working_dtype(plan->program->steps[input].dtype), tile->results[input].data);
+        store(tile, result_dtype(&plan->program->steps[input]), tile->results[input].data);
     } else if (instruction->formula) {
         char *out = instruction->is_native ? tile_in_place(tile, 0, (int64_t)dtype_size(step->dtype)) : NULL;
         char *buffer = tile_buffer(tile, instruction->buffer);

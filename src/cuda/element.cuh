@@ -27,9 +27,11 @@ template <> __device__ inline double load<double>(DType dtype, char *element)
 
 template <> __device__ inline int64_t load<int64_t>(DType dtype, char *element)
 {
-    if (dtype == DTYPE_INT64) return as<int64_t>(element);
+    if (dtype == DTYPE_INT64 || dtype == DTYPE_UINT64) return as<int64_t>(element);
     if (dtype == DTYPE_INT32) return as<int32_t>(element);
     if (dtype == DTYPE_INT16) return as<int16_t>(element);
+    if (dtype == DTYPE_UINT32) return as<uint32_t>(element);
+    if (dtype == DTYPE_UINT16) return as<uint16_t>(element);
     uint8_t byte = as<uint8_t>(element);
     if (dtype == DTYPE_BOOL) return byte != 0;
     return dtype == DTYPE_INT8 ? (int8_t)byte : byte;
@@ -53,11 +55,11 @@ __device__ inline void store(DType dtype, char *element, double value)
 
 __device__ inline void store(DType dtype, char *element, int64_t value)
 {
-    if (dtype == DTYPE_INT64)
+    if (dtype == DTYPE_INT64 || dtype == DTYPE_UINT64)
         as<int64_t>(element) = value;
-    else if (dtype == DTYPE_INT32)
+    else if (dtype == DTYPE_INT32 || dtype == DTYPE_UINT32)
         as<int32_t>(element) = (int32_t)value;
-    else if (dtype == DTYPE_INT16)
+    else if (dtype == DTYPE_INT16 || dtype == DTYPE_UINT16)
         as<int16_t>(element) = (int16_t)value;
     else
         as<uint8_t>(element) = dtype == DTYPE_BOOL ? value != 0 : (uint8_t)value;
@@ -66,11 +68,11 @@ __device__ inline void store(DType dtype, char *element, int64_t value)
 /* Keeps every bit, which a NaN that went through a float might not. */
 __device__ inline void copy_element(DType dtype, char *to, char *from)
 {
-    if (dtype == DTYPE_FLOAT32 || dtype == DTYPE_INT32)
+    if (dtype == DTYPE_FLOAT32 || dtype == DTYPE_INT32 || dtype == DTYPE_UINT32)
         as<int32_t>(to) = as<int32_t>(from);
-    else if (dtype == DTYPE_FLOAT64 || dtype == DTYPE_INT64)
+    else if (dtype == DTYPE_FLOAT64 || dtype == DTYPE_INT64 || dtype == DTYPE_UINT64)
         as<int64_t>(to) = as<int64_t>(from);
-    else if (dtype == DTYPE_FLOAT16 || dtype == DTYPE_BFLOAT16 || dtype == DTYPE_INT16)
+    else if (dtype == DTYPE_FLOAT16 || dtype == DTYPE_BFLOAT16 || dtype == DTYPE_INT16 || dtype == DTYPE_UINT16)
         as<int16_t>(to) = as<int16_t>(from);
     else
         *to = *from;
@@ -86,10 +88,12 @@ __device__ inline float narrowed(DType dtype, float value)
 
 __device__ inline int64_t narrowed(DType dtype, int64_t value)
 {
-    if (dtype == DTYPE_INT64) return value;
+    if (dtype == DTYPE_INT64 || dtype == DTYPE_UINT64) return value;
     if (dtype == DTYPE_BOOL) return value != 0;
     if (dtype == DTYPE_INT32) return (int32_t)value;
     if (dtype == DTYPE_INT16) return (int16_t)value;
+    if (dtype == DTYPE_UINT32) return (uint32_t)value;
+    if (dtype == DTYPE_UINT16) return (uint16_t)value;
     return dtype == DTYPE_INT8 ? (int8_t)value : (uint8_t)value;
 }
 
@@ -132,14 +136,19 @@ __device__ inline void store_number(DType dtype, char *element, Number number)
         store(dtype, element, number.integer);
 }
 
-__device__ inline int64_t truncated(int64_t value)
+__device__ inline int64_t truncated(int64_t value, DType)
 {
     return value;
 }
 
-template <class Real> __device__ int64_t truncated(Real value)
+__device__ inline int64_t truncated(uint64_t value, DType)
 {
-    return int_from_real(value);
+    return (int64_t)value;
+}
+
+template <class Real> __device__ int64_t truncated(Real value, DType to)
+{
+    return to == DTYPE_UINT64 ? (int64_t)unsigned_from_real(value) : int_from_real(value);
 }
 
 template <class T> __device__ Number converted(T value, DType to)
@@ -150,12 +159,13 @@ template <class T> __device__ Number converted(T value, DType to)
     else if (to == DTYPE_FLOAT64)
         number.real = (double)value;
     else
-        number.integer = to == DTYPE_BOOL ? value != 0 : narrowed(to, truncated(value));
+        number.integer = to == DTYPE_BOOL ? value != 0 : narrowed(to, truncated(value, to));
     return number;
 }
 
 __device__ inline Number cast_number(Number number, DType from, DType to)
 {
     if (is_single(from)) return converted(number.single, to);
+    if (from == DTYPE_UINT64) return converted((uint64_t)number.integer, to);
     return from == DTYPE_FLOAT64 ? converted(number.real, to) : converted(number.integer, to);
 }

@@ -1,5 +1,6 @@
 #include "io/json_write.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -70,6 +71,8 @@ static void write_element(DType dtype, const char *element, Text *out)
         text_append(out, ", ", 2);
         write_element(DTYPE_FLOAT32, element + sizeof(float), out);
         text_putc(out, ']');
+    } else if (dtype == DTYPE_UINT64) {
+        text_printf(out, "%" PRIu64, (uint64_t)element_load_int(dtype, element));
     } else if (!dtype_is_float(dtype)) {
         json_write_int(element_load_int(dtype, element), out);
     } else {

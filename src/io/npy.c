@@ -11,9 +11,10 @@
 enum { MAGIC_BYTES = sizeof MAGIC - 1, LENGTH_START = MAGIC_BYTES + 2, HEADER_ALIGNMENT = 64 };
 
 static const char *const dtype_codes[DTYPE_LIMIT] = {
-    [DTYPE_UINT8] = "u1", [DTYPE_INT8] = "i1",      [DTYPE_INT16] = "i2",   [DTYPE_INT32] = "i4",
-    [DTYPE_INT64] = "i8", [DTYPE_FLOAT16] = "f2",   [DTYPE_FLOAT32] = "f4", [DTYPE_FLOAT64] = "f8",
-    [DTYPE_BOOL] = "b1",  [DTYPE_COMPLEX64] = "c8",
+    [DTYPE_UINT8] = "u1",  [DTYPE_INT8] = "i1",      [DTYPE_INT16] = "i2",   [DTYPE_INT32] = "i4",
+    [DTYPE_INT64] = "i8",  [DTYPE_FLOAT16] = "f2",   [DTYPE_FLOAT32] = "f4", [DTYPE_FLOAT64] = "f8",
+    [DTYPE_BOOL] = "b1",   [DTYPE_COMPLEX64] = "c8", [DTYPE_UINT16] = "u2",  [DTYPE_UINT32] = "u4",
+    [DTYPE_UINT64] = "u8",
 };
 
 typedef struct {

@@ -184,9 +184,10 @@ static bool number_fits(Value number, DType dtype)
     if (dtype == DTYPE_BOOL || dtype == DTYPE_FLOAT64 || (dtype == DTYPE_INT64 && number.kind != VALUE_FLOAT))
         return true;
     if (dtype_is_float(dtype)) return !isfinite(value) || fabs(value) <= (dtype == DTYPE_FLOAT16 ? 65504 : FLT_MAX);
-    /* A negative int wraps into a uint8, as in PyTorch. */
-    if (dtype == DTYPE_UINT8) return value <= UINT8_MAX && value >= (number.kind == VALUE_FLOAT ? 0 : -UINT8_MAX);
     double limit = ldexp(1, 8 * (int)dtype_size(dtype) - 1);
+    /* A negative int wraps into an unsigned dtype, as in PyTorch. */
+    if (dtype == DTYPE_UINT8 || dtype_is_wide_unsigned(dtype))
+        return fabs(value) <= 2 * limit - 1 && (value >= 0 || number.kind != VALUE_FLOAT);
     return value >= -limit && value <= limit - 1;
 }
 

@@ -3,6 +3,7 @@
 
 #include "runtime/dict.h"
 #include "runtime/nested.h"
+#include "runtime/placeholder.h"
 #include "runtime/stagger.h"
 
 static bool is_ragged(const Op *op, int arg)
@@ -161,6 +162,15 @@ static void restore_identity(const Call *call, Value regrouped, Value *result)
     *result = value_retain(call->args[0]);
 }
 
+static bool take_argument(Call *attempt, Value value, bool ragged, Value *result, Error *err)
+{
+    if (!call_regroup(attempt, value, ragged, result, err)) return false;
+    if (result->kind != VALUE_TENSOR || !tensor_is_placeholder(result->tensor)) return true;
+    call_check_stored(attempt, result->tensor, err);
+    value_release(*result);
+    return false;
+}
+
 static bool apply_primitive(const Call *call, Value *result, Error *err)
 {
     const Op *op = call->op;
@@ -172,7 +182,7 @@ static bool apply_primitive(const Call *call, Value *result, Error *err)
     for (; ready < call->count; ready++) {
         if ((op->flags & OP_STRUCTURAL) && is_ragged(op, ready)) {
             args[ready] = value_retain(call->args[ready]);
-        } else if (!call_regroup(&attempt, call->args[ready], is_ragged(op, ready), &args[ready], err)) {
+        } else if (!take_argument(&attempt, call->args[ready], is_ragged(op, ready), &args[ready], err)) {
             break;
         }
     }

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/error.h"
+
 /* The numbers are PyTorch's: scripts and archives use them as ints. */
 typedef enum {
     DTYPE_UINT8 = 0,
@@ -18,6 +20,10 @@ typedef enum {
     DTYPE_COMPLEX64 = 9, /* See complex.h. */
     DTYPE_BOOL = 11,
     DTYPE_BFLOAT16 = 15,
+    DTYPE_PLACEHOLDER = 21, /* See placeholder.h. No script can name it. */
+    DTYPE_UINT16 = 27,
+    DTYPE_UINT32 = 28,
+    DTYPE_UINT64 = 29, /* Kernels take its bits for an int64's, so what needs their order is refused. */
     DTYPE_LIMIT
 } DType;
 
@@ -27,13 +33,16 @@ static inline size_t dtype_size(DType dtype)
 {
     switch (dtype) {
     case DTYPE_INT64:
+    case DTYPE_UINT64:
     case DTYPE_FLOAT64:
     case DTYPE_COMPLEX64:
         return 8;
     case DTYPE_INT32:
+    case DTYPE_UINT32:
     case DTYPE_FLOAT32:
         return 4;
     case DTYPE_INT16:
+    case DTYPE_UINT16:
     case DTYPE_FLOAT16:
     case DTYPE_BFLOAT16:
         return 2;
@@ -47,6 +56,11 @@ static inline bool dtype_is_float(DType dtype)
     return (dtype >= DTYPE_FLOAT16 && dtype <= DTYPE_FLOAT64) || dtype == DTYPE_BFLOAT16;
 }
 
+static inline bool dtype_is_wide_unsigned(DType dtype)
+{
+    return dtype >= DTYPE_UINT16;
+}
+
 static inline DTypeCategory dtype_category(DType dtype)
 {
     if (dtype == DTYPE_BOOL) return CATEGORY_BOOL;
@@ -58,10 +72,15 @@ bool dtype_is_valid(int64_t number);
 const char *dtype_name(DType dtype);                  /* "float32" */
 bool dtype_from_name(const char *name, DType *dtype); /* Also knows "float", "long" and the other old names. */
 DType dtype_promote(DType a, DType b);
+/* PyTorch mixes uint16, uint32 and uint64 with no other integer dtype, nor with bool. */
+bool dtype_check_promotion(DType a, DType b, Error *err);
+/* For an operation that depends on the order of elements, or on their signs. */
+bool dtype_check_ordered(DType dtype, const char *operation, Error *err);
 
 /* One element in host memory. Stores round to nearest even, truncate or wrap, as PyTorch's casts do.
- * A complex element is loaded as its real part. */
+ * A complex element is loaded as its real part, and a uint64 as an int wraps. */
 double element_load_float(DType dtype, const void *element);
 int64_t element_load_int(DType dtype, const void *element);
+bool element_check_int(DType dtype, const void *element, Error *err); /* Refuses one that would wrap. */
 void element_store_float(DType dtype, void *element, double value);
 void element_store_int(DType dtype, void *element, int64_t value);

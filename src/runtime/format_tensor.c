@@ -65,6 +65,7 @@ static int element_text(const Printer *printer, const char *element, char text[s
     if (!dtype_is_float(printer->dtype)) {
         long long integer = element_load_int(printer->dtype, element);
         if (printer->dtype == DTYPE_BOOL) return snprintf(text, ELEMENT_SIZE, "%s", integer ? "True" : "False");
+        if (printer->dtype == DTYPE_UINT64) return snprintf(text, ELEMENT_SIZE, "%llu", (unsigned long long)integer);
         return snprintf(text, ELEMENT_SIZE, "%lld", integer);
     }
     double number = element_load_float(printer->dtype, element);

@@ -78,6 +78,12 @@ HOST_DEVICE static inline int64_t int_from_real(double value)
     return value >= -limit && value < limit ? (int64_t)value : INT64_MIN;
 }
 
+HOST_DEVICE static inline uint64_t unsigned_from_real(double value)
+{
+    if (value >= 0x1p64) return 0;
+    return value >= 0x1p63 ? (uint64_t)value : (uint64_t)int_from_real(value);
+}
+
 HOST_DEVICE static inline uint32_t float_to_bits(float value)
 {
     uint32_t bits;

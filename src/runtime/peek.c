@@ -41,7 +41,8 @@ bool tensor_peek(Context *ctx, Value tensors, const Value *indices, int rank, Va
     Cohort *active = ctx->active;
     DType dtype = value_for(tensors, active->examples[0]).tensor->dtype;
     if (kind == VALUE_NONE) kind = dtype == DTYPE_BOOL ? VALUE_BOOL : dtype_is_float(dtype) ? VALUE_FLOAT : VALUE_INT;
-    if (dtype == DTYPE_COMPLEX64 || (kind == VALUE_INT && dtype_is_float(dtype))) return false;
+    bool is_unusual = dtype == DTYPE_COMPLEX64 || dtype == DTYPE_UINT64 || dtype == DTYPE_PLACEHOLDER;
+    if (is_unusual || (kind == VALUE_INT && dtype_is_float(dtype))) return false;
     bool varies = value_differs(tensors);
     for (int d = 0; d < rank; d++)
         varies |= indices[d].kind == VALUE_LANES;

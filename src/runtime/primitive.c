@@ -23,7 +23,8 @@ bool call_fail(Call *call, int example, Error *err)
 bool call_check_stored(Call *call, const Tensor *tensor, Error *err)
 {
     const Cohort *active = call->ctx->active;
-    if (!call->ctx->has_resized || (tensor->storage && !tensor->storage->resized)) return true;
+    bool may_be_short = call->ctx->has_resized && (!tensor->storage || tensor->storage->resized);
+    if (!may_be_short && tensor->dtype != DTYPE_PLACEHOLDER) return true;
     for (int lane = 0; lane < active->count; lane++) {
         int example = active->examples[lane];
         if (!tensor_check_stored(tensor, example, err) && !call_fail(call, example, err)) return false;

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "runtime/context.h"
+#include "runtime/placeholder.h"
 
 static bool storages_differ(Storage *const *storages, int count)
 {
@@ -157,6 +158,7 @@ void tensor_addresses(const Tensor *tensor, const Cohort *active, char **restric
 
 bool tensor_check_stored(const Tensor *tensor, int example, Error *err)
 {
+    if (tensor_is_placeholder(tensor)) return placeholder_refuse(tensor, example, err);
     const Storage *storage = tensor_storage(tensor, example);
     if (!storage->resized) return true;
     Layout layout;

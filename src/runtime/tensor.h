@@ -113,7 +113,7 @@ static inline void tensor_layout(const Tensor *tensor, int example, Layout *layo
     }
 }
 
-/* Fails if the example's storage has been resized, and no longer holds all the elements. */
+/* Fails if the example's storage has been resized, and no longer holds all the elements, or for a placeholder. */
 bool tensor_check_stored(const Tensor *tensor, int example, Error *err);
 /* One example's elements as a contiguous host tensor. */
 Tensor *tensor_to_host(Context *ctx, const Tensor *tensor, int example, Error *err);

@@ -47,7 +47,8 @@ DType pick_real_dtype(void)
 
 DType pick_dtype(void)
 {
-    static const DType dtypes[] = {DTYPE_UINT8, DTYPE_INT8, DTYPE_INT16, DTYPE_INT32, DTYPE_INT64, DTYPE_BOOL};
+    static const DType dtypes[] = {DTYPE_UINT8, DTYPE_INT8,   DTYPE_INT16,  DTYPE_INT32, DTYPE_INT64,
+                                   DTYPE_BOOL,  DTYPE_UINT16, DTYPE_UINT32, DTYPE_UINT64};
     return pick(0, 1) ? pick_real_dtype() : dtypes[pick(0, COUNT_OF(dtypes) - 1)];
 }
 

@@ -137,6 +137,7 @@ bool tensor_as_number(Context *ctx, const Tensor *tensor, Value *number, Error *
         int64_t integer = element_load_int(host->dtype, element);
         *number = host->dtype == DTYPE_BOOL ? value_bool(integer != 0) : value_int(integer);
     }
+    bool fits = element_check_int(host->dtype, element, err);
     tensor_release(host);
-    return true;
+    return fits;
 }

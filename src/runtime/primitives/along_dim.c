@@ -128,7 +128,10 @@ static bool scatter(Call *call, Value *result, Error *err)
                          dtype_name(target->dtype));
     }
     Along along;
-    Tensor *index = call_choice(call, 4, names, &along.combine, err) ? take_index(call, &along, err) : NULL;
+    if (!call_choice(call, 4, names, &along.combine, err)) return false;
+    bool is_extreme = along.combine == COMBINE_MAX || along.combine == COMBINE_MIN;
+    if (is_extreme && !dtype_check_ordered(target->dtype, names[along.combine], err)) return false;
+    Tensor *index = take_index(call, &along, err);
     Tensor *inputs[] = {target, index ? tensor_apart_from(call, values, target, err) : NULL, NULL};
     if (inputs[1]) inputs[2] = tensor_apart_from(call, index, target, err);
     Job job = {call, scatter_rule, scatter_kernel, &along, .input_count = 3, .inputs = inputs, .writes = true};

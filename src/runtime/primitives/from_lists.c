@@ -44,22 +44,23 @@ static bool visit_tensor(Walk *walk, const Tensor *tensor, Error *err)
 {
     Layout layout;
     tensor_layout(tensor, walk->example, &layout);
+    if (!tensor_check_stored(tensor, walk->example, err)) return false;
     if (layout_numel(&layout) != 1)
         return error_set(err, "torch.tensor takes only tensors of one element in a list; use torch.stack");
-    if (!walk->next)
-        return tensor_check_stored(tensor, walk->example, err) && visit_number(walk, value_none(), tensor->dtype);
+    if (!walk->next) return visit_number(walk, value_none(), tensor->dtype);
     if (tensor->dtype == DTYPE_COMPLEX64)
         return error_set(err, "torch.tensor takes no complex tensors; use torch.stack");
     Tensor *host = tensor_to_host(walk->ctx, tensor, walk->example, err);
     if (!host) return false;
     const char *element = host->storage->data;
     bool real = dtype_is_float(host->dtype);
+    bool ok = walk->dtype == DTYPE_UINT64 || element_check_int(host->dtype, element, err);
     visit_number(walk,
                  real ? value_float(element_load_float(host->dtype, element))
                       : value_int(element_load_int(host->dtype, element)),
                  host->dtype);
     tensor_release(host);
-    return true;
+    return ok;
 }
 
 static bool visit(Walk *walk, Value data, int dim, Error *err)

@@ -109,6 +109,8 @@ static Tensor *join_by_item(Call *call, Join *join, Error *err)
     Job whole = {call, total_rule, NULL, join, .result_count = 1, .dtypes = {DTYPE_BOOL}};
     for (size_t i = 0; i < list->count; i++) {
         pieces[i] = list->items[i].tensor;
+        if (!call_check_stored(call, pieces[i], err)) return NULL;
+        if (i > 0 && !dtype_check_promotion(whole.dtypes[0], pieces[i]->dtype, err)) return NULL;
         whole.dtypes[0] = dtype_promote(whole.dtypes[0], pieces[i]->dtype);
         whole.ragged |= pieces[i]->shape_step != 0;
         whole.varies |= tensor_varies(pieces[i]);
@@ -216,7 +218,7 @@ static Tensor *join_list(Call *call, Join join, Error *err)
         if (call->ctx->has_resized && !pieces_are_stored(call, list, err)) return NULL;
         size_t piece_count;
         const Tensor *model = common_kind(call->ctx->active, list, &piece_count);
-        if (model) return join_by_piece(call, &join, model, piece_count, err);
+        if (model && model->dtype != DTYPE_PLACEHOLDER) return join_by_piece(call, &join, model, piece_count, err);
     }
     if (!call_regroup(call, list, false, &join.list, err)) return NULL;
     Tensor *joined = join_by_item(call, &join, err);

@@ -143,17 +143,61 @@ static bool earlier_shapes_fit(Builder *builder, const FusedStep *step, Error *e
     return fit;
 }
 
-static bool check_exponent(Builder *builder, const FusedStep *step, Error *err)
+/* Fails the examples for which this operand of the step is a negative number. */
+static bool refuse_negative(Builder *builder, const FusedStep *step, int operand, const char *message, Error *err)
 {
+    if (builder->terms[step->inputs[operand]].standing != STANDING_NUMBER) return true;
     Call *call = builder->call;
     const Cohort *active = call->ctx->active;
     for (int lane = 0; lane < active->count; lane++) {
-        if (call_int(call, step->inputs[1], active->examples[lane]) >= 0) continue;
+        if (call_int(call, step->inputs[operand], active->examples[lane]) >= 0) continue;
         if (!call->groups && !earlier_shapes_fit(builder, step, err)) return false;
-        error_at(err, step->span, "an integer tensor cannot be raised to a negative integer power");
+        error_at(err, step->span, "%s", message);
         if (!call_fail(call, active->examples[lane], err)) return false;
     }
     return !call->groups;
+}
+
+static bool check_numbers(Builder *builder, const FusedStep *step, PointwiseOp formula, DType dtype, Error *err)
+{
+    static const char power[] = "an integer tensor cannot be raised to a negative integer power";
+    static const char order[] = "a uint64 tensor cannot be compared with a negative number";
+    if (step->op == POINTWISE_pow && !dtype_is_float(dtype)) return refuse_negative(builder, step, 1, power, err);
+    return formula == step->op ||
+           (refuse_negative(builder, step, 0, order, err) && refuse_negative(builder, step, 1, order, err));
+}
+
+/* Formulas take a uint64's bits for an int64's. Gives the one that is right for them, or POINTWISE_FORMULAS. */
+static PointwiseOp formula_for_uint64(PointwiseOp op)
+{
+    switch (op) {
+    case POINTWISE_lt:
+        return POINTWISE__unsigned_lt;
+    case POINTWISE_le:
+        return POINTWISE__unsigned_le;
+    case POINTWISE_gt:
+        return POINTWISE__unsigned_gt;
+    case POINTWISE_ge:
+        return POINTWISE__unsigned_ge;
+    case POINTWISE_add:
+    case POINTWISE_sub:
+    case POINTWISE_mul:
+    case POINTWISE_square:
+    case POINTWISE_eq:
+    case POINTWISE_ne:
+    case POINTWISE_bitwise_and:
+    case POINTWISE_bitwise_or:
+    case POINTWISE_bitwise_xor:
+    case POINTWISE__where:
+        return op;
+    default:
+        return POINTWISE_FORMULAS;
+    }
+}
+
+static bool check_promotion(const Term *a, const Term *b, Error *err)
+{
+    return a->standing != b->standing || dtype_check_promotion(a->dtype, b->dtype, err);
 }
 
 static bool check_dtypes(const Builder *builder, const FusedStep *step, DType dtype, Error *err)
@@ -169,7 +213,12 @@ static bool check_dtypes(const Builder *builder, const FusedStep *step, DType dt
         return error_at(err, step->span, "%s is not defined for %s tensors", name, dtype_name(dtype));
     if (rule == RULE_SELECT && first->dtype != DTYPE_BOOL && first->dtype != DTYPE_UINT8)
         return error_at(err, step->span, "a condition or mask must be bool, but is %s", dtype_name(first->dtype));
-    return true;
+    const Term *promoted = &builder->terms[step->inputs[rule == RULE_SELECT]];
+    if (!dtype_is_wide_unsigned(promoted->dtype) && !dtype_is_wide_unsigned(last->dtype)) return true;
+    bool has_formula = formula_for_uint64(step->op) != POINTWISE_FORMULAS;
+    if (check_promotion(promoted, last, err) && (has_formula || dtype_check_ordered(dtype, name, err))) return true;
+    err->span = step->span;
+    return false;
 }
 
 static bool emit_step(Builder *builder, int index, Error *err)
@@ -186,13 +235,14 @@ static bool emit_step(Builder *builder, int index, Error *err)
         if (!earlier_shapes_fit(builder, step, &earlier)) *err = earlier;
         return false;
     }
-    bool integer_power = step->op == POINTWISE_pow && !dtype_is_float(dtype);
-    if (integer_power && terms[step->inputs[1]].standing == STANDING_NUMBER && !check_exponent(builder, step, err))
-        return false;
+    PointwiseStep formula = {.op = dtype == DTYPE_UINT64 ? formula_for_uint64(step->op) : step->op, .dtype = dtype};
+    if (!check_numbers(builder, step, formula.op, dtype, err)) return false;
     if (rule == RULE_DIVISION && !dtype_is_float(dtype) && !builder->division) builder->division = step;
 
     Term result = {.dtype = rule == RULE_COMPARE ? DTYPE_BOOL : dtype, .standing = STANDING_ZERO_DIM, .input = -1};
-    PointwiseStep formula = {.op = step->op, .dtype = dtype};
+    /* A number must not wrap, as 65536 would in `x % 65536`. PyTorch lets it only in a test for equality. */
+    bool is_equality = step->op == POINTWISE_eq || step->op == POINTWISE_ne;
+    if ((dtype == DTYPE_UINT16 || dtype == DTYPE_UINT32) && !is_equality) formula.dtype = DTYPE_INT64;
     for (int i = 0; i < arity; i++) {
         Standing standing = terms[step->inputs[i]].standing;
         if (standing == STANDING_TENSOR) result.standing = standing;
@@ -331,10 +381,9 @@ bool pointwise_run_fused(Call *call, Value *result, Error *err)
 
 static bool result_type(Call *call, Value *result, Error *err)
 {
-    (void)err;
     Term a = term_of(call->args[0], call_first(call)), b = term_of(call->args[1], call_first(call));
     *result = (Value){.kind = VALUE_DTYPE, .i = promoted_dtype(&a, &b)};
-    return true;
+    return check_promotion(&a, &b, err);
 }
 
 #define PARAMETERS_1 "(self: Tensor)"

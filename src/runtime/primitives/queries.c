@@ -76,6 +76,7 @@ static bool about_dtypes(Call *call, Value *result, Error *err)
 {
     DType a, b;
     if (!call_dtype(call, 0, &a, err) || !call_dtype(call, call->count - 1, &b, err)) return false;
+    if (call->op->variant == PROMOTE_TYPES && !dtype_check_promotion(a, b, err)) return false;
     const Value answers[] = {
         [PROMOTE_TYPES] = {.kind = VALUE_DTYPE, .i = dtype_promote(a, b)},
         [CAN_CAST] = value_bool(dtype_category(a) <= dtype_category(b)),

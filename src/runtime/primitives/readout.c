@@ -21,7 +21,7 @@ static bool read_number(const Readout *readout, const char *element, Value *resu
     DType dtype = readout->tensor->dtype;
     if (readout->kind == VALUE_INT && !dtype_is_float(dtype)) {
         *result = value_int(element_load_int(dtype, element));
-        return true;
+        return element_check_int(dtype, element, err);
     }
     double number = element_load_float(dtype, element);
     if (readout->kind == VALUE_INT && !(number >= -0x1p63 && number < 0x1p63))

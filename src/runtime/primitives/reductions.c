@@ -48,6 +48,12 @@ static bool reduce_kernel(const Job *job, Backend *backend, const Launch *launch
     return backend->reduce(backend, launch, combine, err);
 }
 
+static bool check_combine(const Call *call, Combine combine, Error *err)
+{
+    bool is_extreme = combine == COMBINE_MAX || combine == COMBINE_MIN;
+    return !is_extreme || dtype_check_ordered(call->args[0].tensor->dtype, combine_names[combine], err);
+}
+
 /* A job on the first argument, whose results are its values and, if `variant` is 2, their indices. */
 static Job job_along(Call *call)
 {
@@ -61,7 +67,8 @@ static bool reduce(Call *call, Value *result, Error *err)
 {
     Reduction reduction = {.keep = call->args[3].i};
     int rank = call->args[0].tensor->rank;
-    if (!call_choice(call, 1, combine_names, &reduction.combine, err)) return false;
+    if (!call_choice(call, 1, combine_names, &reduction.combine, err) || !check_combine(call, reduction.combine, err))
+        return false;
     if (call->args[2].kind == VALUE_INT) {
         int dim;
         if (!dim_wrap(call->args[2].i, rank, &dim, err)) return false;
@@ -188,7 +195,7 @@ static bool require_float(const Tensor *tensor, const char *what, Error *err)
 static bool scan(Call *call, Value *result, Error *err)
 {
     Rows rows = {0};
-    if (!call_choice(call, 1, combine_names, &rows.mode, err)) return false;
+    if (!call_choice(call, 1, combine_names, &rows.mode, err) || !check_combine(call, rows.mode, err)) return false;
     if (rows.mode == COMBINE_LOGSUMEXP && !require_float(call->args[0].tensor, "logcumsumexp", err)) return false;
     return run_on_rows(call, scan_kernel, 2, rows, result, err);
 }
@@ -200,7 +207,8 @@ static bool sort_kernel(const Job *job, Backend *backend, const Launch *launch, 
 
 static bool sort(Call *call, Value *result, Error *err)
 {
-    return run_on_rows(call, sort_kernel, 1, (Rows){.mode = (int)call->args[2].i, .count_arg = 3}, result, err);
+    return dtype_check_ordered(call->args[0].tensor->dtype, "sorting", err) &&
+           run_on_rows(call, sort_kernel, 1, (Rows){.mode = (int)call->args[2].i, .count_arg = 3}, result, err);
 }
 
 static bool softmax_kernel(const Job *job, Backend *backend, const Launch *launch, Error *err)

@@ -63,7 +63,7 @@ def _pool(padded: Tensor, window: _Window, combine: str) -> Tensor:
 def _below_all(input: Tensor) -> Scalar:
     if input.is_floating_point():
         return -math.inf
-    return 0 if input.dtype == torch.uint8 else -1 << (8 * input.element_size() - 1)
+    return 0 if _is_unsigned(input.dtype) else -1 << (8 * input.element_size() - 1)
 
 
 # The place is that of the first maximum, or of the last NaN. Padding has the place -1, and is never chosen.

@@ -191,7 +191,7 @@ def is_tensor(obj: Any) -> bool:
 
 
 def is_signed(self: Tensor) -> bool:
-    return self.dtype != torch.bool and self.dtype != torch.uint8
+    return self.dtype != torch.bool and not _is_unsigned(self.dtype)
 
 
 def is_nonzero(self: Tensor) -> bool:

@@ -44,11 +44,21 @@ def iinfo(type: dtype) -> _iinfo:
         return _iinfo(8, 127, -128)
     if type == torch.uint8:
         return _iinfo(8, 255, 0)
+    if type == torch.uint16:
+        return _iinfo(16, 65535, 0)
+    if type == torch.uint32:
+        return _iinfo(32, 4294967295, 0)
+    if type == torch.uint64:
+        raise TypeError("iinfo: the largest torch.uint64 is too large for an int")
     raise TypeError(f"iinfo: {type} is not an integer dtype")
 
 
 def get_default_dtype() -> dtype:
     return torch.float32
+
+
+def _is_unsigned(type: dtype) -> bool:
+    return type == torch.uint8 or type == torch.uint16 or type == torch.uint32 or type == torch.uint64
 
 
 def _dtype_or(wanted: Optional[dtype], otherwise: dtype) -> dtype:

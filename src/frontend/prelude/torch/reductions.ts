@@ -37,7 +37,7 @@ def _reduce_over(x: Tensor, combine: str, dims: Optional[List[int]], keepdim: bo
 # Sums and products of integers and bools are int64.
 def _accumulated(x: Tensor, wanted: Optional[dtype]) -> Tensor:
     if wanted is None:
-        return _cast(x, torch.promote_types(x.dtype, torch.int64))
+        return _cast(x, torch.int64 if torch.can_cast(x.dtype, torch.int64) else x.dtype)
     return _cast(x, wanted)
 
 

@@ -9,6 +9,7 @@
 #include "cli/diff.h"
 #include "cli/output.h"
 #include "cli/report.h"
+#include "io/lines.h"
 #include "model/model.h"
 
 /* NAME.ts, and the files that may stand beside it. */

@@ -1,10 +1,14 @@
 #include "io/json.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/foreign.h"
+#include "io/json_memory.h"
 #include "io/json_write.h"
 #include "io/lines.h"
 
@@ -54,17 +58,18 @@ static size_t token_end(const char *bytes, size_t length, size_t start)
     return end;
 }
 
-static json_t *parse_with_wide_numbers(const char *bytes, size_t length, json_error_t *problem)
+static json_t *parse_with_wide_numbers(const char *bytes, size_t length, JsonMemory *memory, json_error_t *problem)
 {
     Text marked = {0};
-    for (size_t start = 0, end; start < length; start = end) {
+    for (size_t start = 0, end; start < length && !marked.failed; start = end) {
         end = token_end(bytes, length, start);
         bool wide = bytes[start] != '"' && is_wide_token(bytes + start, end - start);
         if (wide) text_puts(&marked, "\"" WIDE_MARK_ESCAPED);
         text_append(&marked, bytes + start, end - start);
         if (wide) text_putc(&marked, '"');
     }
-    bool changed = !marked.failed && marked.length != length;
+    memory->ran_out |= marked.failed;
+    bool changed = !memory->ran_out && marked.length != length;
     json_t *json = changed ? json_loadb(marked.data, marked.length, PARSE_FLAGS, problem) : NULL;
     if (changed) problem->column = 0; /* It would count the marks. */
     text_free(&marked);
@@ -75,7 +80,6 @@ static void report_syntax(const json_error_t *problem, const char *name, int64_t
 {
     int valid = (int)utf8_valid_length(problem->text, strlen(problem->text));
     error_set(err, "invalid JSON: %.*s", valid, problem->text);
-    if (json_error_code(problem) == json_error_out_of_memory) error_out_of_memory(err);
     if (json_error_code(problem) == json_error_invalid_utf8) error_set(err, "this is not UTF-8; save it as UTF-8");
     if (!name) return;
     long long line = first_line + (problem->line > 0 ? problem->line - 1 : 0);
@@ -90,10 +94,26 @@ json_t *json_parse(const char *bytes, size_t length, const char *name, int64_t f
 {
     size_t mark = byte_order_mark_length(bytes, length);
     json_error_t problem;
+    JsonMemory memory;
+    json_memory_begin(&memory);
     json_t *json = json_loadb(bytes + mark, length - mark, PARSE_FLAGS, &problem);
-    if (!json) json = parse_with_wide_numbers(bytes + mark, length - mark, &problem);
+    if (!json && !memory.ran_out) json = parse_with_wide_numbers(bytes + mark, length - mark, &memory, &problem);
+    json_memory_end();
+    if (memory.ran_out) {
+        json_decref(json);
+        error_fill(err, ERROR_MEMORY, (Span){0}, "out of memory, while reading %zu bytes of JSON", length);
+        if (name) error_prefix(err, "%s:%lld", name, (long long)first_line);
+        return NULL;
+    }
     if (!json) report_syntax(&problem, name, first_line, err);
     return json;
+}
+
+json_t *json_parse_file(const char *bytes, size_t length, const char *path, Error *err)
+{
+    bool ok = (length > 0 || error_set(err, "%s is empty", path)) && check_is_text(bytes, length, path, err) &&
+              (length <= MAX_TEXT_BYTES || error_set(err, "%s is over the limit of 1 GiB for JSON", path));
+    return ok ? json_parse(bytes, length, path, 1, err) : NULL;
 }
 
 const char *json_wide_number(const json_t *json)
@@ -139,6 +159,29 @@ bool json_as_float(const json_t *json, double *number)
         text = json_string_value(json);
     if (text) *number = strtod(text, NULL);
     return text != NULL;
+}
+
+static bool equals_integer(const json_t *json, double number)
+{
+    if (json_is_integer(json)) return number < 0x1p63 && (json_int_t)number == json_integer_value(json);
+    char digits[DBL_MAX_10_EXP + sizeof "-1"];
+    snprintf(digits, sizeof digits, "%.0f", number);
+    return strcmp(digits, json_wide_number(json)) == 0;
+}
+
+bool json_check_rounding(const json_t *json, double rounded, const char *type, Error *err)
+{
+    const char *text = json_string_value(json), *wide = json_wide_number(json);
+    if (wide) text = wide;
+    bool overflows = isinf(rounded) && !(text && names_non_finite(text, strlen(text)));
+    bool is_integer = json_is_integer(json) || json_is_wide_integer(json);
+    if (!overflows && (!is_integer || equals_integer(json, rounded))) return true;
+    char wanted[SHOWN_BYTES];
+    snprintf(wanted, sizeof wanted, "a value that fits %s", type);
+    json_mismatch(wanted, json, err);
+    if (overflows) return error_set(err, "%s, which would become infinite", err->message);
+    return error_set(err, "%s, which would become %.0f; to have it rounded, write it with a decimal point",
+                     err->message, rounded);
 }
 
 bool json_mismatch(const char *wanted, const json_t *json, Error *err)

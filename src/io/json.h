@@ -8,6 +8,7 @@
 /* Also accepts what Python writes: NaN, Infinity, and numbers of any size. Messages start with `name`, if it is not
  * NULL, and a place that counts lines from `first_line`. */
 json_t *json_parse(const char *bytes, size_t length, const char *name, int64_t first_line, Error *err);
+json_t *json_parse_file(const char *bytes, size_t length, const char *path, Error *err); /* Names any other format. */
 
 /* The text of such a number, or NULL for any other value. Test this before json_is_string, which is true of them. */
 const char *json_wide_number(const json_t *json);
@@ -19,6 +20,8 @@ bool json_is_wide_integer(const json_t *json);
 bool json_as_int(const json_t *json, int64_t *integer);
 /* Tables write 1200 as 1200.0. From 2^53 on, a float may be the rounding of another integer, and is not taken. */
 bool float_as_int(double number, int64_t *integer);
+/* `rounded` is what a float type made of the number. Refuses an overflow, and an integer that has changed. */
+bool json_check_rounding(const json_t *json, double rounded, const char *type, Error *err);
 
 /* Fills `err` with "expected WANTED, got ...", and is false. */
 bool json_mismatch(const char *wanted, const json_t *json, Error *err);

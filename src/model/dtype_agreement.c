@@ -10,8 +10,8 @@ enum { MAX_PLACES = 1 << 16 };
 /* The first tensor at a place. */
 typedef struct Sighting {
     DType dtype;
-    int64_t line, example; /* The items of a JSON array may share a line. */
-    bool is_mixed;         /* The place is a whole list, whose items differed in that example. */
+    int64_t line, item;
+    bool is_mixed; /* The place is a whole list, whose items differed in that example. */
 } Sighting;
 
 static bool remember(DTypeAgreement *agreement, Value place, Sighting sighting, Error *err)
@@ -24,17 +24,17 @@ static bool remember(DTypeAgreement *agreement, Value place, Sighting sighting, 
     return true;
 }
 
-static bool refuse(const char *place, const Sighting *first, const Sighting *later, const char *name, Error *err)
+static bool refuse(const char *place, const Sighting *first, DType later, Error *err)
 {
     return error_set(err,
-                     "%s:%lld: '%s' reads as %s here, but as %s on line %lld; say which is meant, as in "
+                     "'%s' reads as %s here, but as %s %s %lld; say which is meant, as in "
                      "--dtype %.*s=%s, or write tensors in full, with \"dtype\", \"shape\" and \"data\"",
-                     name, (long long)later->line, place, dtype_name(later->dtype), dtype_name(first->dtype),
-                     (long long)first->line, (int)strcspn(place, "[."), place,
-                     dtype_name(dtype_promote(first->dtype, later->dtype)));
+                     place, dtype_name(later), dtype_name(first->dtype), first->item > 0 ? "in example" : "on line",
+                     (long long)(first->item > 0 ? first->item : first->line), (int)strcspn(place, "[."), place,
+                     dtype_name(dtype_promote(first->dtype, later)));
 }
 
-static bool add_sighting(DTypeAgreement *agreement, const char *place, Sighting sighting, const char *name, Error *err)
+static bool add_sighting(DTypeAgreement *agreement, const char *place, Sighting sighting, Error *err)
 {
     Value key;
     if (!string_new(place, strlen(place), &key, err)) return false;
@@ -45,21 +45,21 @@ static bool add_sighting(DTypeAgreement *agreement, const char *place, Sighting 
 
     Sighting *first = &agreement->sightings[position->i];
     if (first->dtype == sighting.dtype || first->is_mixed) return true;
-    first->is_mixed = first->example == sighting.example;
-    return first->is_mixed || refuse(place, first, &sighting, name, err);
+    first->is_mixed = first->line == sighting.line && first->item == sighting.item;
+    return first->is_mixed || refuse(place, first, sighting.dtype, err);
 }
 
-bool dtype_agreement_add(DTypeAgreement *agreement, const Text *inferred, const char *name, int64_t line, Error *err)
+bool dtype_agreement_add(DTypeAgreement *agreement, const Task *task, Error *err)
 {
+    const Text *inferred = &task->inferred;
     Text *last = &agreement->last;
     if (inferred->length == 0) return true;
     if (inferred->length == last->length && memcmp(inferred->data, last->data, last->length) == 0) return true;
     if (agreement->places.kind == VALUE_NONE && !list_new(NULL, VALUE_DICT, 0, &agreement->places, err)) return false;
-    agreement->examples++;
     for (const char *record = inferred->data; record < inferred->data + inferred->length;) {
-        Sighting sighting = {.dtype = (DType)record[0], .line = line, .example = agreement->examples};
+        Sighting sighting = {.dtype = (DType)record[0], .line = task->line_number, .item = task->item_number};
         const char *place = record + 1;
-        if (!add_sighting(agreement, place, sighting, name, err)) return false;
+        if (!add_sighting(agreement, place, sighting, err)) return false;
         record = place + strlen(place) + 1;
     }
     text_clear(last);

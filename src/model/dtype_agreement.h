@@ -4,17 +4,16 @@
  * one dtype, the list as a whole is a place too. */
 #pragma once
 
-#include "io/json_read.h"
+#include "model/task.h"
 
 /* Start from `{0}`. */
 typedef struct {
     Value places; /* A dict, from a place to its position among the sightings. */
     struct Sighting *sightings;
     size_t count, capacity;
-    int64_t examples;
     Text last; /* What the line before inferred. Most lines repeat it. */
 } DTypeAgreement;
 
-/* Takes the lines in order. `inferred` is as JsonOptions describes it, and `name` is the file's. */
-bool dtype_agreement_add(DTypeAgreement *agreement, const Text *inferred, const char *name, int64_t line, Error *err);
+/* Takes the tasks in order. Task.inferred is as JsonOptions describes it. */
+bool dtype_agreement_add(DTypeAgreement *agreement, const Task *task, Error *err);
 void dtype_agreement_destroy(DTypeAgreement *agreement);

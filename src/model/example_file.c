@@ -20,14 +20,39 @@ ReadStatus example_file_read(ExampleFile *file, double *patience, Task *task, Er
 {
     ReadStatus status = line_reader_next(&file->lines, patience, &task->input, err);
     task->line_number = file->lines.line_number;
+    task->item_number = file->lines.item_number;
     return status;
+}
+
+static bool blame(const ExampleFile *file, const Task *task, Error *err)
+{
+    if (task->item_number > 0) error_prefix(err, "example %lld of the array", (long long)task->item_number);
+    error_prefix(err, "%s:%lld", file->lines.name, (long long)task->line_number);
+    return false;
+}
+
+static json_t *parse(const ExampleFile *file, const Task *task, Error *err)
+{
+    bool is_line = task->item_number == 0; /* An item's columns are not the file's. */
+    const char *name = is_line ? file->lines.name : NULL;
+    json_t *json = json_parse(task->input.data, task->input.length, name, task->line_number, err);
+    if (json) return json;
+    if (!is_line) {
+        blame(file, task, err);
+    } else if (err->kind != ERROR_MEMORY) {
+        error_set(err, "%s; each line must be one whole JSON object", err->message);
+    }
+    return NULL;
 }
 
 static bool decode(const ExampleFile *file, const PathGuard *guard, Task *task, Error *err)
 {
-    if (task->input.failed) return error_out_of_memory(err);
-    json_t *json = json_parse(task->input.data, task->input.length, file->lines.name, task->line_number, err);
-    if (!json) return error_set(err, "%s; each line must be one whole JSON object", err->message);
+    if (task->input.failed) {
+        error_out_of_memory(err);
+        return blame(file, task, err);
+    }
+    json_t *json = parse(file, task, err);
+    if (!json) return false;
     const json_t *id = json_object_get(json, "id");
     if (id) json_echo(id, &task->label);
     task->own = mem_zeroed(file->arguments->entry->param_count, sizeof *task->own, err);
@@ -35,9 +60,8 @@ static bool decode(const ExampleFile *file, const PathGuard *guard, Task *task, 
     bool ok = task->own && arguments_read_object(file->arguments, json, &options, task->own, &task->remarks, err) &&
               arguments_check_complete(file->arguments, task->own, err) &&
               (!(task->label.failed || task->inferred.failed) || error_out_of_memory(err));
-    if (!ok) error_prefix(err, "%s:%lld", file->lines.name, (long long)task->line_number);
     json_decref(json);
-    return ok;
+    return ok || blame(file, task, err);
 }
 
 void example_file_decode(const ExampleFile *file, const PathGuard *guard, Task *task)
@@ -48,6 +72,5 @@ void example_file_decode(const ExampleFile *file, const PathGuard *guard, Task *
 
 bool example_file_check(ExampleFile *file, const Task *task, Error *err)
 {
-    return task->failure ||
-           dtype_agreement_add(&file->dtypes, &task->inferred, file->lines.name, task->line_number, err);
+    return task->failure || dtype_agreement_add(&file->dtypes, task, err) || blame(file, task, err);
 }

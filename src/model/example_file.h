@@ -1,7 +1,7 @@
-/* example_file.h: tasks from JSON Lines. These are a Stream's `read`, `decode` and `check`. */
+/* example_file.h: tasks from JSON Lines or a JSON array. These are a Stream's `read`, `decode` and `check`. */
 #pragma once
 
-#include "io/lines.h"
+#include "io/line_reader.h"
 #include "model/dtype_agreement.h"
 #include "model/task.h"
 

@@ -1,7 +1,7 @@
 /* runner.h: computes one call, or a stream of examples, on a set of workers. */
 #pragma once
 
-#include "io/lines.h"
+#include "io/byte_stream.h"
 #include "model/task.h"
 #include "runtime/context.h"
 

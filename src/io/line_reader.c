@@ -1,0 +1,158 @@
+#include "io/line_reader.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "io/file.h"
+#include "io/lines.h"
+
+enum { HEAD_BYTES = 1 << 16 };
+/* How long a pipe that starts with a bad line gets to show what it is. Its writer may be waiting for the error. */
+#define HEAD_PATIENCE_SECONDS 0.5
+
+static void drop_returned_text(LineReader *reader)
+{
+    if (reader->start == 0) return;
+    Text *buffer = &reader->buffer;
+    buffer->length -= reader->start;
+    memmove(buffer->data, buffer->data + reader->start, buffer->length + 1);
+    reader->searched -= reader->start;
+    reader->start = 0;
+}
+
+/* A CR that no LF is known to follow becomes one, so that its line need not wait for more input. */
+static void append_chunk(LineReader *reader, char *chunk, size_t count)
+{
+    char *end = chunk + count;
+    if (reader->after_return && *chunk == '\n') chunk++;
+    reader->after_return = end[-1] == '\r';
+    for (char *at = chunk; (at = memchr(at, '\r', end - at)); at++) {
+        if (at + 1 == end || at[1] != '\n') *at = '\n';
+    }
+    text_append(&reader->buffer, chunk, end - chunk);
+}
+
+static ReadStatus fail_at(const LineReader *reader, int64_t line, Error *err)
+{
+    error_prefix(err, "%s:%lld", reader->name, (long long)line);
+    return READ_FAILED;
+}
+
+static ReadStatus refill(LineReader *reader, double *patience, Error *err)
+{
+    bool is_item = reader->format == RECORDS_ARRAY;
+    const char *unit = is_item ? "item" : "line";
+    int64_t line = reader->line_number + !is_item;
+    drop_returned_text(reader);
+    if (reader->buffer.length > MAX_LINE_BYTES) {
+        error_set(err, "this %s is over the limit of %zu MiB", unit, MAX_LINE_BYTES >> 20);
+        return fail_at(reader, line, err);
+    }
+    char *chunk;
+    size_t count;
+    ReadStatus status = byte_stream_read(reader->bytes, patience, &chunk, &count, err);
+    reader->ended = status == READ_END;
+    if (status == READ_ITEM) append_chunk(reader, chunk, count);
+    if (!reader->buffer.failed) return status;
+    error_fill(err, ERROR_MEMORY, (Span){0}, "out of memory, after %zu MiB of this %s", reader->buffer.length >> 20,
+               unit);
+    return fail_at(reader, line, err);
+}
+
+static bool detect_format(LineReader *reader, Error *err)
+{
+    const Text *head = &reader->buffer;
+    const char *name = NULL;
+    double patience = HEAD_PATIENCE_SECONDS;
+    while (reader->format == RECORDS_UNKNOWN) {
+        ReadStatus status = refill(reader, record_format_can_wait(head) ? NULL : &patience, err);
+        if (status == READ_FAILED) return false;
+        reader->format = record_format_detect(head, status != READ_ITEM || head->length >= HEAD_BYTES, &name);
+    }
+    if (reader->format == RECORDS_ARRAY)
+        reader->start = reader->searched = byte_order_mark_length(head->data, head->length);
+    if (reader->format != RECORDS_FOREIGN) return true;
+    return error_set(err, "%s%s is not UTF-8 JSON Lines or a JSON array of objects, but %s", reader->name,
+                     byte_stream_is_gzip(reader->bytes) ? ", once unpacked," : "", name);
+}
+
+bool line_reader_open(LineReader *reader, const char *path, Error *err)
+{
+    bool piped = strcmp(path, "-") == 0;
+    *reader = (LineReader){.name = piped ? "<stdin>" : path, .fd = piped ? STDIN_FILENO : file_open(path, err)};
+    if (reader->fd >= 0) reader->bytes = byte_stream_new(reader->fd, reader->name, err);
+    /* A file is refused before the job starts. A pipe may have nothing to show yet. */
+    return reader->bytes && (!byte_stream_is_file(reader->bytes) || detect_format(reader, err));
+}
+
+void line_reader_close(LineReader *reader)
+{
+    byte_stream_free(reader->bytes);
+    if (reader->fd > STDIN_FILENO) close(reader->fd);
+    text_free(&reader->buffer);
+    *reader = (LineReader){0};
+}
+
+double line_reader_share(const LineReader *reader)
+{
+    size_t unused = reader->buffer.length - reader->start;
+    return reader->ended && unused == 0 ? 1 : byte_stream_share(reader->bytes, unused);
+}
+
+/* Each of the next two is READ_PAUSED when the buffer holds no whole example. */
+static ReadStatus take_line(LineReader *reader, Text *line)
+{
+    const char *data = text_string(&reader->buffer);
+    size_t size = reader->buffer.length;
+    while (reader->start < size) {
+        const char *bytes = data + reader->start;
+        const char *end = memchr(data + reader->searched, '\n', size - reader->searched);
+        reader->searched = size;
+        if (!end && !reader->ended) break;
+        size_t length = (end ? end : data + size) - bytes;
+        reader->start = reader->searched = end ? (size_t)(end + 1 - data) : size;
+        reader->line_number++;
+        size_t mark = byte_order_mark_length(bytes, length); /* On any line, as `cat` leaves them. */
+        if (mark + strspn(bytes + mark, " \t\r") >= length) continue;
+        text_append(line, bytes + mark, length - mark);
+        return READ_ITEM;
+    }
+    return reader->ended ? READ_END : READ_PAUSED;
+}
+
+static ReadStatus take_item(LineReader *reader, Text *item, Error *err)
+{
+    ArraySplitter *array = &reader->array;
+    const char *data = reader->buffer.data, *at = data + reader->searched, *end = data + reader->buffer.length;
+    bool ok = true;
+    if (array->state != IN_ITEM) {
+        ok = array_splitter_find_start(array, &at, end, err);
+        reader->start = at - data;
+        reader->line_number = array->line_breaks + 1;
+    }
+    bool has_begun = array->state == IN_ITEM;
+    if (!ok || (has_begun && !array_splitter_find_end(array, &at, end, err)))
+        return fail_at(reader, array->line_breaks + 1, err);
+    reader->searched = at - data;
+    if (has_begun && array->state == AFTER_ITEM) {
+        text_append(item, data + reader->start, reader->searched - reader->start);
+        reader->start = reader->searched;
+        reader->item_number++;
+        return READ_ITEM;
+    }
+    if (!reader->ended) return READ_PAUSED;
+    if (array->state == AFTER_ARRAY) return READ_END;
+    error_set(err, "%s is not closed; is the file cut short?", has_begun ? "this item" : "the JSON array");
+    return fail_at(reader, reader->line_number, err);
+}
+
+ReadStatus line_reader_next(LineReader *reader, double *patience, Text *line, Error *err)
+{
+    if (reader->format == RECORDS_UNKNOWN && !detect_format(reader, err)) return READ_FAILED;
+    for (;;) {
+        ReadStatus status = reader->format == RECORDS_ARRAY ? take_item(reader, line, err) : take_line(reader, line);
+        if (status != READ_PAUSED) return status;
+        status = refill(reader, patience, err);
+        if (status == READ_PAUSED || status == READ_FAILED) return status;
+    }
+}

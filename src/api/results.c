@@ -1,6 +1,7 @@
 /* From host values to the caller's: results, and the contents of files. Elements are shared, not copied. */
 #include "api/values.h"
 #include "base/memory.h"
+#include "io/json_read.h"
 #include "io/lines.h"
 #include "io/npy.h"
 #include "io/tensor_file.h"
@@ -107,10 +108,21 @@ tsi_value *api_outcome(Value host, const Error *failure, int code, const Text *p
     return api_no_memory();
 }
 
+static bool read_json(const Storage *file, const char *path, Value *contents, Error *err)
+{
+    json_t *json = json_parse_file(file->data, file->size, path, err);
+    if (!json) return false;
+    bool ok = json_read_value(json, type_simple(TYPE_ANY), &(JsonOptions){.origin = path}, contents, err);
+    if (!ok) error_prefix(err, "%s", path);
+    json_decref(json);
+    return ok;
+}
+
 static bool read_contents(Storage *file, const char *path, Value *contents, Error *err)
 {
-    if (tensor_file_matches(file) || path_ends_with(path, ".safetensors") || path_ends_with(path, ".npz"))
-        return tensor_file_parse(file, path, contents, err);
+    if (tensor_file_matches(file) || path_is_tensor_file(path))
+        return tensor_file_parse(file, path, NULL, contents, err);
+    if (path_ends_with(path, ".json")) return read_json(file, path, contents, err);
     if (!npy_matches(file->data, file->size) && !path_ends_with(path, ".npy"))
         return text_file_read_lines(path, NULL, contents, err);
     Tensor *tensor = npy_parse(file->data, file->size, err);

@@ -75,6 +75,7 @@ static bool bind_file(Arguments *arguments, const char *path, Error *err)
 static void warn_of_stray_space(const char *path, Value lines)
 {
     if (lines.kind != VALUE_LIST || lines.list->count == 0 || path[strspn(path, " \t\r\n")] == '[') return;
+    if (path_ends_with(path, ".json")) return;
     size_t count = lines.list->count, padded = 0;
     const String *line = NULL;
     for (size_t i = 0; i < count; i++) {

@@ -67,7 +67,7 @@ static bool read_float(Reader *reader, const json_t *json, Value *result)
     bool fits = reader->fit != FIT_EXACT || !(json_is_integer(json) || json_text(json));
     if (!fits || !json_as_float(json, &number)) return json_mismatch("a float", json, reader->err);
     *result = value_float(number);
-    return true;
+    return json_check_rounding(json, number, "a float", reader->err);
 }
 
 static bool read_scalar(Reader *reader, const json_t *json, Value *result)
@@ -229,7 +229,7 @@ static bool read_key(Reader *reader, const char *key, const Type *type, Value *r
     if (plain->kind == TYPE_BOOL && strcmp(key, "True") == 0) key = "true";
     if (plain->kind == TYPE_BOOL && strcmp(key, "False") == 0) key = "false";
     json_t *json = textual ? NULL : json_parse(key, strlen(key), NULL, 1, reader->err);
-    if (!json) json = json_string(key);
+    if (!json && (textual || reader->err->kind != ERROR_MEMORY)) json = json_string(key);
     if (!json) return error_out_of_memory(reader->err);
     bool ok = read_value(reader, json, type, result);
     json_decref(json);
@@ -256,6 +256,7 @@ static bool read_dict(Reader *reader, const json_t *json, const Type *key_type, 
     {
         Value key = value_none(), value = value_none();
         bool ok = read_key(reader, name, key_type, &key) &&
+                  (!dict_find(result->list, key) || error_set(reader->err, "an earlier key has the same value")) &&
                   read_inner(reader, (Step){.kind = STEP_KEY, .name = name}, member, value_type, &value) &&
                   dict_set(result->list, key, value, reader->err);
         value_release(key);

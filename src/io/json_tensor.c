@@ -1,5 +1,6 @@
 /* Tensors written in JSON. */
-#include <math.h>
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "io/file.h"
@@ -56,29 +57,32 @@ static bool survey_data(const json_t *json, Survey *survey, Error *err)
     return measure_first_items(json, &survey->shape, err) && survey_items(json, 0, survey, err);
 }
 
-static bool as_integer(const json_t *json, int64_t *integer)
+/* For uint64, this gives the bits. */
+static bool as_integer(const json_t *json, DType dtype, int64_t *integer)
 {
-    if (json_is_real(json)) {
-        double number = json_real_value(json);
-        if (number != trunc(number) || fabs(number) >= 0x1p63) return false;
-        *integer = (int64_t)number;
+    if (json_is_boolean(json)) {
+        *integer = json_is_true(json);
         return true;
     }
-    *integer = json_is_true(json) ? 1 : json_integer_value(json);
-    return json_is_integer(json) || json_is_boolean(json);
+    if (dtype != DTYPE_UINT64) return json_as_int(json, integer);
+    if (!json_is_wide_integer(json)) return json_as_int(json, integer) && *integer >= 0;
+    const char *digits = json_wide_number(json);
+    errno = 0;
+    *integer = (int64_t)strtoull(digits, NULL, 10);
+    return digits[0] != '-' && errno == 0;
 }
 
-/* A value that the dtype would truncate or wrap is refused. */
+/* A value that the dtype would truncate, wrap or make infinite is refused. */
 static bool store_element(const json_t *json, DType dtype, char *element, Error *err)
 {
-    if (dtype_is_float(dtype)) {
+    if (dtype_category(dtype) >= CATEGORY_FLOAT) {
         double number;
         if (!json_as_float(json, &number)) number = json_is_true(json);
         element_store_float(dtype, element, number);
-        return true;
+        return json_check_rounding(json, element_load_float(dtype, element), dtype_name(dtype), err);
     }
     int64_t integer;
-    if (as_integer(json, &integer)) {
+    if (as_integer(json, dtype, &integer)) {
         element_store_int(dtype, element, integer);
         if (element_load_int(dtype, element) == integer) return true;
     }
@@ -97,7 +101,9 @@ static bool store_elements(const json_t *json, DType dtype, char **next, Error *
         return store_element(json, dtype, element, err);
     }
     for (size_t i = 0, count = json_array_size(json); i < count; i++) {
-        if (!store_elements(json_array_get(json, i), dtype, next, err)) return false;
+        if (store_elements(json_array_get(json, i), dtype, next, err)) continue;
+        error_prefix(err, "item %zu", i);
+        return false;
     }
     return true;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "io/file.h"
+#include "io/foreign.h"
 #include "io/host_tensor.h"
 
 #define MAGIC "\x93NUMPY"
@@ -20,6 +21,7 @@ static const char *const dtype_codes[DTYPE_LIMIT] = {
 typedef struct {
     DType dtype;
     bool big_endian, fortran_order;
+    bool is_unsupported; /* It was refused for its kind, not for damage. */
     Layout shape;
 } Header;
 
@@ -39,6 +41,7 @@ static const char *find_value(const char *dict, const char *key)
 
 static bool parse_descr(const char *text, Header *header, Error *err)
 {
+    header->is_unsupported = *text == '[';
     if (*text == '[') return error_set(err, "structured arrays are not supported; save each field as an array");
     const char *code = text + strspn(text, "<>|=");
     size_t length = strspn(code, "abcdefghijklmnopqrstuvwxyzMOSUV0123456789");
@@ -48,13 +51,18 @@ static bool parse_descr(const char *text, Header *header, Error *err)
         if (known && strlen(known) == length && memcmp(known, code, length) == 0) return true;
     }
     if (length == 0) return error_set(err, "the header has no dtype");
-    return error_set(err, "the NumPy dtype '%.*s' is not supported; convert the array with astype", (int)length, code);
+    header->is_unsupported = true;
+    const char *reason = *code == 'O' ? "it holds Python objects" : "convert the array with astype";
+    if (*code == 'U' || *code == 'S') reason = "it holds strings";
+    return error_set(err, "the NumPy dtype '%.*s' is not supported; %s", (int)length, code, reason);
 }
 
-static bool parse_shape(const char *text, Layout *shape, Error *err)
+static bool parse_shape(const char *text, Header *header, Error *err)
 {
+    Layout *shape = &header->shape;
     if (*text++ != '(') return error_set(err, "the header has no shape");
     for (text += strspn(text, " "); *text != ')'; text += strspn(text, "L, ")) {
+        header->is_unsupported = shape->rank == MAX_RANK;
         if (shape->rank == MAX_RANK) return error_set(err, "a tensor may have at most %d dimensions", MAX_RANK);
         char *end;
         errno = 0;
@@ -71,13 +79,16 @@ static bool parse_dict(const char *dict, Header *header, Error *err)
     header->fortran_order = strncmp(order, "True", strlen("True")) == 0;
     if (!header->fortran_order && strncmp(order, "False", strlen("False")) != 0)
         return error_set(err, "the header has no fortran_order");
-    return parse_descr(find_value(dict, "descr"), header, err) &&
-           parse_shape(find_value(dict, "shape"), &header->shape, err);
+    return parse_descr(find_value(dict, "descr"), header, err) && parse_shape(find_value(dict, "shape"), header, err);
 }
 
 static bool parse_header(const char *bytes, size_t size, Header *header, size_t *data_start, Error *err)
 {
-    if (!npy_matches(bytes, size)) return error_set(err, "this is not an npy file, as numpy.save writes");
+    if (!npy_matches(bytes, size)) {
+        const char *name = foreign_format_name(bytes, size);
+        return error_set(err, "this is not an npy file, as numpy.save writes%s%s", name ? ", but " : "",
+                         name ? name : "");
+    }
     int version = size > MAGIC_BYTES ? bytes[MAGIC_BYTES] : 1;
     if (version < 1 || version > 3) return error_set(err, "version %d of the npy format is not supported", version);
     size_t start = LENGTH_START + (version == 1 ? 2 : 4), length = 0;
@@ -141,6 +152,14 @@ Tensor *npy_parse(const char *bytes, size_t size, Error *err)
     if (header.big_endian) swap_byte_order(elements, needed, dtype_size(number));
     host_tensor_normalize_bools(tensor);
     return tensor;
+}
+
+bool npy_is_unsupported(const char *bytes, size_t size)
+{
+    Header header = {0};
+    size_t start;
+    Error ignored;
+    return !parse_header(bytes, size, &header, &start, &ignored) && header.is_unsupported;
 }
 
 Tensor *npy_read(const char *path, const PathGuard *guard, Error *err)

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "io/host_tensor.h"
 #include "io/npy.h"
+#include "runtime/placeholder.h"
 
 enum { UNPACKED_ALLOWANCE = 512 << 20, UNPACKED_RATIO = 100 };
 
@@ -35,9 +36,15 @@ bool zip_check_unpacked_size(zip_t *archive, size_t file_size, Error *err)
     return true;
 }
 
+static bool lacks_memory(const zip_error_t *problem)
+{
+    return zip_error_code_zip(problem) == ZIP_ER_MEMORY;
+}
+
 static bool read_entry_bytes(zip_t *archive, const zip_stat_t *entry, char *bytes, Error *err)
 {
     zip_file_t *stream = zip_fopen_index(archive, entry->index, 0);
+    if (!stream && lacks_memory(zip_get_error(archive))) return error_out_of_memory(err);
     if (!stream) return error_set(err, "%s", zip_strerror(archive));
     char beyond; /* Only a read at the end checks the CRC. */
     bool ok = zip_fread(stream, bytes, entry->size) == (zip_int64_t)entry->size && zip_fread(stream, &beyond, 1) == 0;
@@ -46,32 +53,67 @@ static bool read_entry_bytes(zip_t *archive, const zip_stat_t *entry, char *byte
     return ok;
 }
 
-static bool read_entry(zip_t *archive, zip_uint64_t index, List *dict, Error *err)
+/* Puts off the error in `err` until the entry is used. */
+static Tensor *defer_error(const char *path, const char *name, Error *err)
+{
+    error_prefix(err, "%s: %s", path, name);
+    return tensor_new_placeholder(err, err);
+}
+
+static Tensor *read_array(zip_t *archive, const zip_stat_t *entry, const char *path, Error *err)
+{
+    char *bytes = mem_alloc(entry->size, 1, err);
+    Tensor *tensor = NULL;
+    if (bytes && read_entry_bytes(archive, entry, bytes, err)) {
+        tensor = npy_parse(bytes, entry->size, err);
+        if (!tensor && npy_is_unsupported(bytes, entry->size)) tensor = defer_error(path, entry->name, err);
+    }
+    mem_free(bytes);
+    return tensor;
+}
+
+static bool read_entry(zip_t *archive, zip_uint64_t index, const char *path, List *dict, Error *err)
 {
     zip_stat_t entry;
     if (zip_stat_index(archive, index, 0, &entry) != 0) return error_set(err, "%s", zip_strerror(archive));
-    if (!path_ends_with(entry.name, SUFFIX))
-        return error_set(err, "this zip archive holds '%s', so it is not an npz file, as numpy.savez writes",
-                         entry.name);
-    char *bytes = mem_alloc(entry.size, 1, err);
-    Tensor *tensor = bytes && read_entry_bytes(archive, &entry, bytes, err) ? npy_parse(bytes, entry.size, err) : NULL;
-    mem_free(bytes);
-    bool ok = tensor && tensor_dict_add(dict, entry.name, strlen(entry.name) - strlen(SUFFIX), tensor, err);
+    size_t length = strlen(entry.name);
+    Tensor *tensor;
+    if (path_ends_with(entry.name, SUFFIX)) {
+        length -= strlen(SUFFIX);
+        tensor = read_array(archive, &entry, path, err);
+    } else {
+        error_set(err, "this is not an array");
+        tensor = defer_error(path, entry.name, err);
+    }
+    bool ok = tensor && tensor_dict_add(dict, entry.name, length, tensor, err);
     tensor_release(tensor);
     if (!ok) error_prefix(err, "%s", entry.name);
     return ok;
 }
 
-bool npz_parse(const Storage *file, List *dict, Error *err)
+static bool check_has_arrays(zip_t *archive, Error *err)
+{
+    const char *first = NULL;
+    for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0); i++) {
+        const char *name = zip_get_name(archive, i, 0);
+        if (name && path_ends_with(name, SUFFIX)) return true;
+        if (!first) first = name;
+    }
+    return !first ||
+           error_set(err, "this zip archive holds '%s', so it is not an npz file, as numpy.savez writes", first);
+}
+
+bool npz_parse(const Storage *file, const char *path, List *dict, Error *err)
 {
     zip_error_t problem;
     zip_error_init(&problem);
     zip_source_t *source = zip_source_buffer_create(file->data, file->size, 0, &problem);
     zip_t *archive = source ? zip_open_from_source(source, ZIP_RDONLY, &problem) : NULL;
     bool ok = archive || error_set(err, "the zip archive is damaged or cut short (%s)", zip_error_strerror(&problem));
-    ok = ok && zip_check_unpacked_size(archive, file->size, err);
+    if (!ok && lacks_memory(&problem)) error_out_of_memory(err);
+    ok = ok && check_has_arrays(archive, err) && zip_check_unpacked_size(archive, file->size, err);
     for (zip_int64_t i = 0; ok && i < zip_get_num_entries(archive, 0); i++)
-        ok = read_entry(archive, i, dict, err);
+        ok = read_entry(archive, i, path, dict, err);
     if (archive) {
         zip_discard(archive);
     } else {

@@ -1,11 +1,14 @@
 #include "io/safetensors.h"
 
 #include <endian.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "io/host_tensor.h"
 #include "io/json_read.h"
 #include "io/json_write.h"
+#include "runtime/placeholder.h"
 
 enum { LENGTH_BYTES = 8, MAX_HEADER_BYTES = 100000000, WIDEST_ELEMENT = 8 };
 static const char METADATA_KEY[] = "__metadata__";
@@ -23,53 +26,110 @@ bool safetensors_matches(const Storage *file)
     return file->size > LENGTH_BYTES && file->data[LENGTH_BYTES - 1] == 0 && file->data[LENGTH_BYTES] == '{';
 }
 
-static bool read_dtype(const json_t *json, DType *dtype, Error *err)
-{
-    if (!json_text(json)) return error_set(err, "it has no dtype");
-    for (*dtype = 0; *dtype < DTYPE_LIMIT; (*dtype)++) {
-        if (dtype_codes[*dtype] && strcmp(dtype_codes[*dtype], json_text(json)) == 0) return true;
-    }
-    return error_set(err, "the dtype %s is not supported", json_text(json));
-}
+/* Where a tensor's bytes are, counted from the end of the header. */
+typedef struct {
+    const char *name;
+    size_t begin, end;
+} Extent;
 
-/* Finds where the tensor's `bytes` start among the `available` ones. */
-static bool read_offsets(const json_t *json, size_t bytes, size_t available, size_t *start, Error *err)
+static bool read_extent(const char *name, const json_t *entry, Extent *extent, Error *err)
 {
-    const json_t *first = json_array_get(json, 0), *second = json_array_get(json, 1);
-    if (json_array_size(json) != 2 || !json_is_integer(first) || !json_is_integer(second))
-        return error_set(err, "data_offsets must be two integers");
-    long long begin = json_integer_value(first), end = json_integer_value(second);
-    if (begin < 0 || end < begin || (size_t)(end - begin) != bytes)
-        return error_set(err, "its shape needs %zu bytes, but data_offsets is [%lld, %lld]", bytes, begin, end);
-    if ((size_t)end > available) return error_set(err, "the file ends before its data does; is it cut short?");
-    *start = begin;
+    if (!json_text(json_object_get(entry, "dtype"))) return error_set(err, "tensor '%s': it has no dtype", name);
+    const json_t *offsets = json_object_get(entry, "data_offsets");
+    const json_t *first = json_array_get(offsets, 0), *second = json_array_get(offsets, 1);
+    json_int_t begin = json_integer_value(first), end = json_integer_value(second);
+    if (json_array_size(offsets) != 2 || !json_is_integer(first) || !json_is_integer(second) || begin < 0 ||
+        end < begin)
+        return error_set(err, "tensor '%s': data_offsets must be two offsets, in order", name);
+    *extent = (Extent){name, begin, end};
     return true;
 }
 
-static Tensor *read_entry(Storage *file, size_t data_start, const json_t *entry, Error *err)
+static int compare_extents(const void *left, const void *right)
 {
-    DType dtype;
-    Layout shape;
-    size_t bytes, start;
-    bool ok = read_dtype(json_object_get(entry, "dtype"), &dtype, err) &&
-              json_read_shape(json_object_get(entry, "shape"), &shape, err) &&
-              (shape_bytes(&shape, dtype, &bytes) || error_set(err, "its shape is too large")) &&
-              read_offsets(json_object_get(entry, "data_offsets"), bytes, file->size - data_start, &start, err);
-    return ok ? host_tensor_within(file, data_start + start, dtype, &shape, err) : NULL;
+    const Extent *a = left, *b = right;
+    if (a->begin != b->begin) return a->begin < b->begin ? -1 : 1;
+    return (a->end > b->end) - (a->end < b->end);
 }
 
-static bool read_entries(Storage *file, size_t data_start, json_t *header, List *dict, Error *err)
+/* The format wants each byte to belong to exactly one tensor. */
+static bool check_coverage(Extent *extents, size_t count, size_t available, Error *err)
 {
+    qsort(extents, count, sizeof *extents, compare_extents);
+    size_t covered = 0, unclaimed = 0;
+    for (const Extent *extent = extents; extent < extents + count; extent++) {
+        if (extent->end > available)
+            return error_set(err, "tensor '%s': the file ends before its data does; is it cut short?", extent->name);
+        if (extent->begin < covered)
+            return error_set(err, "tensor '%s' overlaps tensor '%s'", extent->name, extent[-1].name);
+        unclaimed += extent->begin - covered;
+        covered = extent->end;
+    }
+    unclaimed += available - covered;
+    return unclaimed == 0 || error_set(err, "%zu of its bytes belong to no tensor; is it damaged?", unclaimed);
+}
+
+static bool check_extents(json_t *header, size_t available, Error *err)
+{
+    Extent *extents = mem_alloc(json_object_size(header), sizeof *extents, err);
+    size_t count = 0;
+    bool ok = extents != NULL;
     const char *name;
     json_t *entry;
-    size_t total = 0;
     json_object_foreach(header, name, entry)
     {
-        if (strcmp(name, METADATA_KEY) == 0) continue;
-        Tensor *tensor = read_entry(file, data_start, entry, err);
-        if (tensor) total += host_tensor_bytes(tensor);
-        bool ok = tensor && (total <= file->size - data_start || error_set(err, "its data overlaps another's")) &&
-                  tensor_dict_add(dict, name, strlen(name), tensor, err);
+        ok = ok && read_extent(name, entry, &extents[count++], err);
+    }
+    ok = ok && check_coverage(extents, count, available, err);
+    mem_free(extents);
+    return ok;
+}
+
+static bool find_dtype(const json_t *entry, DType *dtype, Error *err)
+{
+    const char *code = json_text(json_object_get(entry, "dtype"));
+    if (json_array_size(json_object_get(entry, "shape")) > MAX_RANK)
+        return error_set(err, "a tensor may have at most %d dimensions", MAX_RANK);
+    for (*dtype = 0; *dtype < DTYPE_LIMIT; (*dtype)++) {
+        if (dtype_codes[*dtype] && strcmp(dtype_codes[*dtype], code) == 0) return true;
+    }
+    return error_set(err, "the dtype %s is not supported", code);
+}
+
+typedef struct {
+    Storage *file;
+    const char *path;
+    size_t data_start;
+} Contents;
+
+static Tensor *read_entry(const Contents *contents, const char *name, const json_t *entry, Error *err)
+{
+    DType dtype;
+    if (!find_dtype(entry, &dtype, err)) {
+        error_prefix(err, "%s: tensor '%s'", contents->path, name);
+        return tensor_new_placeholder(err, err);
+    }
+    Extent extent;
+    Layout shape;
+    size_t bytes;
+    bool ok = read_extent(name, entry, &extent, err) && json_read_shape(json_object_get(entry, "shape"), &shape, err) &&
+              (shape_bytes(&shape, dtype, &bytes) || error_set(err, "its shape is too large"));
+    if (ok && extent.end - extent.begin != bytes)
+        ok = error_set(err, "its shape needs %zu bytes, but data_offsets is [%zu, %zu]", bytes, extent.begin,
+                       extent.end);
+    return ok ? host_tensor_within(contents->file, contents->data_start + extent.begin, dtype, &shape, err) : NULL;
+}
+
+static bool read_entries(const Contents *contents, json_t *header, List *dict, Error *err)
+{
+    json_object_del(header, METADATA_KEY);
+    if (!check_extents(header, contents->file->size - contents->data_start, err)) return false;
+    const char *name;
+    json_t *entry;
+    json_object_foreach(header, name, entry)
+    {
+        Tensor *tensor = read_entry(contents, name, entry, err);
+        bool ok = tensor && tensor_dict_add(dict, name, strlen(name), tensor, err);
         tensor_release(tensor);
         if (ok) continue;
         error_prefix(err, "tensor '%s'", name);
@@ -78,7 +138,7 @@ static bool read_entries(Storage *file, size_t data_start, json_t *header, List 
     return true;
 }
 
-bool safetensors_parse(Storage *file, List *dict, Error *err)
+bool safetensors_parse(Storage *file, const char *path, List *dict, Error *err)
 {
     uint64_t length;
     memcpy(&length, file->data, LENGTH_BYTES);
@@ -87,7 +147,7 @@ bool safetensors_parse(Storage *file, List *dict, Error *err)
     if (length > file->size - LENGTH_BYTES) return error_set(err, "the file ends within its header; is it cut short?");
     json_t *header = json_parse(file->data + LENGTH_BYTES, length, NULL, 1, err);
     if (!header) error_prefix(err, "the header");
-    bool ok = header && read_entries(file, LENGTH_BYTES + length, header, dict, err);
+    bool ok = header && read_entries(&(Contents){file, path, LENGTH_BYTES + length}, header, dict, err);
     json_decref(header);
     return ok;
 }

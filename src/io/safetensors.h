@@ -5,6 +5,6 @@
 #include "runtime/value.h"
 
 bool safetensors_matches(const Storage *file);
-/* Adds each tensor to `dict` as a view of the file. */
-bool safetensors_parse(Storage *file, List *dict, Error *err);
+/* Adds each tensor to `dict` as a view of the file, or if tsi lacks its kind as a placeholder, which names `path`. */
+bool safetensors_parse(Storage *file, const char *path, List *dict, Error *err);
 bool safetensors_write(NewFile *file, const List *dict, Error *err);

@@ -1,12 +1,13 @@
-/* tensor_file.h: files of named tensors, safetensors or npz. */
+/* tensor_file.h: files of named tensors, safetensors or npz, or an index of shards. */
 #pragma once
 
 #include "io/file.h"
 #include "runtime/value.h"
 
-/* These give a Dict[str, Tensor]. The first bytes tell the format. */
-bool tensor_file_matches(const Storage *file);
-bool tensor_file_parse(Storage *file, const char *path, Value *result, Error *err);
+bool tensor_file_matches(const Storage *file); /* By its first bytes. */
+bool path_is_tensor_file(const char *path);    /* By its name. */
+/* These give a Dict[str, Tensor]. An index is known by its name; otherwise the first bytes tell the format. */
+bool tensor_file_parse(Storage *file, const char *path, const PathGuard *guard, Value *result, Error *err);
 bool tensor_file_read(const char *path, const PathGuard *guard, Value *result, Error *err);
 
 /* Collects results on disk, and writes the file at the end, in the format that its extension names. */

@@ -1,12 +1,15 @@
 #include "model/arguments.h"
 
+#include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "io/json_write.h"
 #include "io/lines.h"
 #include "io/npy.h"
 #include "io/tensor_file.h"
+#include "runtime/placeholder.h"
 
 bool arguments_init(Arguments *arguments, const Function *entry, Error *err)
 {
@@ -98,16 +101,58 @@ static bool is_tensor(const Type *type)
     return type->kind == TYPE_TENSOR || type->kind == TYPE_ANY;
 }
 
+static bool is_text(const Type *type)
+{
+    return is_string(type->kind == TYPE_ENUM ? type->items[0] : type);
+}
+
+static bool path_is_json(const char *path)
+{
+    return path_ends_with(path, ".json") && !path_is_tensor_file(path);
+}
+
+static bool read_json_file(const Arguments *arguments, int position, const char *path, JsonOptions options,
+                           Value *result, Error *err)
+{
+    Storage *file = file_load(path, options.guard, err);
+    json_t *json = file ? json_parse_file(file->data, file->size, path, err) : NULL;
+    storage_release(file);
+    if (!json) return false;
+    options.origin = path;
+    bool ok = read_json(arguments, position, json, options, result, err);
+    if (!ok) error_prefix(err, "%s", path);
+    json_decref(json);
+    return ok;
+}
+
+/* A string in JSON is always itself, for a parameter that takes one. For any other it may name a .json file. */
+static bool read_json_or_path(const Arguments *arguments, int position, const json_t *json, JsonOptions options,
+                              Value *result, Error *err)
+{
+    const char *text = json_text(json);
+    if (!text || !path_is_json(text) || type_admits(arguments->entry->params[position].type, is_text))
+        return read_json(arguments, position, json, options, result, err);
+    Text path = {0};
+    path_beside(options.origin, text, &path);
+    bool ok =
+        path.failed ? error_out_of_memory(err) : read_json_file(arguments, position, path.data, options, result, err);
+    text_free(&path);
+    return ok;
+}
+
 /* Text that is not JSON for the parameter is a path, or a string without its quotes. */
 static bool read_bare_text(const Arguments *arguments, int position, const char *text, Value *result, Error *err)
 {
     const Type *type = arguments->entry->params[position].type;
+    JsonOptions options = {.guard = arguments->guard};
+    if (path_is_json(text) && (!type_admits(type, is_text) || access(text, F_OK) == 0))
+        return read_json_file(arguments, position, text, options, result, err);
     if (type_admits(type, is_string_list) && !type_admits(type, is_string))
         return text_file_read_lines(text, arguments->guard, result, err);
     if (type_is_tensor_dict(type)) return tensor_file_read(text, arguments->guard, result, err);
+    if (utf8_valid_length(text, strlen(text)) < strlen(text)) return error_set(err, "this is not UTF-8");
     json_t *json = json_string(text);
-    bool ok = json ? read_json(arguments, position, json, (JsonOptions){.guard = arguments->guard}, result, err)
-                   : error_set(err, "this is not UTF-8");
+    bool ok = json ? read_json(arguments, position, json, options, result, err) : error_out_of_memory(err);
     json_decref(json);
     return ok;
 }
@@ -115,9 +160,10 @@ static bool read_bare_text(const Arguments *arguments, int position, const char 
 bool arguments_bind_text(Arguments *arguments, int position, const char *text, Error *err)
 {
     Value value;
+    JsonOptions options = {.guard = arguments->guard};
     json_t *json = json_parse(text, strlen(text), NULL, 1, err);
-    bool ok = json && read_json(arguments, position, json, (JsonOptions){.guard = arguments->guard}, &value, err);
-    if (!ok) {
+    bool ok = json && read_json_or_path(arguments, position, json, options, &value, err);
+    if (!ok && err->kind != ERROR_MEMORY) {
         Error bare;
         ok = read_bare_text(arguments, position, text, &value, &bare);
         bool meant_as_json = json || (text[0] && strchr("[{\"", text[0]));
@@ -146,7 +192,7 @@ bool arguments_read_object(const Arguments *arguments, const json_t *object, con
         int position = find_parameter(arguments->entry, key, strlen(key));
         if (position < 0) {
             note_ignored(key, ignored);
-        } else if (read_json(arguments, position, member, *options, &value, err)) {
+        } else if (read_json_or_path(arguments, position, member, *options, &value, err)) {
             set_argument(&to[position], value);
         } else {
             return blame_argument(arguments, position, err);
@@ -159,10 +205,7 @@ static bool bind_json_file(Arguments *arguments, const Storage *file, const char
 {
     if (npy_matches(file->data, file->size))
         return error_set(err, "%s holds one tensor and no names; bind it with NAME=%s", path, path);
-    if (file->size == 0) return error_set(err, "%s is empty", path);
-    if (looks_like_utf16(file->data, file->size)) return error_set(err, "%s is not UTF-8; save it as UTF-8", path);
-    if (file->size > MAX_TEXT_BYTES) return error_set(err, "%s is over the limit of 1 GiB for JSON", path);
-    json_t *json = json_parse(file->data, file->size, path, 1, err);
+    json_t *json = json_parse_file(file->data, file->size, path, err);
     if (!json) return false;
     JsonOptions options = {.origin = path, .guard = arguments->guard};
     bool ok = arguments_read_object(arguments, json, &options, arguments->shared, ignored, err);
@@ -179,17 +222,22 @@ static bool bind_tensor(Arguments *arguments, int position, Value value, Error *
         set_argument(&arguments->shared[position], value_retain(value));
         return true;
     }
-    if (tensor->rank > 0) return error_set(err, "the file holds a tensor, but the parameter is not one");
+    if (tensor_is_placeholder(tensor)) return placeholder_refuse(tensor, ALL_EXAMPLES, err);
+    if (tensor->rank > 0 || tensor->dtype == DTYPE_COMPLEX64)
+        return error_set(err, "the file holds a tensor, but the parameter is not one");
     Text text = {0};
     const char *element = tensor_data(tensor, ALL_EXAMPLES);
     if (dtype_is_float(tensor->dtype)) {
         json_write_float(element_load_float(tensor->dtype, element), &text);
     } else if (tensor->dtype == DTYPE_BOOL) {
         text_puts(&text, *element ? "true" : "false");
+    } else if (tensor->dtype == DTYPE_UINT64) {
+        text_printf(&text, "%" PRIu64, (uint64_t)element_load_int(tensor->dtype, element));
     } else {
         json_write_int(element_load_int(tensor->dtype, element), &text);
     }
-    json_t *json = json_parse(text_string(&text), text.length, NULL, 1, err);
+    if (text.failed) return error_out_of_memory(err);
+    json_t *json = json_parse(text.data, text.length, NULL, 1, err);
     bool ok = json && read_json(arguments, position, json, (JsonOptions){.guard = arguments->guard}, &value, err);
     if (ok) set_argument(&arguments->shared[position], value);
     json_decref(json);
@@ -200,7 +248,7 @@ static bool bind_tensor(Arguments *arguments, int position, Value value, Error *
 static bool bind_tensor_file(Arguments *arguments, Storage *file, const char *path, Text *ignored, Error *err)
 {
     Value dict;
-    if (!tensor_file_parse(file, path, &dict, err)) return false;
+    if (!tensor_file_parse(file, path, arguments->guard, &dict, err)) return false;
     bool ok = true;
     for (size_t i = 0; ok && i < dict.list->count; i += 2) {
         const String *key = dict.list->items[i].string;
@@ -220,7 +268,7 @@ bool arguments_bind_file(Arguments *arguments, const char *path, Text *ignored, 
 {
     Storage *file = file_load(path, arguments->guard, err);
     if (!file) return false;
-    bool tensors = tensor_file_matches(file) || path_ends_with(path, ".safetensors") || path_ends_with(path, ".npz");
+    bool tensors = tensor_file_matches(file) || path_is_tensor_file(path);
     bool ok = tensors ? bind_tensor_file(arguments, file, path, ignored, err)
                       : bind_json_file(arguments, file, path, ignored, err);
     storage_release(file);

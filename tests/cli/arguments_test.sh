@@ -13,7 +13,11 @@ gives 0 '3.0' call number x=3
 gives 0 '1e+20' call number x=100000000000000000000
 gives 0 '"NaN"' call number x=NaN
 gives 0 '"-Infinity"' call number x='"-Infinity"'
-gives 0 '"Infinity"' call number x=1e999
+refuses 'got 1e999, which would become infinite' call number x=1e999
+refuses 'which would become 9007199254740992' call number x=9007199254740993
+refuses 'which would become 100000000000000000000;' call number x=100000000000000000001
+refuses 'fits a float' call number x=9223372036854775807
+gives 0 '9007199254740992.0' call number x=9007199254740993.0
 
 gives 0 '["12", null]' call text s=12 other=null
 gives 0 '["[a", "a=b"]' call text s='[a' other=a=b
@@ -41,6 +45,53 @@ refuses 'item 1: the rows of a tensor must be equally long' call tensor x='[[1, 
 refuses 'fits uint8, got 300' call tensor x='[300]' --dtype x=uint8
 refuses 'the shape is [3]' call tensor x='{"dtype": "int8", "shape": [3], "data": [1]}'
 refuses 'invalid JSON' call tensor x='[1,'
+
+# A fraction is rounded, but no number becomes infinite, and no integer another.
+elements() { call tensor x="$2" --dtype "x=$1" | sed 's/.*"data": \(.*\)}/\1/'; }
+gives 0 '[3.4028235e+38, 16777216.0, 0.0, "-Infinity"]' elements float32 '[3.4028235e38, 16777216, 1e-60, -Infinity]'
+gives 0 '[65504.0, 2048.0]' elements float16 '[65519.0, 2049.0]'
+gives 0 '[18446744073709551615, 0, 7]' elements uint64 '[18446744073709551615, 0, 7.0]'
+gives 0 '[[1.5, 0.0]]' elements complex64 '[1.5]'
+for misfit in float32=-3.5e38 float32=16777217 float16=65520.0 float16=2049 bfloat16=257 bfloat16=3.4e38 float64=1e400 \
+    complex64=1e39 int64=9007199254740993.0 int64=9223372036854775808 uint16=65536 uint32=-1 uint64=-1 \
+    uint64=18446744073709551616 uint64=-9223372036854775809 bool=2; do
+    refuses "item 1: expected a value that fits ${misfit%=*}" call tensor x="[0, ${misfit#*=}]" --dtype "x=${misfit%=*}"
+done
+refuses 'got 33554433, which would become 33554432' call tensor x='[0.5, 33554433]'
+refuses 'fits float32' call tensor x='{"dtype": "complex64", "shape": [1], "data": [[0, 1e39]]}'
+refuses "key '7.0': an earlier key" call structured mode=fast span='[2, 5]' table='{"7": [], "7.0": [true]}'
+
+# A .json file is JSON, for every type. The paths in it start from its folder.
+mkdir values
+echo '["a b", ""]' > values/items.json
+echo '21' > values/n.json
+echo '"quoted"' > values/s.json
+echo '{"7": [true]}' > values/table.json
+echo '{"k": "k.npy"}' > values/w.json
+call tensor x=5 --out values/k.npy
+gives 0 '["a b", ""]' call lines items=values/items.json
+holds test ! -s stderr
+gives 0 '42' call forward n=values/n.json
+gives 0 '["a b", ""]' call anything v=values/items.json
+gives 0 '21.0' elements float64 values/n.json
+gives 0 '["fast", 3, {"7": [true]}]' call structured mode=fast span='[2, 5]' table=values/table.json
+gives 0 '{"k": {"dtype": "int64", "shape": [], "data": 5}}' call named w=values/w.json
+gives 0 '["quoted", "values/s.json"]' call text s=values/s.json other='"values/s.json"'
+gives 0 '["see absent.json", null]' call text s='see absent.json'
+gives 0 '{"result": 42}' each '{"n": "values/n.json"}' forward
+gives 0 '{"result": ["values/s.json", null]}' each '{"s": "values/s.json"}' text
+refuses "argument 'items': values/n.json: expected List[str], got 21" call lines items=values/n.json
+refuses 'cannot read absent.json' call lines items=absent.json
+echo '"loop.json"' > loop.json
+refuses 'expected an int' call forward n=loop.json
+
+echo 'version https://git-lfs.github.com/spec/v1' > pointer.txt
+refuses 'Git LFS pointer' call lines items=pointer.txt
+gzip < values/items.json > packed.txt
+refuses 'but a gzip file' call lines items=packed.txt
+refuses 'but a gzip file' call lines --input packed.txt
+printf 'ORC\nPAR1\n' > lines.txt
+gives 0 '["ORC", "PAR1"]' call lines items=lines.txt
 
 printf '\357\273\277one\r\n\r\n two \nlast' > lines.txt
 gives 0 '["one", "", " two ", "last"]' call lines items=lines.txt

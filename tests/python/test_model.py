@@ -123,6 +123,10 @@ class Values(unittest.TestCase):
             (folder / "words.txt").write_text("a\nb\n")
             assert_array_equal(model.run(x=folder / "x.npy", w=folder / "w.npz"), [3, 3])
             self.assertEqual(model["anything"].run(x=folder / "words.txt"), ["a", "b"])
+            (folder / "words.json").write_text('["a", "b"]')
+            self.assertEqual(model["anything"].run(x=folder / "words.json"), ["a", "b"])
+            np.savez(folder / "named.npz", weight=np.eye(2, dtype=np.float32), names=np.array(["a", "b"]))
+            assert_array_equal(model.run(x=folder / "x.npy", w=folder / "named.npz"), [1, 1])
             self.refuses("cannot read", "same", x=folder / "absent.npy")
 
     @unittest.skipUnless(importlib.util.find_spec("torch"), "needs PyTorch")

@@ -87,6 +87,8 @@ static const FileCase npy_cases[] = {
     {"{'descr': '>f4', 'fortran_order': False, 'shape': (), }", BYTES("\x3F\xC0\0\0"), "[], \"data\": 1.5"},
     {"{'shape': (0L, 3L), 'fortran_order': True, 'descr': '<f8'}", BYTES(""), "[0, 3], \"data\": []"},
     {"{'descr': '|b1', 'fortran_order': False, 'shape': (2,), }", BYTES("\0\7"), "[false, true]"},
+    {"{'descr': '>u4', 'fortran_order': False, 'shape': (1,), }", BYTES("\xFF\0\0\1"), "[4278190081]"},
+    {"{'descr': '<u8', 'fortran_order': False, 'shape': (1,), }", BYTES("\1\0\0\0\0\0\0\x80"), "[9223372036854775809]"},
     {"{'descr': '|O', 'fortran_order': False, 'shape': (1,), }", BYTES("x"), "'O' is not supported"},
     {"{'descr': [('a', '<i4')], 'fortran_order': False, 'shape': (), }", BYTES("1234"), "structured"},
     {"{'descr': '<f8', 'fortran_order': False, 'shape': (1099511627776,), }", BYTES("x"), "cut short"},
@@ -104,7 +106,11 @@ static const FileCase safetensors_cases[] = {
     {"{" ENTRY("a", "U8", "[2]", "[-1,1]") "}", BYTES("1234"), "data_offsets"},
     {"{" ENTRY("a", "U8", "[-2]", "[0,2]") "}", BYTES("12"), "expected a size"},
     {"{" ENTRY("a", "U8", "[2]", "[0,2]") "," ENTRY("b", "U8", "[2]", "[0,2]") "}", BYTES("12"), "overlaps"},
-    {"{" ENTRY("a", "F8_E4M3", "[]", "[0,8]") "}", BYTES("12345678"), "F8_E4M3 is not supported"},
+    {"{" ENTRY("a", "U8", "[2]", "[1,3]") "," ENTRY("b", "U8", "[2]", "[0,2]") "}", BYTES("1234"), "'a' overlaps"},
+    {"{" ENTRY("a", "F4", "[4]", "[0,2]") "," ENTRY("b", "U8", "[2]", "[1,3]") "}", BYTES("123"), "'b' overlaps"},
+    {"{" ENTRY("a", "U8", "[1]", "[0,1]") "," ENTRY("b", "U8", "[0]", "[0,0]") "}", BYTES("\7"), "[7]"},
+    {"{" ENTRY("a", "U8", "[1]", "[1,2]") "}", BYTES("12"), "1 of its bytes belong to no tensor"},
+    {"{" ENTRY("a", "U16", "[1]", "[0,2]") "}", BYTES("\xFF\xFF"), "[65535]"},
     {"{\"a\":7}", BYTES(""), "tensor 'a': it has no dtype"},
 };
 
@@ -128,7 +134,7 @@ static bool describe(bool npy, const Text *bytes, size_t size, Text *outcome)
     Value value = value_none();
     Tensor *tensor = npy ? npy_parse(file->data, size, &err) : NULL;
     if (tensor) value = value_tensor(tensor);
-    bool ok = (npy ? tensor != NULL : tensor_file_parse(file, "file", &value, &err)) &&
+    bool ok = (npy ? tensor != NULL : tensor_file_parse(file, "file", NULL, &value, &err)) &&
               json_write_value(value, outcome, &err);
     if (!ok) text_puts(outcome, err.message);
     value_release(value);

@@ -74,6 +74,13 @@ class Values(unittest.TestCase):
         assert_array_equal(model["same"].run(x=[0.1, np.float64(0.1)]), np.array([0.1, 0.1]), strict=True)
         self.assertEqual(repr(model["anything"].run(x=[np.float64(0.1), np.int8(1), np.str_("a")])), "[0.1, 1, 'a']")
 
+    def test_unsigned_numbers_never_wrap(self):
+        large, small = np.uint64(2**63 + 1), np.uint64(1)
+        assert_array_equal(model["same"].run(x=[large, small]), np.array([large, small]), strict=True)
+        self.assertEqual(model["total"].run(numbers=np.arange(3, dtype=np.uint32), start=small), 4)
+        self.refuses("does not fit in an int", "total", numbers=np.array([large]))
+        self.refuses("cannot become int64", "same", x=[large, -1])
+
     def test_no_number_changes_unasked(self):
         self.refuses("overflows float32", "same", x=[1e39])
         self.refuses("float32 cannot hold the integer 16777217", "same", x=[0.5, 2**24 + 1])
@@ -104,7 +111,7 @@ class Values(unittest.TestCase):
         for words, x in [("set", set()), ("64 bits", 2**63), ("itself", cycle), ("UTF-8", "\ud800")]:
             self.refuses(f"argument 'x': .*{words}", "anything", x=x)
         self.refuses("datetime64", "same", x=np.ones(1, "M8[s]"))
-        self.refuses("dtype", "same", x=np.ones(1, np.uint32))
+        self.refuses("dtype", "same", x=np.ones(1, np.complex128))
         self.refuses("pathlib.Path", "same", x="x.npy")
 
     def test_results_are_separate_and_outlive_the_model(self):

@@ -18,12 +18,16 @@ END
 tsi run job.ts x='[3]' --out x.npy
 tsi run job.ts x='[3]' --out w.npz
 echo '{"x": 1}' > one.jsonl
+echo '[3]' > three.json
 echo '{"x": "x.npy"}' > input.json
 { yes '{"x": 1}' | head -n 20000 && echo '{"x": "x.npy", "w": "w.npz"}'; } > late.jsonl
 ln -s job.ts model.json && ln one.jsonl hard.jsonl && ln -s x.npy tensor.jsonl && cp job.ts o.jsonl.job
 
+tsi run job.ts x='[3]' --out shard.safetensors
+echo '{"weight_map": {"result": "shard.safetensors"}}' > w.safetensors.index.json
+
 inputs() {
-    cksum job.ts x.npy w.npz one.jsonl input.json late.jsonl o.jsonl.job
+    cksum job.ts x.npy w.npz one.jsonl input.json late.jsonl o.jsonl.job shard.safetensors
 }
 intact=$(inputs)
 
@@ -39,6 +43,8 @@ for option in --out --stats; do
     refuses "$clash" tsi run job.ts x=x.npy $option ./x.npy
     refuses "$clash" tsi run job.ts --input input.json $option input.json
     refuses "$clash" tsi run job.ts --input input.json $option x.npy
+    refuses "$clash" tsi run job.ts x=three.json $option three.json
+    refuses "$clash" tsi run job.ts --entry count w=w.safetensors.index.json $option shard.safetensors
     refuses "$clash" tsi batch job.ts --entry count w=w.npz --examples one.jsonl $option w.npz
     refuses "$clash" tsi batch job.ts --examples one.jsonl $option hard.jsonl
     refuses "$clash" tsi batch job.ts --examples - $option hard.jsonl < one.jsonl
@@ -118,8 +124,10 @@ gives 0 '{"result": 3}' naming ../more/x.npy --examples - --allow-path ../work-n
 gives 0 '{"result": 3}' naming out.npy --examples - --allow-path /
 refuses '--allow-path: cannot find absent' naming in.npy --examples - --allow-path absent
 refuses 'is not a folder' naming in.npy --examples - --allow-path in.npy
-named_weights() (cd work && echo '{"w": "../w.npz"}' | tsi batch ../job.ts --entry count --examples -)
-denied 'is not under the working directory' named_weights
+named_weights() (cd work && printf '{"w": "%s"}\n' "$1" | tsi batch ../job.ts --entry count --examples -)
+denied 'is not under the working directory' named_weights ../w.npz
+cp w.safetensors.index.json work && ln -s ../shard.safetensors work
+denied 'is not under the working directory' named_weights w.safetensors.index.json
 
 # A file of examples may name files anywhere, but no line may name what could stall the job.
 printf '{"x": "%s"}\n' ../x.npy pipe.npy /dev/null > work/lines.jsonl

@@ -81,9 +81,23 @@ refused 'out.jsonl:333 is not the line that out.jsonl.job records' job
 job shift=1
 refused "argument 'shift' (2) has changed" job shift=2
 
+echo '{"weight_map": {"result": "w.safetensors"}}' > w.safetensors.index.json
+echo '["a", "b"]' > words.json
+sharded() {
+    tsi batch job.ts w=w.safetensors.index.json words=words.json scale=3 --examples all.jsonl --out out.jsonl "$@"
+}
+sharded && save 5 w.safetensors
+refused "argument 'w' (w.safetensors.index.json) has changed" sharded
+sharded && echo '["a", "c"]' > words.json
+refused "argument 'words' (words.json) has changed" sharded
+
 # What cannot alter a line that is done may change: how the job is run, where its files are, and the examples to come.
 carries_on job --threads 1 --batch-size 7 --no-passes --entry forward
 sed -i 's/$/\r/' all.jsonl
+carries_on job
+gzip < first/all.jsonl > all.jsonl
+carries_on job
+{ echo '[' && sed '$!s/$/,/' first/all.jsonl && echo ']'; } > all.jsonl
 carries_on job
 piped() {
     tail -c +1 w.safetensors |

@@ -4,6 +4,11 @@ test-cli: $(BUILD)/tsi
 	sh tests/cli/run.sh $(BUILD)/tsi
 	$(BUILD)/tsi test --batch $(patsubst %.examples.jsonl,%.ts,$(wildcard examples/*.examples.jsonl))
 
+.PHONY: test-aten
+test: test-aten
+test-aten: $(BUILD)/tsi
+	python3 tests/aten/calls.py --tsi $(BUILD)/tsi
+
 .PHONY: test-derivatives
 test-derivatives: $(BUILD)/tsi
 	python3 tests/gradients/derivatives.py --tsi $(BUILD)/tsi

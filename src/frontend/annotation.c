@@ -21,7 +21,7 @@ static const TypeName simple_names[] = {
     {"prim.Scalar", TYPE_SCALAR},
     {"torch.device", TYPE_DEVICE},
     {"torch.dtype", TYPE_DTYPE},
-    {"__torch__.torch.classes.profiler._RecordFunction", TYPE_NONE},
+    {"__torch__.torch.classes.profiler._RecordFunction", TYPE_INT},
     {"torch.layout", TYPE_INT},
     {"torch.memory_format", TYPE_INT},
     {"torch.FloatTensor", TYPE_TENSOR},

@@ -1,6 +1,6 @@
 # The scanner and parser are generated, and the prelude is embedded.
 GEN := $(BUILD)/gen
-PRELUDE_FILES := $(sort $(wildcard src/frontend/prelude/*/*.ts))
+PRELUDE_FILES := $(sort $(wildcard src/frontend/prelude/*/*.ts src/frontend/prelude/*/*.table))
 PRELUDE_FOLDERS := $(sort $(dir $(PRELUDE_FILES)))
 
 GENERATED_HEADERS += $(GEN)/parser.h $(GEN)/prelude_files.def
@@ -18,7 +18,8 @@ $(GEN)/scanner.c: grammar/scanner.l
 $(GEN)/parser.o $(GEN)/scanner.o: %.o: %.c $(GEN)/parser.h
 	$(COMPILE) $< -o $@
 
-# A folder changes when a file is added to it or removed.
+# A folder changes when a file is added to it or removed. No built-in rule may take it for a program made of prelude.c.
+.SUFFIXES:
 $(GEN)/prelude_files.def: src/frontend/prelude $(PRELUDE_FOLDERS)
 	@mkdir -p $(@D)
 	@printf 'PRELUDE_FILE("%s")\n' $(PRELUDE_FILES:src/frontend/%=%) > $@

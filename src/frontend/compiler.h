@@ -32,11 +32,12 @@ typedef struct {
     bool in_annotation;
 } View;
 
-/* Which conversions a call allows. Each allows those before it. */
+/* Which conversions a call allows. */
 typedef enum {
     RULES_SCRIPT,
-    RULES_BUILTIN, /* A list of a narrower type. */
-    RULES_TENSOR,  /* Numbers, single or several, for a list of them. */
+    RULES_BUILTIN, /* Also a list of a narrower type. */
+    RULES_TENSOR,  /* Also numbers, single or several, for a list of them. */
+    RULES_EXACT,   /* As RULES_BUILTIN, but nothing becomes a number of another type. */
 } Rules;
 
 typedef struct {
@@ -137,6 +138,7 @@ typedef struct {
     Arena *arena;
     Error *err;
     NameTable operators; /* Overloads by qualified name. */
+    NameTable aten;      /* Likewise for the rows of aten.h, if the code is an archive's. */
     Scope prelude;
     int depth;
     size_t steps;
@@ -158,10 +160,12 @@ bool compiler_spend(Compiler *compiler, size_t steps, Span span);
 /* library.c: the operators of the table and of the prelude. */
 bool library_index(Compiler *compiler);
 const Overloads *library_find(const Compiler *compiler, const char *name); /* NULL if there are none. */
+bool overloads_add(Compiler *compiler, NameTable *table, const char *name, Definition *definition);
 bool library_is_private(const char *name);
 
 /* prelude.c: steps from one embedded file to the next, starting from a zeroed Source. False after the last. */
 bool prelude_next(Source *source);
+bool prelude_is_table(const Source *file); /* See aten.h. */
 
 /* scope.c: binds the names that a module's or class's statements define. */
 bool scope_bind(Compiler *compiler, Scope *scope, Class *owner, const Ast *block);

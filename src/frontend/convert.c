@@ -72,7 +72,7 @@ static Rank rank_list(const Var *var, const Type *from, const Type *to, Rules ru
     if (display_of(var, TYPE_LIST)) return rank_parts(var, from, to, rules);
     if (from->kind == TYPE_LIST && from->items[0] == type_gradient() && item->kind == TYPE_TENSOR) return RANK_WIDENING;
     if (from->kind == TYPE_LIST)
-        return rules >= RULES_BUILTIN && type_is_subtype(from->items[0], item) ? RANK_WIDENING : RANK_NONE;
+        return rules != RULES_SCRIPT && type_is_subtype(from->items[0], item) ? RANK_WIDENING : RANK_NONE;
     if (rules != RULES_TENSOR || !type_is_number(from) || from->kind == TYPE_BOOL || !type_is_number(item))
         return RANK_NONE;
     return worse(RANK_WIDENING, rank_of(var, from, item, rules));
@@ -104,7 +104,7 @@ static Rank rank_of(const Var *var, const Type *from, const Type *to, Rules rule
     case TYPE_INT:
     case TYPE_FLOAT:
     case TYPE_SCALAR:
-        return rank_number(from, to->kind);
+        return rules == RULES_EXACT && from->kind != TYPE_DTYPE ? RANK_NONE : rank_number(from, to->kind);
     case TYPE_DTYPE:
         return from->kind == TYPE_INT ? RANK_WIDENING : RANK_NONE;
     case TYPE_DEVICE:
@@ -183,6 +183,9 @@ Var *convert(Lowering *fn, Var *var, const Type *to, Rules rules)
 {
     if (!var || !to) return NULL;
     if (takes_type(var, to, rules)) var->type = to;
+    /* To TorchScript a bool is no Scalar, and becomes an int on its way to one. */
+    if (rules == RULES_EXACT && var->type->kind == TYPE_BOOL && type_member(to, TYPE_SCALAR))
+        return CALL(fn, "builtins.int", var);
     if (type_is_subtype(var->type, to)) return var;
     if (var->type == type_gradient() && !type_is_optional(to))
         return convert(fn, gradient_as_tensor(fn, var), to, rules);

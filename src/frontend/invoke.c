@@ -35,7 +35,7 @@ static Var *emit_repeated(Lowering *fn, Var *number, int count)
     return emit_tuple(fn, copies.items, copies.count);
 }
 
-static bool push_input(Lowering *fn, const Match *match, const Arguments *args, int formal, Vars *inputs)
+bool push_input(Lowering *fn, const Match *match, const Arguments *args, int formal, Vars *inputs)
 {
     if (formal == match->packed) return push_packed(fn, match, args, inputs);
     const Definition *definition = match->definition;
@@ -143,7 +143,7 @@ static Var *invoke_without(Lowering *fn, const char *name, const Arguments *args
     return invoke_operator(fn, name, &rest);
 }
 
-static Var *assign_out(Lowering *fn, Var *out, Var *result)
+Var *assign_out(Lowering *fn, Var *out, Var *result)
 {
     if (!out || !result) return NULL;
     if (out->type->kind == TYPE_NONE) return result;
@@ -158,7 +158,7 @@ static Var *assign_out(Lowering *fn, Var *out, Var *result)
     return emit_primitive(fn, "prim.tuple", result->type, fields.items, fields.count);
 }
 
-static Var *assign_result(Lowering *fn, const char *name, const Arguments *args, Var *result)
+Var *assign_result(Lowering *fn, const char *name, const Arguments *args, Var *result)
 {
     if (!result) return NULL;
     if (args->count == 0 || args->items[0].value->type->kind != TYPE_TENSOR || result->type->kind != TYPE_TENSOR)

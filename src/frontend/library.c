@@ -30,13 +30,13 @@ bool library_is_private(const char *name)
     return !dot || dot[1] == '_' || names_after(name, "prim.");
 }
 
-static bool add_overload(Compiler *compiler, const char *name, Definition *definition)
+bool overloads_add(Compiler *compiler, NameTable *table, const char *name, Definition *definition)
 {
     if (!name) return false;
-    Overloads *overloads = names_find(&compiler->operators, name);
+    Overloads *overloads = names_find(table, name);
     if (!overloads) {
         overloads = arena_alloc(compiler->arena, 1, sizeof *overloads, compiler->err);
-        if (!overloads || !names_put(compiler->arena, &compiler->operators, name, overloads, compiler->err))
+        if (!overloads || !names_put(compiler->arena, table, name, overloads, compiler->err))
             return false;
     }
     if (!ARENA_RESERVE(compiler->arena, overloads->items, overloads->capacity, overloads->count + 1, compiler->err))
@@ -76,10 +76,10 @@ static bool add_operator(Compiler *compiler, Definition fields, const char *para
     *definition = fields;
     definition->scope = &compiler->prelude;
     definition->rules = rules_for(fields.name);
-    if (!add_overload(compiler, fields.name, definition)) return false;
+    if (!overloads_add(compiler, &compiler->operators, fields.name, definition)) return false;
     const char *function = names_after(fields.name, "torch.");
     if (!function || !self_type(parameters)) return true;
-    return add_overload(compiler, names_format(compiler->arena, compiler->err, "Tensor.%s", function), definition);
+    return overloads_add(compiler, &compiler->operators, names_format(compiler->arena, compiler->err, "Tensor.%s", function), definition);
 }
 
 static const char *receiver_namespace(const char *parameters)
@@ -177,7 +177,7 @@ static bool add_aliases(Compiler *compiler, const Alias *aliases)
         const Overloads *target = library_find(compiler, alias->target);
         if (!target) return error_set(compiler->err, "the prelude's %s stands for no operator", alias->name);
         for (size_t i = 0; i < target->count; i++) {
-            if (!add_overload(compiler, alias->name, target->items[i])) return false;
+            if (!overloads_add(compiler, &compiler->operators, alias->name, target->items[i])) return false;
         }
     }
     return true;
@@ -194,6 +194,7 @@ bool library_index(Compiler *compiler)
     }
     Indexer indexer = {.compiler = compiler};
     for (Source file = {0}; prelude_next(&file);) {
+        if (prelude_is_table(&file)) continue;
         Source *source = arena_raw(compiler->arena, 1, sizeof *source, compiler->err);
         if (!source) return false;
         *source = file;

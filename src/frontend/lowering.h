@@ -188,6 +188,11 @@ bool overload_report(Lowering *fn, const char *name, const Overloads *overloads,
                      const Match *miss);
 
 /* invoke.c */
+/* Appends a formal's argument or default, converted to its type. */
+bool push_input(Lowering *fn, const Match *match, const Arguments *args, int formal, Vars *inputs);
+/* The endings of the `out=` form and of the in-place form. */
+Var *assign_out(Lowering *fn, Var *out, Var *result);
+Var *assign_result(Lowering *fn, const char *name, const Arguments *args, Var *result);
 Var *invoke_definition(Lowering *fn, Definition *definition, const Arguments *args);
 bool operator_exists(Lowering *fn, const char *name);
 Var *invoke_operator(Lowering *fn, const char *name, const Arguments *args);

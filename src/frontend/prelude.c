@@ -23,3 +23,8 @@ bool prelude_next(Source *source)
     *source = (Source){.name = name, .text = text, .length = strlen(text), .is_prelude = true};
     return true;
 }
+
+bool prelude_is_table(const Source *file)
+{
+    return names_equal(strrchr(file->name, '.'), ".table");
+}

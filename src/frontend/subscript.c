@@ -208,6 +208,8 @@ Var *subscript_read(Lowering *fn, const Subscript *subscript)
     if (subscript->pattern) return access_tensor(fn, subscript, NULL);
     if (module_class_of(subscript->object->type) && !subscript->is_slice)
         return emit_submodule(fn, subscript->object, subscript->indices.items[0]);
+    if (subscript->object->type->kind == TYPE_STR && !subscript->is_slice && is_printed(fn->compiler, fn->view.scope))
+        return CALL(fn, "prim.byte_at", subscript->object, subscript->indices.items[0]);
     if (subscript->object->type->kind != TYPE_TUPLE) return access_container(fn, subscript, "get", NULL);
     if (subscript->is_slice) return slice_tuple(fn, subscript->object, subscript->indices.items);
     return index_tuple(fn, subscript->object, subscript->indices.items[0]);

@@ -245,6 +245,45 @@ class Old(nn.Module):
         return floats(x / by), floats(x.float() / by), torch.full([1], by).is_floating_point(), x.numel() / by
 
 
+class Hooked(nn.Module):
+    """It is saved in training mode, and has hooks of each kind."""
+
+    def __init__(self):
+        super().__init__()
+        self.norm = nn.BatchNorm1d(1, eps=1e-30)
+        self.register_forward_pre_hook(scale_input)
+        self.register_forward_pre_hook(check_input)
+        self.register_forward_hook(append_length)
+        self.register_forward_hook(check_output)
+
+    def forward(self, x: Tensor, text: str) -> list[float]:
+        with torch.autograd.profiler.record_function("norm"):
+            y = self.norm(x.view(-1, 1))
+        return floats(y) + [float(len(text)), 1.0 if self.training else 0.0]
+
+
+def scale_input(module, inputs: tuple[Tensor, str]) -> tuple[Tensor, str]:
+    return inputs[0] * 2, f"{inputs[1]}{0.5 * inputs[0].numel()}"
+
+
+def check_input(module, inputs: tuple[Tensor, str]) -> None:
+    assert inputs[0].numel() < 4
+
+
+def append_length(module, inputs: tuple[Tensor, str], output: list[float]) -> list[float]:
+    return output + [float(len(inputs[1]))]
+
+
+def check_output(module, inputs: tuple[Tensor, str], output: list[float]) -> None:
+    assert len(output) > 0
+
+
+def with_numbers(x):
+    """A trace makes each of these numbers a tensor."""
+    total = x.sum()
+    return torch.stack([total * 0.5, total + 1.5, (total - 0.25) / 2.0, total.int() * 3 / 4])
+
+
 def saved(module, version=None):
     """The archive without its debugging records, which hold this machine's paths."""
     whole, stripped = io.BytesIO(), io.BytesIO()
@@ -277,7 +316,8 @@ def outcome(archive, entry, example):
         method = getattr(method, name)
     arguments = {name: read_tensor(value) if name == "x" else value for name, value in example.items()}
     try:
-        return {"result": plain(method(**arguments))}
+        # Hooks see only positional arguments.
+        return {"result": plain(method(*arguments.values()) if entry == "__call__" else method(**arguments))}
     except (RuntimeError, torch.jit.Error):
         return {"error": ""}
 
@@ -339,6 +379,9 @@ def main():
     record("frozen", saved(torch.jit.freeze(torch.jit.script(Plain().eval()))), pairs)
     divisions = {"forward": [{"x": [7, -7], "by": 2}, {"x": plain(torch.tensor([1.0])), "by": 4}]}
     record("version_3", saved(torch.jit.script(Old()), "3"), divisions)
+    record("numbers", saved(torch.jit.trace(with_numbers, torch.ones(2))), pairs)
+    texts = [{"x": [-1.0, 1.0], "text": "né"}, {"x": [1.0, 3.0, 1.0, 3.0], "text": ""}]
+    record("hooked", saved(torch.jit.script(Hooked())), {"__call__": texts, "forward": texts})
 
 
 if __name__ == "__main__":

@@ -5,14 +5,16 @@ cp "$here"/../archives/*.pt .
 
 # The words of an error are tsi's own.
 results() {
-    tsi batch "$@" | sed 's/^{"error": .*/{"error": ""}/'
+    tsi batch "$@" 2> /dev/null | sed 's/^{"error": .*/{"error": ""}/'
 }
 
 for examples in "$here"/../archives/*.jsonl; do
     call=$(basename "$examples" .jsonl)
+    entry="--entry ${call#*.}"
+    [ "${call#*.}" != __call__ ] || entry=
     for options in --strict '--batch-size 1' '--batch-size 2 --threads 1' --no-passes --force-fallback; do
         # shellcheck disable=SC2086
-        results "${call%%.*}.pt" --entry "${call#*.}" --examples "$examples" $options > actual
+        results "${call%%.*}.pt" $entry --examples "$examples" $options > actual
         holds diff "${examples%.jsonl}.out" actual
     done
 done
@@ -34,6 +36,14 @@ tsi check parts.pt > report
 holds grep -qF "forward(x: Tensor, choice: int, head: str = 'right')" report
 holds grep -qx 'parameters: 18 in 6 tensors' report
 holds grep -qx 'unsupported operators: none' report
+
+# Training mode is named once, and --eval switches every module.
+tsi check hooked.pt > report
+holds grep -q '^saved in training mode' report
+tsi batch hooked.pt --examples "$here/../archives/hooked.forward.jsonl" > /dev/null 2> stderr
+holds test "$(grep -c 'training mode' stderr)" = 1
+gives 0 '[2.0, 6.0, 2.0, 0.0, 2.0]' tsi run hooked.pt x='[1.0, 3.0]' text= --eval
+holds test ! -s stderr
 
 # A weight beside changing state is still shared, and a module's constant attribute leaves no trace.
 tsi batch stream.pt --emit --entry second.forward > emitted

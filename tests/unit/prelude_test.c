@@ -2,7 +2,7 @@
 #include <check.h>
 #include <stdio.h>
 
-#include "frontend/compiler.h"
+#include "frontend/aten.h"
 #include "frontend/module.h"
 
 static bool compile_overload(Compiler *compiler, Definition *definition)
@@ -53,6 +53,46 @@ START_TEST(every_schema_parses_and_every_function_compiles)
 }
 END_TEST
 
+/* Its arguments are of the widest types that the row allows, and nothing else is known of them. */
+static bool compile_row(Compiler *compiler, const Definition *row)
+{
+    const Signature *signature = row->signature;
+    Function *function = function_new(compiler->arena, row->name, NULL, 0, compiler->err);
+    ck_assert_ptr_nonnull(function);
+    Lowering fn = lowering_new(compiler, function, view_of_module(&compiler->prelude));
+    const Type *sample = type_simple(TYPE_INT);
+    Arguments args = {0};
+    for (int i = 0; i < signature->count; i++) {
+        const Formal *formal = &signature->formals[i];
+        const Type *type = type_substitute(fn.arena, formal->type, &(Bindings){.types = {sample, sample, sample}}, fn.err);
+        Var *value = formal->literal ? lower_expression(&fn, formal->literal, NULL) : block_add_param(function, function->body, type, fn.err);
+        ck_assert(arguments_push(&fn, &args, (Argument){.keyword = formal->keyword_only ? formal->name : NULL, .value = value}));
+    }
+    return aten_call(&fn, row->name, &args);
+}
+
+START_TEST(every_row_of_the_aten_table_compiles)
+{
+    Arena arena = {0};
+    Error err;
+    Compiler *compiler = compiler_new(&arena, &err);
+    ck_assert_msg(compiler && aten_index(compiler, INT32_MAX), "%s", err.message);
+    int failures = 0;
+    for (size_t i = 0; i < compiler->aten.capacity; i++) {
+        const char *name = compiler->aten.slots[i].name;
+        const Overloads *rows = NULL;
+        ck_assert_msg(!name || aten_rows(compiler, name, &rows), "%s: %s", name, err.message);
+        for (size_t j = 0; rows && j < rows->count; j++) {
+            if (compile_row(compiler, rows->items[j])) continue;
+            fprintf(stderr, "in row %zu of %s: %s\n", j, name, err.message);
+            failures++;
+        }
+    }
+    arena_free(&arena);
+    ck_assert_int_eq(failures, 0);
+}
+END_TEST
+
 START_TEST(the_list_of_operators_has_only_public_names)
 {
     Text list = {0};
@@ -72,6 +112,7 @@ Suite *prelude_suite(void)
     TCase *cases = tcase_create("prelude");
     tcase_set_timeout(cases, 60);
     tcase_add_test(cases, every_schema_parses_and_every_function_compiles);
+    tcase_add_test(cases, every_row_of_the_aten_table_compiles);
     tcase_add_test(cases, the_list_of_operators_has_only_public_names);
     suite_add_tcase(suite, cases);
     return suite;

@@ -71,7 +71,8 @@ static inline ModuleClass *module_class_of(const Type *type)
 
 /* saved.c */
 bool saved_begin(SavedModel *saved, const char *name, const Parameter *params, int count, Lowering *fn, Error *err);
-bool class_lists_name(const Class *class, const char *list, const char *name); /* As in `__parameters__ = [...]`. */
+const Ast *class_list(const Class *class, const char *list); /* As `__parameters__ = [...]`, or NULL. */
+bool class_lists_name(const Class *class, const char *list, const char *name);
 
 /* printed_names.c */
 bool printed_bind_files(SavedModel *saved, const SavedParts *parts);
@@ -101,17 +102,6 @@ bool is_interface(const Type *type);
 Var *call_interface(Lowering *fn, Var *self, const Ast *call);
 
 /* printed_statements.c */
-typedef struct {
-    Block *block;
-    Node *last;
-    size_t mark;
-    Loop *loop;
-    const Manager *manager;
-} Checkpoint;
-
-Checkpoint checkpoint_take(const Lowering *fn);
-/* After a failure: drops what was emitted since. False if the compiler cannot go on. */
-bool checkpoint_return(Lowering *fn, const Checkpoint *checkpoint);
 /* Runs `lower` on an ordinary statement. If that fails, emits code that fails in the same words. */
 bool lower_printed_statement(Lowering *fn, const Ast *statement, bool (*lower)(Lowering *, const Ast *));
 
@@ -120,6 +110,5 @@ bool lower_printed_call(Lowering *fn, const char *path, const Ast *call, Var **r
 Var *printed_constant(Lowering *fn, const char *name);
 bool printed_call_exists(Lowering *fn, const char *path);
 
-/* printed_operators.c: `torch.NAME`, for tensors, numbers, strings and containers alike. */
-Var *printed_operator(Lowering *fn, const char *name, const Arguments *args);
-bool printed_operator_exists(Lowering *fn, const char *name);
+/* hooks.c: `module(*args)`, where inputs[0] is the module. */
+Var *emit_hooked_call(Lowering *fn, Vars *inputs);

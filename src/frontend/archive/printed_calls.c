@@ -1,8 +1,11 @@
 /* printed_calls.c: the functions that only printed code calls: its casts, `ops.prim`, and the way to `torch.NAME`. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "frontend/archive/printed.h"
+#include "frontend/aten.h"
+#include "runtime/builtins/builtin.h"
 
 /* How far back a size that was made a tensor is looked for. */
 enum { MAX_LOOK_BACK = 200 };
@@ -71,11 +74,6 @@ static Var *lower_unwrap(Lowering *fn, const Ast *call)
     return present ? emit_checked_cast(fn, value, present) : refuse(fn, call->span, "this value is None");
 }
 
-static Var *lower_number_tensor(Lowering *fn, const Ast *call)
-{
-    return CALL(fn, "prim.number_tensor", lower_only_argument(fn, call));
-}
-
 /* The number that a tensor was just made of, if nothing can have written to it since; else NULL. */
 static Var *number_within(const Lowering *fn, const Var *tensor)
 {
@@ -104,18 +102,7 @@ static Var *lower_device(Lowering *fn, const Ast *call)
 {
     if (call->count == 1 && call->items[0]->kind == AST_STRING) return call_operator(fn, "prim.run_device", NULL, 0);
     Arguments args = {0};
-    return lower_arguments(fn, call, &args) ? invoke_operator(fn, "torch.device", &args) : NULL;
-}
-
-static Var *lower_nothing(Lowering *fn, const Ast *call)
-{
-    Arguments args = {0};
-    return lower_arguments(fn, call, &args) ? emit_none(fn) : NULL;
-}
-
-static Var *lower_true(Lowering *fn, const Ast *call)
-{
-    return check_count(fn, call, 0) ? emit_bool(fn, true) : NULL;
+    return lower_arguments(fn, call, &args) ? aten_call(fn, "device", &args) : NULL;
 }
 
 static Var *lower_misplaced_raise(Lowering *fn, const Ast *call)
@@ -137,16 +124,11 @@ static Special find_special(const char *path)
         {"builtins.int", lower_int},
         {"aten.wait", lower_only_argument},
         {"aten.device", lower_device},
-        {"aten.warn", lower_nothing},
-        {"aten.is_scripting", lower_true},
         {"aten._unwrap_optional", lower_unwrap},
         {"ops.prim.unchecked_unwrap_optional", lower_unwrap},
         {"ops.prim.awaitable_wait", lower_only_argument},
         {"ops.prim.awaitable_nowait", lower_only_argument},
-        {"ops.prim.NumToTensor", lower_number_tensor},
         {"ops.prim.RaiseException", lower_misplaced_raise},
-        {"ops.profiler._record_function_enter_new", lower_nothing},
-        {"ops.profiler._record_function_exit", lower_nothing},
     };
     for (size_t i = 0; i < COUNT_OF(specials); i++) {
         if (names_equal(specials[i].path, path)) return specials[i].lower;
@@ -154,25 +136,54 @@ static Special find_special(const char *path)
     return NULL;
 }
 
-/* `ops.prim` has properties and Python's builtins, whose names do not clash with those of `torch`. */
-static const char *operator_name(const char *path)
+/* The name in the ATen table, or NULL if the path is no operator. */
+static bool find_aten_name(Lowering *fn, const char *path, const char **name)
 {
-    static const char *const prefixes[] = {"aten.", "ops.aten.", "ops.prim."};
+    static const char *const prefixes[][2] = {
+        {"aten.autograd.", ""}, {"aten.", ""}, {"ops.aten.", ""}, {"builtins.print", "prim::Print"}, {"builtins.str", "str"},
+    };
+    *name = NULL;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        if (names_after(path, prefixes[i])) return names_after(path, prefixes[i]);
+        const char *rest = names_after(path, prefixes[i][0]);
+        if (rest) return (*name = names_format(fn->arena, fn->err, "%s%s", prefixes[i][1], rest));
     }
-    return NULL;
-}
-
-static bool is_operator(const char *path)
-{
-    return names_after(path, "aten.") || names_after(path, "ops.");
+    const char *space = names_after(path, "ops.");
+    if (!space) return true;
+    int length = (int)strcspn(space, ".");
+    return (*name = names_format(fn->arena, fn->err, "%.*s::%s", length, space, space + length + (space[length] == '.')));
 }
 
 bool printed_call_exists(Lowering *fn, const char *path)
 {
-    const char *name = operator_name(path);
-    return !is_operator(path) || find_special(path) || (name && printed_operator_exists(fn, name));
+    const char *name;
+    return find_special(path) || (find_aten_name(fn, path, &name) && (!name || aten_exists(fn, name)));
+}
+
+/* The tensor, if it is one of CONSTANTS; else NULL. */
+static const Tensor *constant_tensor(const SavedModel *saved, const Var *var)
+{
+    if (var->type->kind != TYPE_TENSOR || !node_is_op(var->node, "prim.attribute")) return NULL;
+    uintptr_t offset = (uintptr_t)var->node->data - (uintptr_t)saved->constants;
+    if (offset >= saved->constant_count * sizeof *saved->constants) return NULL;
+    const Attribute *attribute = var->node->data;
+    return holdings_at(attribute->holdings, attribute->slots[0]).tensor;
+}
+
+/* A trace keeps a Python number as a constant with no dimensions, which would widen a 0-d result to float64. PyTorch's
+ * executor makes it a number again for exactly these calls. */
+static bool unwrap_traced_number(Lowering *fn, const char *name, Arguments *args)
+{
+    bool takes_alpha = names_equal(name, "add") || names_equal(name, "sub");
+    if (!takes_alpha && !names_equal(name, "mul") && !names_equal(name, "div")) return true;
+    if (args->count != 2 && !(args->count == 3 && names_equal(args->items[2].keyword, "alpha"))) return true;
+    const Tensor *constant = constant_tensor(fn->compiler->saved, args->items[1].value);
+    if (!constant || args->items[0].value->type->kind != TYPE_TENSOR) return true;
+    Layout layout;
+    tensor_layout(constant, ALL_EXAMPLES, &layout);
+    if (layout.rank > 0 || constant->dtype == DTYPE_COMPLEX64) return true;
+    Value number;
+    if (!tensor_as_number(NULL, constant, &number, fn->err)) return false;
+    return (args->items[1].value = emit_constant(fn, holdings_constant_type(number), number));
 }
 
 bool lower_printed_call(Lowering *fn, const char *path, const Ast *call, Var **result)
@@ -180,16 +191,15 @@ bool lower_printed_call(Lowering *fn, const char *path, const Ast *call, Var **r
     *result = NULL;
     Special special = find_special(path);
     if (special) return (*result = special(fn, call));
-    if (!is_operator(path)) return true;
-    if (!printed_call_exists(fn, path)) {
+    const char *name;
+    if (!find_aten_name(fn, path, &name)) return false;
+    if (!name) return true;
+    if (!aten_exists(fn, name)) {
         const char *in_torch = names_after(path, "aten.");
         return refuse(fn, call->value->span, "the operator %s%s is not supported", in_torch ? "torch." : "",
                       in_torch ? in_torch : path);
     }
     Arguments args = {0};
-    if (!lower_arguments(fn, call, &args)) return false;
-    *result = printed_operator(fn, operator_name(path), &args);
-    /* Printed code knows dtypes only as ints. */
-    if (*result && (*result)->type->kind == TYPE_DTYPE) *result = CALL(fn, "builtins.int", *result);
-    return *result;
+    if (!lower_arguments(fn, call, &args) || !unwrap_traced_number(fn, name, &args)) return false;
+    return (*result = aten_call(fn, name, &args));
 }

@@ -37,7 +37,8 @@ static Symbol *find_defined(const Scope *scope, const char *name)
 Symbol *printed_member(const Compiler *compiler, const Symbol *outer, const char *name)
 {
     if (outer->kind == SYMBOL_CLASS) return find_defined(&outer->class->members, name);
-    if (outer->kind != SYMBOL_EXTERNAL) return NULL;
+    /* The code of a class that is written in C++ is only a stub. */
+    if (outer->kind != SYMBOL_EXTERNAL || names_after(outer->path, "__torch__.torch.classes.")) return NULL;
     return find_defined(names_find(&compiler->saved->files, outer->path), name);
 }
 

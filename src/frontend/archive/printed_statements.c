@@ -5,12 +5,21 @@
 
 #include "frontend/archive/printed.h"
 
-Checkpoint checkpoint_take(const Lowering *fn)
+typedef struct {
+    Block *block;
+    Node *last;
+    size_t mark;
+    Loop *loop;
+    const Manager *manager;
+} Checkpoint;
+
+static Checkpoint checkpoint_take(const Lowering *fn)
 {
     return (Checkpoint){fn->block, fn->block->last, fn->mark, fn->loop, fn->manager};
 }
 
-bool checkpoint_return(Lowering *fn, const Checkpoint *checkpoint)
+/* After a failure: drops what was emitted since. False if the compiler cannot go on. */
+static bool checkpoint_return(Lowering *fn, const Checkpoint *checkpoint)
 {
     if (fn->err->kind != ERROR_INPUT || fn->compiler->is_broken) return false;
     while (checkpoint->block->last != checkpoint->last)

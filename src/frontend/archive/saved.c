@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "frontend/archive/printed.h"
+#include "frontend/aten.h"
 
 SavedModel *saved_new(Error *err)
 {
@@ -22,7 +23,7 @@ bool saved_load(SavedModel *saved, const SavedParts *parts, Error *err)
     saved->compiler = compiler_new(&saved->arena, err);
     if (!saved->compiler) return false;
     saved->compiler->saved = saved;
-    return printed_bind_files(saved, parts) && saved_bind_values(saved, parts);
+    return aten_index(saved->compiler, saved->version) && printed_bind_files(saved, parts) && saved_bind_values(saved, parts);
 }
 
 Holdings *saved_holdings(SavedModel *saved)
@@ -75,11 +76,17 @@ static bool is_hook(const Class *class, const char *name)
     return false;
 }
 
-bool class_lists_name(const Class *class, const char *list, const char *name)
+const Ast *class_list(const Class *class, const char *list)
 {
     const Symbol *symbol = class_member(&class->type, list);
-    for (int i = 0; symbol && symbol->kind == SYMBOL_CONSTANT && i < symbol->syntax->count; i++) {
-        if (names_equal(symbol->syntax->items[i]->text, name)) return true;
+    return symbol && symbol->kind == SYMBOL_CONSTANT ? symbol->syntax : NULL;
+}
+
+bool class_lists_name(const Class *class, const char *list, const char *name)
+{
+    const Ast *names = class_list(class, list);
+    for (int i = 0; names && i < names->count; i++) {
+        if (names_equal(names->items[i]->text, name)) return true;
     }
     return false;
 }
@@ -157,7 +164,14 @@ static Parameter *entry_parameters(Compiler *compiler, Definition *method, const
     return params;
 }
 
-static Function *bind_method(SavedModel *saved, const char *name, Value module, Definition *method, Error *err)
+/* PyTorch fails to hand over a string that slicing has left with part of a character. */
+static Var *check_text(Lowering *fn, Var *result)
+{
+    if (!result || (!type_holds(result->type, TYPE_STR) && !type_holds(result->type, TYPE_ANY))) return result;
+    return CALL(fn, "prim.check_utf8", result) ? result : NULL;
+}
+
+static Function *bind_method(SavedModel *saved, const char *name, Value module, Definition *method, bool runs_hooks, Error *err)
 {
     Lowering fn;
     if (!saved_begin(saved, name, NULL, 0, &fn, err)) return NULL;
@@ -166,24 +180,26 @@ static Function *bind_method(SavedModel *saved, const char *name, Value module, 
     if (method->role != ROLE_PLAIN) return refuse(&fn, compiled->span, "the entry must be a plain method");
     const Parameter *params = entry_parameters(saved->compiler, method, compiled);
     if (!params || !saved_begin(saved, name, params + 1, compiled->param_count - 1, &fn, err)) return NULL;
-    fn.function->span = compiled->span;
+    fn.span = fn.function->span = compiled->span;
     Vars inputs = {0};
     if (!vars_push(&fn, &inputs, emit_constant(&fn, module.type, module))) return NULL;
     for (int i = 0; i < fn.function->param_count; i++) {
         if (!vars_push(&fn, &inputs, fn.function->body->params[i])) return NULL;
     }
-    return finish(&fn, emit_call(&fn, compiled, inputs.items, inputs.count));
+    Var *result = runs_hooks ? emit_hooked_call(&fn, &inputs) : emit_call(&fn, compiled, inputs.items, inputs.count);
+    return finish(&fn, check_text(&fn, result));
 }
 
 Function *saved_entry(SavedModel *saved, const char *name, Error *err)
 {
     bool has_one = saved_method_name(saved, 0) && !saved_method_name(saved, 1);
-    if (!name) name = has_one ? saved_method_name(saved, 0) : "forward";
+    bool is_default = !name;
+    if (is_default) name = has_one ? saved_method_name(saved, 0) : "forward";
     const char *full = arena_string(&saved->arena, name, strlen(name), err);
     Value module;
     if (!full || !find_owner(saved, &name, &module, err)) return NULL;
     Definition *method = class_method(module.type, name);
-    if (method) return bind_method(saved, full, module, method, err);
+    if (method) return bind_method(saved, full, module, method, is_default && names_equal(name, "forward"), err);
     report_no_method(module, "method", name, err);
     return NULL;
 }

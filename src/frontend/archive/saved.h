@@ -31,7 +31,7 @@ bool saved_is_training(const SavedModel *saved); /* Whether any of its modules i
 void saved_eval(SavedModel *saved);              /* As module.eval(). Call it before any entry is compiled. */
 
 /* A method, as a function without `self`: "forward", or "encoder.layers.0.forward" of a submodule.
- * NULL means `forward`, else the only method. */
+ * NULL means `forward` between the top module's hooks, as in `module(x)`; else the only method. */
 Function *saved_entry(SavedModel *saved, const char *name, Error *err);
 /* The names of the top module's methods, in order; NULL after the last. */
 const char *saved_method_name(const SavedModel *saved, int index);

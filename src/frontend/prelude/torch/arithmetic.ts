@@ -216,8 +216,8 @@ def gcd(self: Tensor, other: Tensor) -> Tensor:
     stored = torch.result_type(self, other)
     if prim.is_float_dtype(stored) or stored == torch.bool:
         raise RuntimeError(f"gcd and lcm need integers, not {stored}")
-    larger = torch.maximum(self.abs(), other.abs())
-    smaller = torch.minimum(self.abs(), other.abs())
+    first, second = self.to(stored).abs(), other.to(stored).abs()
+    larger, smaller = torch.maximum(first, second), torch.minimum(first, second)
     while bool(smaller.any()):
         done = smaller == 0
         larger, smaller = torch.where(done, larger, smaller), larger % torch.where(done, 1, smaller)

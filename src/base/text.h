@@ -19,3 +19,5 @@ void text_printf(Text *text, const char *format, ...) __attribute__((format(prin
 const char *text_string(const Text *text); /* Never NULL. */
 void text_clear(Text *text);
 void text_free(Text *text);
+
+size_t utf8_valid_length(const char *bytes, size_t length); /* Bytes before the first that is not valid. */

@@ -43,7 +43,8 @@ static bool pass_argument(Lowering *fn, const Formal *formal, Var *value, Argume
         const Value *layout = constant_of(strip_casts(value));
         return (layout && layout->i == 0) || CALL(fn, "_check_strided", value);
     }
-    return arguments_push(fn, passed, (Argument){.keyword = formal->keyword_only ? formal->name : NULL, .value = value});
+    return arguments_push(fn, passed,
+                          (Argument){.keyword = formal->keyword_only ? formal->name : NULL, .value = value});
 }
 
 static bool pass_arguments(Lowering *fn, const Match *match, const Arguments *args, Arguments *passed)
@@ -155,7 +156,8 @@ static Var *assign_outputs(Lowering *fn, const Argument *outputs, int count, Var
     return assign_out(fn, count == 1 ? tensors.items[0] : emit_tuple(fn, tensors.items, count), result);
 }
 
-static Var *report_misfit(Lowering *fn, const char *name, const Overloads *rows, const Arguments *args, const Match *miss)
+static Var *report_misfit(Lowering *fn, const char *name, const Overloads *rows, const Arguments *args,
+                          const Match *miss)
 {
     bool is_aten = !strchr(name, ':');
     const char *spelling = names_format(fn->arena, fn->err, "%s%s", is_aten ? "torch." : "", name);

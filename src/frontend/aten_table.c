@@ -71,7 +71,8 @@ static bool expand_options(Compiler *compiler, Ast *parameters)
             if (!ast_append(compiler->arena, parameters, written[i], compiler->err)) return false;
             continue;
         }
-        const Ast *options = parse(compiler->arena, (Span){&source, 0, sizeof text - 1}, GOAL_SIGNATURE, NULL, compiler->err);
+        const Ast *options =
+            parse(compiler->arena, (Span){&source, 0, sizeof text - 1}, GOAL_SIGNATURE, NULL, compiler->err);
         for (int j = 0; options && j < options->left->count; j++) {
             if (!ast_append(compiler->arena, parameters, options->left->items[j], compiler->err)) return false;
         }

@@ -14,9 +14,28 @@ typedef struct {
 
 static bool walk_syntax(Walk *walk, const Ast *node);
 
-static bool note(Walk *walk, const Ast *expression, const Ast *place)
+static bool makes_view(const Ast *call)
+{
+    static const char *const methods[] = {
+        "chunk",     "contiguous", "detach",    "diagonal", "expand",  "flatten", "movedim",   "narrow",
+        "permute",   "reshape",    "select",    "split",    "squeeze", "t",       "transpose", "unbind",
+        "unflatten", "unfold",     "unsqueeze", "view",     "view_as", "get",     "values",    "items",
+    };
+    for (size_t i = 0; call->kind == AST_CALL && call->value->kind == AST_ATTRIBUTE && i < COUNT_OF(methods); i++) {
+        if (names_equal(methods[i], call->value->text)) return true;
+    }
+    return false;
+}
+
+const Ast *changes_base(const Ast *expression)
 {
     const Ast *root = ast_root(expression);
+    return makes_view(root) ? changes_base(root->value) : root;
+}
+
+static bool note(Walk *walk, const Ast *expression, const Ast *place)
+{
+    const Ast *root = changes_base(expression);
     return root->kind != AST_NAME ||
            names_put(walk->compiler->arena, walk->changed, root->text, (Ast *)place, walk->compiler->err);
 }
@@ -95,10 +114,23 @@ static bool note_call(Walk *walk, const Ast *call, bool drops_result)
     const Symbol *known = root->kind == AST_NAME ? names_find(&walk->scope->symbols, root->text) : NULL;
     if (known && known->kind == SYMBOL_FUNCTION && root == callee)
         return note_function_call(walk, call, known->definition);
+    if (!note_argument(walk, call, -1, "out")) return false;
     bool changes = scope_changes_receiver(callee->text) && (drops_result || !names_equal(callee->text, "sort"));
+    /* A constant's method whose result is dropped can only be there for what it changes. */
+    changes |= drops_result && known && known->kind == SYMBOL_CONSTANT;
     bool is_library = known && known->kind == SYMBOL_EXTERNAL;
     if (names_equal(callee->text, "shuffle") || (changes && is_library)) return note_argument(walk, call, 0, "tensor");
     return !changes || root == callee || note(walk, callee, call);
+}
+
+bool changes_copies_list(const Scope *scope, const Ast *expression)
+{
+    if (expression->kind != AST_SUBSCRIPT || expression->right->kind != AST_SLICE) return false;
+    const Symbol *known =
+        expression->value->kind == AST_NAME ? names_find(&scope->symbols, expression->value->text) : NULL;
+    if (!known || known->kind != SYMBOL_CONSTANT) return true;
+    const Ast *maker = known->syntax;
+    return maker->kind != AST_CALL || maker->value->kind != AST_ATTRIBUTE;
 }
 
 static bool note_assignment(Walk *walk, const Ast *target, const Ast *value)
@@ -110,8 +142,7 @@ static bool note_assignment(Walk *walk, const Ast *target, const Ast *value)
     const Ast *place = names_find(walk->changed, target->text);
     if (!place) return true;
     if (!names_put(walk->compiler->arena, walk->changed, target->text, NULL, walk->compiler->err)) return false;
-    bool may_copy = !value || (value->kind == AST_SUBSCRIPT && value->right->kind == AST_SLICE);
-    return may_copy || note(walk, value, place);
+    return !value || changes_copies_list(walk->scope, value) || note(walk, value, place);
 }
 
 static bool note_statement(Walk *walk, const Ast *node)
@@ -148,6 +179,25 @@ static bool walk_syntax(Walk *walk, const Ast *node)
         ok = walk_syntax(walk, parts[i]);
     compiler_leave(walk->compiler, node->span, ok);
     return ok;
+}
+
+bool changes_check_function(Compiler *compiler, Definition *function)
+{
+    const Scope *module = function->scope->module;
+    const NameTable *changed = changed_by(&(Walk){.compiler = compiler, .scope = module}, function);
+    for (size_t i = 0; changed && i < changed->capacity; i++) {
+        const char *name = changed->slots[i].name;
+        const Ast *place = changed->slots[i].value;
+        const Symbol *constant =
+            place && parameter_index(function, name) < 0 ? names_find(&module->symbols, name) : NULL;
+        const Type *type = constant && constant->value ? constant->value->result : NULL;
+        /* `n = SIZES[0]`, then `n += 1`, changes no list. */
+        if (!type || !(place->kind == AST_AUGMENTED && place->target->kind == AST_NAME ? type_holds(type, TYPE_TENSOR)
+                                                                                       : type_holds_mutable(type)))
+            continue;
+        return refuse(compiler, place->span, "this changes '%s', a constant of the module; work on a copy", name);
+    }
+    return changed;
 }
 
 bool changes_find(Compiler *compiler, const Scope *scope, const Ast *statement, NameTable *changed)

@@ -158,7 +158,16 @@ static bool read_bases(Compiler *compiler, Class *class)
     return true;
 }
 
-static bool read_decorators(Compiler *compiler, const Class *class, bool *is_dataclass)
+static bool turns_off_equality(const Ast *decorator)
+{
+    for (int i = 0; decorator->kind == AST_CALL && i < decorator->count; i++) {
+        const Ast *option = decorator->items[i];
+        if (option->kind == AST_KEYWORD && names_equal(option->text, "eq")) return !option->value->integer;
+    }
+    return false;
+}
+
+static bool read_decorators(Compiler *compiler, Class *class, bool *is_dataclass)
 {
     View view = view_of_module(&class->members);
     for (int i = 0; i < class->syntax->count; i++) {
@@ -168,6 +177,7 @@ static bool read_decorators(Compiler *compiler, const Class *class, bool *is_dat
             return false;
         if (names_equal(path, "dataclasses.dataclass")) {
             *is_dataclass = true;
+            if (!turns_off_equality(decorator)) class->type.equality = EQUAL_BY_FIELDS;
         } else if (!names_equal(path, "torch.jit.script") && !names_equal(path, "enum.unique")) {
             return refuse(compiler, decorator->span, "this decorator is not supported");
         }
@@ -180,6 +190,7 @@ bool class_define(Compiler *compiler, Class *class)
     bool is_dataclass = false;
     if (!read_bases(compiler, class) || !read_decorators(compiler, class, &is_dataclass)) return false;
     if (class->type.kind == TYPE_ENUM) return define_enum(compiler, class);
+    if (class_method(&class->type, "__eq__")) class->type.equality = EQUAL_BY_METHOD;
     class->constructor = class_method(&class->type, "__init__");
     if (class->type.kind == TYPE_TUPLE || (is_dataclass && !class->constructor)) return define_record(compiler, class);
     return !class->constructor || compile_definition(compiler, class->constructor, NULL);

@@ -175,6 +175,11 @@ bool scope_changes_receiver(const char *method);
 
 /* changes.c: adds each name that the statement changes, with the syntax that does it. Skip those left with NULL. */
 bool changes_find(Compiler *compiler, const Scope *scope, const Ast *statement, NameTable *changed);
+const Ast *changes_base(const Ast *expression); /* As ast_root, and also through methods that make views. */
+/* Whether it is a slice, and not of a constant that looks like a tensor. */
+bool changes_copies_list(const Scope *scope, const Ast *expression);
+/* Refuses a compiled function that changes a constant through another name, as the change would be lost. */
+bool changes_check_function(Compiler *compiler, Definition *function);
 
 /* records.c: a named tuple that a call defines. */
 bool record_is_made_by(const Ast *value);

@@ -80,7 +80,8 @@ static bool lower_body(Compiler *compiler, Definition *definition, Instance *ins
         !emit_raise(&fn, "RuntimeError", emit_string(&fn, "this function is marked @torch.jit.unused")))
         return false;
     if (fn.block && !enter_decorators(&fn, definition->syntax)) return false;
-    return lower_statement(&fn, definition->syntax->body) && lower_ending(&fn);
+    if (!lower_statement(&fn, definition->syntax->body) || !lower_ending(&fn)) return false;
+    return definition->scope->module->is_prelude || compiler->saved || changes_check_function(compiler, definition);
 }
 
 static bool same_bindings(const Bindings *a, const Bindings *b)

@@ -36,8 +36,7 @@ bool overloads_add(Compiler *compiler, NameTable *table, const char *name, Defin
     Overloads *overloads = names_find(table, name);
     if (!overloads) {
         overloads = arena_alloc(compiler->arena, 1, sizeof *overloads, compiler->err);
-        if (!overloads || !names_put(compiler->arena, table, name, overloads, compiler->err))
-            return false;
+        if (!overloads || !names_put(compiler->arena, table, name, overloads, compiler->err)) return false;
     }
     if (!ARENA_RESERVE(compiler->arena, overloads->items, overloads->capacity, overloads->count + 1, compiler->err))
         return false;
@@ -79,7 +78,8 @@ static bool add_operator(Compiler *compiler, Definition fields, const char *para
     if (!overloads_add(compiler, &compiler->operators, fields.name, definition)) return false;
     const char *function = names_after(fields.name, "torch.");
     if (!function || !self_type(parameters)) return true;
-    return overloads_add(compiler, &compiler->operators, names_format(compiler->arena, compiler->err, "Tensor.%s", function), definition);
+    return overloads_add(compiler, &compiler->operators,
+                         names_format(compiler->arena, compiler->err, "Tensor.%s", function), definition);
 }
 
 static const char *receiver_namespace(const char *parameters)

@@ -43,13 +43,14 @@ static bool mark_changed(void *data, const Ast *target)
     return mark_name(binder, root->text, target->span);
 }
 
-/* After `B = A`, a change to B is one to A as well. */
+/* After `B = A` or `B = A[0]`, a change to B is one to A as well. */
 static bool mark_constant(const Binder *binder, const char *name, Span span)
 {
     const Symbol *known;
     while ((known = names_find(&binder->scope->symbols, name)) && known->kind == SYMBOL_CONSTANT) {
         if (!mark_name(binder, name, span)) return false;
-        if (known->syntax->kind == AST_NAME) name = known->syntax->text;
+        const Ast *base = changes_base(known->syntax);
+        if (base->kind == AST_NAME && !changes_copies_list(binder->scope, known->syntax)) name = base->text;
     }
     return true;
 }

@@ -17,18 +17,6 @@ bool looks_like_utf16(const char *bytes, size_t length)
     return memcmp(bytes, "\xFF\xFE", 2) == 0 || memcmp(bytes, "\xFE\xFF", 2) == 0 || !bytes[0] != !bytes[1];
 }
 
-size_t utf8_valid_length(const char *bytes, size_t length)
-{
-    size_t at = 0;
-    while (at < length) {
-        utf8proc_int32_t character;
-        utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)bytes + at, length - at, &character);
-        if (size <= 0) break;
-        at += size;
-    }
-    return at;
-}
-
 static bool push_line(List *lines, const char *path, const char *bytes, size_t length, Error *err)
 {
     if (utf8_valid_length(bytes, length) < length)

@@ -8,7 +8,6 @@
 
 size_t byte_order_mark_length(const char *bytes, size_t length); /* 3 or 0. */
 bool looks_like_utf16(const char *bytes, size_t length);
-size_t utf8_valid_length(const char *bytes, size_t length); /* Bytes before the first that is not valid. */
 
 /* A UTF-8 file as a List[str]. Lines end as in Python's text mode, and empty ones are kept. */
 bool text_file_read_lines(const char *path, const PathGuard *guard, Value *result, Error *err);

@@ -23,6 +23,9 @@ typedef enum {
     TYPE_VARIABLE, /* Only in schemas. */
 } TypeKind;
 
+/* When two objects of a class are equal. */
+typedef enum { EQUAL_IF_SAME, EQUAL_BY_FIELDS, EQUAL_BY_METHOD } Equality;
+
 typedef struct Type {
     TypeKind kind;
     int count; /* Of items; for an enum, of members. */
@@ -30,6 +33,7 @@ typedef struct Type {
     const char *name;
     const char *const *fields;
     const struct Value *members;
+    Equality equality;
 } Type;
 
 const Type *type_simple(TypeKind kind); /* TYPE_NONE to TYPE_ANY. */

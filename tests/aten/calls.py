@@ -141,7 +141,9 @@ def count_failures(tsi, calls, variables):
         file.write(archive(calls, variables))
         file.flush()
         examples = "".join(f'{{"which": {which}}}\n' for which in range(len(calls)))
-        done = subprocess.run([tsi, "batch", file.name, "--examples", "-"], input=examples.encode(), capture_output=True)
+        done = subprocess.run(
+            [tsi, "batch", file.name, "--examples", "-"], input=examples.encode(), capture_output=True
+        )
     lines = [json.loads(line) for line in done.stdout.splitlines()]
     if len(lines) != len(calls):
         print(f"from {calls[0].row} on: {done.stderr.decode()}")

@@ -64,9 +64,12 @@ static bool compile_row(Compiler *compiler, const Definition *row)
     Arguments args = {0};
     for (int i = 0; i < signature->count; i++) {
         const Formal *formal = &signature->formals[i];
-        const Type *type = type_substitute(fn.arena, formal->type, &(Bindings){.types = {sample, sample, sample}}, fn.err);
-        Var *value = formal->literal ? lower_expression(&fn, formal->literal, NULL) : block_add_param(function, function->body, type, fn.err);
-        ck_assert(arguments_push(&fn, &args, (Argument){.keyword = formal->keyword_only ? formal->name : NULL, .value = value}));
+        const Type *type =
+            type_substitute(fn.arena, formal->type, &(Bindings){.types = {sample, sample, sample}}, fn.err);
+        Var *value = formal->literal ? lower_expression(&fn, formal->literal, NULL)
+                                     : block_add_param(function, function->body, type, fn.err);
+        ck_assert(arguments_push(&fn, &args,
+                                 (Argument){.keyword = formal->keyword_only ? formal->name : NULL, .value = value}));
     }
     return aten_call(&fn, row->name, &args);
 }

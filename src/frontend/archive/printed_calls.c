@@ -140,7 +140,8 @@ static Special find_special(const char *path)
 static bool find_aten_name(Lowering *fn, const char *path, const char **name)
 {
     static const char *const prefixes[][2] = {
-        {"aten.autograd.", ""}, {"aten.", ""}, {"ops.aten.", ""}, {"builtins.print", "prim::Print"}, {"builtins.str", "str"},
+        {"aten.autograd.", ""},  {"aten.", ""}, {"ops.aten.", ""}, {"builtins.print", "prim::Print"},
+        {"builtins.str", "str"},
     };
     *name = NULL;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
@@ -150,7 +151,8 @@ static bool find_aten_name(Lowering *fn, const char *path, const char **name)
     const char *space = names_after(path, "ops.");
     if (!space) return true;
     int length = (int)strcspn(space, ".");
-    return (*name = names_format(fn->arena, fn->err, "%.*s::%s", length, space, space + length + (space[length] == '.')));
+    return (*name =
+                names_format(fn->arena, fn->err, "%.*s::%s", length, space, space + length + (space[length] == '.')));
 }
 
 bool printed_call_exists(Lowering *fn, const char *path)

@@ -23,7 +23,8 @@ bool saved_load(SavedModel *saved, const SavedParts *parts, Error *err)
     saved->compiler = compiler_new(&saved->arena, err);
     if (!saved->compiler) return false;
     saved->compiler->saved = saved;
-    return aten_index(saved->compiler, saved->version) && printed_bind_files(saved, parts) && saved_bind_values(saved, parts);
+    return aten_index(saved->compiler, saved->version) && printed_bind_files(saved, parts) &&
+           saved_bind_values(saved, parts);
 }
 
 Holdings *saved_holdings(SavedModel *saved)
@@ -171,7 +172,8 @@ static Var *check_text(Lowering *fn, Var *result)
     return CALL(fn, "prim.check_utf8", result) ? result : NULL;
 }
 
-static Function *bind_method(SavedModel *saved, const char *name, Value module, Definition *method, bool runs_hooks, Error *err)
+static Function *bind_method(SavedModel *saved, const char *name, Value module, Definition *method, bool runs_hooks,
+                             Error *err)
 {
     Lowering fn;
     if (!saved_begin(saved, name, NULL, 0, &fn, err)) return NULL;

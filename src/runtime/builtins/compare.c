@@ -74,6 +74,16 @@ static bool compare_tensors(Comparison how, Value a, Value b, Order *order, Erro
     return true;
 }
 
+static bool compare_objects(Comparison how, const List *a, const List *b, Order *order, Error *err)
+{
+    *order = a == b ? ORDER_EQUAL : ORDER_NONE;
+    if (a == b || !a->type) return true;
+    if (a->type->equality == EQUAL_BY_METHOD)
+        return error_set(err, "%s.__eq__ is not called within a container; compare the items in a loop", a->type->name);
+    how.needs_order = false;
+    return a->type != b->type || a->type->equality == EQUAL_IF_SAME || compare_sequences(how, a, b, order, err);
+}
+
 static bool is_numeric(Value value)
 {
     return is_number(value) || value.kind == VALUE_TENSOR;
@@ -100,6 +110,8 @@ static bool compare(Comparison how, Value a, Value b, Order *order, Error *err)
         return compare_tensors(how, a, b, order, err);
     } else if (a.kind == VALUE_DICT && b.kind == VALUE_DICT) {
         if (!compare_dicts(how, a.list, b.list, order, err)) return false;
+    } else if (a.kind == VALUE_OBJECT && b.kind == VALUE_OBJECT) {
+        if (!compare_objects(how, a.list, b.list, order, err)) return false;
     } else {
         *order = value_identical(a, b) ? ORDER_EQUAL : ORDER_NONE;
     }

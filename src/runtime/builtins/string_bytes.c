@@ -1,7 +1,6 @@
 /* Strings as TorchScript sees them: rows of bytes, which may be cut in the middle of a character. */
 #include <ctype.h>
 
-#include "io/lines.h"
 #include "runtime/builtins/characters.h"
 
 /* Characters of the private use area stand for bytes. They have no case, and are neither letters nor space. */
@@ -103,7 +102,8 @@ static const Op ops[] = {
     {"prim.byte_length(self: str) -> int", .builtin = byte_length, .flags = OP_TOTAL},
     {"prim.byte_at(self: str, index: int) -> str", .builtin = byte_at},
     {"prim.byte_slice(self: str, start: Optional[int], stop: Optional[int], step: int) -> str", .builtin = byte_slice},
-    {"prim.byte_find(self: str, sub: str, start: int, stop: int, last: bool) -> int", .builtin = byte_find, .flags = OP_TOTAL},
+    {"prim.byte_find(self: str, sub: str, start: int, stop: int, last: bool) -> int", .builtin = byte_find,
+     .flags = OP_TOTAL},
     {"prim.byte_code(self: str) -> int", .builtin = byte_code},
     {"prim.byte_of_code(code: int) -> str", .builtin = byte_of_code},
     {"prim.escape_bytes(self: str) -> str", .builtin = escape_bytes},

@@ -30,7 +30,7 @@ static ReadStatus read_example(void *data, double *patience, Task *task, Error *
     Batch *batch = data;
     ReadStatus status = example_file_read(&batch->examples, patience, task, err);
     if (status == READ_ITEM) batch->read_count++;
-    double share = line_reader_share(&batch->examples.lines);
+    double share = example_reader_share(&batch->examples.reader);
     if (share > 0) batch->progress.expected = (int64_t)((double)batch->read_count / share);
     return status;
 }
@@ -106,7 +106,7 @@ static bool write_examples(void *data, Task *tasks, size_t count, Error *err)
     batch->any_written = true;
     batch->progress.written += (int64_t)count;
     for (Task *task = tasks; task < tasks + count; task++) {
-        warn_of_ignored_keys(&batch->ignored, &task->remarks, batch->examples.lines.name,
+        warn_of_ignored_keys(&batch->ignored, &task->remarks, batch->examples.reader.name,
                              batch->examples.arguments->entry, &batch->messages);
         lead_lines_with_index(task, &batch->messages);
         if (batch->output.keyed && !add_keyed(batch, task, err)) return false;
@@ -143,7 +143,7 @@ static bool start(Session *session, Batch *batch, Error *err)
     if (!example_file_open(&batch->examples, options->examples, &session->arguments, err)) return false;
     if (!line_guard_init(&batch->guard, &batch->examples, options, &session->destinations, err)) return false;
     batch->guard.digests = session->is_recorded;
-    if (isatty(batch->examples.lines.fd)) shown = NULL; /* Somebody is typing there. */
+    if (isatty(batch->examples.reader.fd)) shown = NULL; /* Somebody is typing there. */
     if (!output_init(&batch->output, options, shown, err)) return false;
     if (options->resume && !resume(session, batch, err)) return false;
 

@@ -40,7 +40,7 @@ bool line_guard_init(LineGuard *guard, const ExampleFile *examples, const Option
         return false;
     }
     if (guard->folders.failed) return error_out_of_memory(err);
-    return destinations_admit_open(destinations, examples->lines.fd, examples->lines.name, err);
+    return destinations_admit_open(destinations, examples->reader.fd, examples->reader.name, err);
 }
 
 void line_guard_free(LineGuard *guard)

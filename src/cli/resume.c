@@ -96,7 +96,7 @@ static ReadStatus read_example(void *data, double *patience, Task *task, Error *
     ReadStatus status = example_file_read(job->examples, patience, task, err);
     if (status == READ_END) {
         error_set(err, "%s has more lines than the %lld examples in %s", job->path, (long long)job->read_count,
-                  job->examples->lines.name);
+                  job->examples->reader.name);
         return READ_FAILED;
     }
     if (status == READ_ITEM) task->done = !is_sampled(job, job->read_count++);
@@ -118,7 +118,7 @@ static bool check_example(void *data, const Task *task, Error *err)
 
 static bool compare_entry(Resumption *job, const Task *task, RecordEntry now, long long number, Error *err)
 {
-    const char *examples = job->examples->lines.name;
+    const char *examples = job->examples->reader.name;
     RecordEntry before;
     if (!record_reader_next(&job->old_record, &before)) return file_error("read", job->old_record.path.data, err);
     if (before.result != now.result)
@@ -154,7 +154,7 @@ static bool compare_line(Resumption *job, Task *task, Error *err)
     if (position < job->old_record.count && !compare_entry(job, task, entry, number, err)) return false;
     if (!result_line_fits(job->line, length, task))
         return error_set(err, "%s:%lld is not a result or an error with the id of %s:%lld; " ADVICE, job->path, number,
-                         job->examples->lines.name, (long long)task->line_number);
+                         job->examples->reader.name, (long long)task->line_number);
     job_record_add(job->new_record, entry);
     /* One that cannot even be decoded costs nothing to compare. */
     bool has_outcome = is_sampled(job, position) || (task->failure && position >= job->vouched_count);

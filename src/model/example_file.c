@@ -7,34 +7,34 @@
 bool example_file_open(ExampleFile *file, const char *path, const Arguments *arguments, Error *err)
 {
     *file = (ExampleFile){.arguments = arguments, .origin = strcmp(path, "-") == 0 ? NULL : path};
-    return line_reader_open(&file->lines, path, err);
+    return example_reader_open(&file->reader, path, err);
 }
 
 void example_file_close(ExampleFile *file)
 {
-    line_reader_close(&file->lines);
+    example_reader_close(&file->reader);
     dtype_agreement_destroy(&file->dtypes);
 }
 
 ReadStatus example_file_read(ExampleFile *file, double *patience, Task *task, Error *err)
 {
-    ReadStatus status = line_reader_next(&file->lines, patience, &task->input, err);
-    task->line_number = file->lines.line_number;
-    task->item_number = file->lines.item_number;
+    ReadStatus status = example_reader_next(&file->reader, patience, &task->input, err);
+    task->line_number = file->reader.line_number;
+    task->item_number = file->reader.item_number;
     return status;
 }
 
 static bool blame(const ExampleFile *file, const Task *task, Error *err)
 {
     if (task->item_number > 0) error_prefix(err, "example %lld of the array", (long long)task->item_number);
-    error_prefix(err, "%s:%lld", file->lines.name, (long long)task->line_number);
+    error_prefix(err, "%s:%lld", file->reader.name, (long long)task->line_number);
     return false;
 }
 
 static json_t *parse(const ExampleFile *file, const Task *task, Error *err)
 {
     bool is_line = task->item_number == 0; /* An item's columns are not the file's. */
-    const char *name = is_line ? file->lines.name : NULL;
+    const char *name = is_line ? file->reader.name : NULL;
     json_t *json = json_parse(task->input.data, task->input.length, name, task->line_number, err);
     if (json) return json;
     if (!is_line) {

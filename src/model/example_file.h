@@ -1,14 +1,14 @@
 /* example_file.h: tasks from JSON Lines or a JSON array. These are a Stream's `read`, `decode` and `check`. */
 #pragma once
 
-#include "io/line_reader.h"
+#include "io/example_reader.h"
 #include "model/dtype_agreement.h"
 #include "model/task.h"
 
 typedef struct {
     const Arguments *arguments;
     const char *origin; /* NULL for standard input. */
-    LineReader lines;
+    ExampleReader reader;
     DTypeAgreement dtypes;
 } ExampleFile;
 

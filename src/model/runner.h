@@ -27,7 +27,7 @@ typedef struct {
 /* Where examples come from and go to. `decode` and `encode` run on several threads at once, each on its own task. */
 typedef struct {
     void *data;
-    /* Fetches a task's input, waiting as line_reader_next does. A task that it marks done is not computed. */
+    /* Fetches a task's input, waiting as example_reader_next does. A task that it marks done is not computed. */
     ReadStatus (*read)(void *data, double *patience, Task *task, Error *err);
     void (*decode)(void *data, Task *task); /* Fills Task.own, or fails the task. May be NULL. */
     void (*encode)(void *data, Task *task); /* Must not retain or release the result. May be NULL. */

@@ -10,7 +10,7 @@ typedef struct {
     /* For whoever reads and writes the stream. */
     Text input, label, remarks, inferred, files, output;
     uint64_t input_digest, files_digest;
-    int64_t line_number, item_number; /* As a LineReader counts them. */
+    int64_t line_number, item_number; /* As an ExampleReader counts them. */
 
     struct Program *program;
     double size; /* Of its own arguments: a guess at its cost. */

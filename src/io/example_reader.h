@@ -1,18 +1,18 @@
-/* line_reader.h: the text of each example as it arrives: a line of JSON Lines, or an item of one JSON array.
+/* example_reader.h: the text of each example as it arrives: a line of JSON Lines, or an item of one JSON array.
  * Either may be gzip. Lines end in LF, CRLF or CR, and blank ones are skipped. Any other format is refused by name. */
 #pragma once
 
 #include "io/array_splitter.h"
 #include "io/byte_stream.h"
-#include "io/record_format.h"
+#include "io/example_format.h"
 
-#define MAX_LINE_BYTES ((size_t)256 << 20)
+#define MAX_EXAMPLE_BYTES ((size_t)256 << 20)
 
 typedef struct {
     const char *name; /* For messages. */
     int fd;
     ByteStream *bytes;
-    RecordFormat format;
+    ExampleFormat format;
     ArraySplitter array;
     bool ended;
     bool after_return;   /* The last read ended in CR, so an LF that comes next belongs to it. */
@@ -20,12 +20,12 @@ typedef struct {
     int64_t item_number; /* Its place in the array, from 1; 0 for JSON Lines. */
     Text buffer;
     size_t start, searched; /* Where the next example starts, and how far the search for its end has got. */
-} LineReader;
+} ExampleReader;
 
-bool line_reader_open(LineReader *reader, const char *path, Error *err); /* "-" is standard input. */
-void line_reader_close(LineReader *reader);                              /* Accepts a zeroed one. */
+bool example_reader_open(ExampleReader *reader, const char *path, Error *err); /* "-" is standard input. */
+void example_reader_close(ExampleReader *reader);                              /* Accepts a zeroed one. */
 /* How much of the input the examples so far make up, from 0 to 1. It is 0 while the end cannot be foreseen. */
-double line_reader_share(const LineReader *reader);
+double example_reader_share(const ExampleReader *reader);
 /* Appends the next example. Time spent waiting for any but the first comes off `*patience`, in seconds; NULL waits for
  * ever. */
-ReadStatus line_reader_next(LineReader *reader, double *patience, Text *line, Error *err);
+ReadStatus example_reader_next(ExampleReader *reader, double *patience, Text *text, Error *err);

@@ -1,4 +1,4 @@
-#include "io/line_reader.h"
+#include "io/example_reader.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -10,7 +10,7 @@ enum { HEAD_BYTES = 1 << 16 };
 /* How long a pipe that starts with a bad line gets to show what it is. Its writer may be waiting for the error. */
 #define HEAD_PATIENCE_SECONDS 0.5
 
-static void drop_returned_text(LineReader *reader)
+static void drop_returned_text(ExampleReader *reader)
 {
     if (reader->start == 0) return;
     Text *buffer = &reader->buffer;
@@ -21,7 +21,7 @@ static void drop_returned_text(LineReader *reader)
 }
 
 /* A CR that no LF is known to follow becomes one, so that its line need not wait for more input. */
-static void append_chunk(LineReader *reader, char *chunk, size_t count)
+static void append_chunk(ExampleReader *reader, char *chunk, size_t count)
 {
     char *end = chunk + count;
     if (reader->after_return && *chunk == '\n') chunk++;
@@ -32,20 +32,20 @@ static void append_chunk(LineReader *reader, char *chunk, size_t count)
     text_append(&reader->buffer, chunk, end - chunk);
 }
 
-static ReadStatus fail_at(const LineReader *reader, int64_t line, Error *err)
+static ReadStatus fail_at(const ExampleReader *reader, int64_t line, Error *err)
 {
     error_prefix(err, "%s:%lld", reader->name, (long long)line);
     return READ_FAILED;
 }
 
-static ReadStatus refill(LineReader *reader, double *patience, Error *err)
+static ReadStatus refill(ExampleReader *reader, double *patience, Error *err)
 {
-    bool is_item = reader->format == RECORDS_ARRAY;
+    bool is_item = reader->format == EXAMPLES_ARRAY;
     const char *unit = is_item ? "item" : "line";
     int64_t line = reader->line_number + !is_item;
     drop_returned_text(reader);
-    if (reader->buffer.length > MAX_LINE_BYTES) {
-        error_set(err, "this %s is over the limit of %zu MiB", unit, MAX_LINE_BYTES >> 20);
+    if (reader->buffer.length > MAX_EXAMPLE_BYTES) {
+        error_set(err, "this %s is over the limit of %zu MiB", unit, MAX_EXAMPLE_BYTES >> 20);
         return fail_at(reader, line, err);
     }
     char *chunk;
@@ -59,48 +59,48 @@ static ReadStatus refill(LineReader *reader, double *patience, Error *err)
     return fail_at(reader, line, err);
 }
 
-static bool detect_format(LineReader *reader, Error *err)
+static bool detect_format(ExampleReader *reader, Error *err)
 {
     const Text *head = &reader->buffer;
     const char *name = NULL;
     double patience = HEAD_PATIENCE_SECONDS;
-    while (reader->format == RECORDS_UNKNOWN) {
-        ReadStatus status = refill(reader, record_format_can_wait(head) ? NULL : &patience, err);
+    while (reader->format == EXAMPLES_UNKNOWN) {
+        ReadStatus status = refill(reader, example_format_can_wait(head) ? NULL : &patience, err);
         if (status == READ_FAILED) return false;
-        reader->format = record_format_detect(head, status != READ_ITEM || head->length >= HEAD_BYTES, &name);
+        reader->format = example_format_detect(head, status != READ_ITEM || head->length >= HEAD_BYTES, &name);
     }
-    if (reader->format == RECORDS_ARRAY)
+    if (reader->format == EXAMPLES_ARRAY)
         reader->start = reader->searched = byte_order_mark_length(head->data, head->length);
-    if (reader->format != RECORDS_FOREIGN) return true;
+    if (reader->format != EXAMPLES_FOREIGN) return true;
     return error_set(err, "%s%s is not UTF-8 JSON Lines or a JSON array of objects, but %s", reader->name,
                      byte_stream_is_gzip(reader->bytes) ? ", once unpacked," : "", name);
 }
 
-bool line_reader_open(LineReader *reader, const char *path, Error *err)
+bool example_reader_open(ExampleReader *reader, const char *path, Error *err)
 {
     bool piped = strcmp(path, "-") == 0;
-    *reader = (LineReader){.name = piped ? "<stdin>" : path, .fd = piped ? STDIN_FILENO : file_open(path, err)};
+    *reader = (ExampleReader){.name = piped ? "<stdin>" : path, .fd = piped ? STDIN_FILENO : file_open(path, err)};
     if (reader->fd >= 0) reader->bytes = byte_stream_new(reader->fd, reader->name, err);
     /* A file is refused before the job starts. A pipe may have nothing to show yet. */
     return reader->bytes && (!byte_stream_is_file(reader->bytes) || detect_format(reader, err));
 }
 
-void line_reader_close(LineReader *reader)
+void example_reader_close(ExampleReader *reader)
 {
     byte_stream_free(reader->bytes);
     if (reader->fd > STDIN_FILENO) close(reader->fd);
     text_free(&reader->buffer);
-    *reader = (LineReader){0};
+    *reader = (ExampleReader){0};
 }
 
-double line_reader_share(const LineReader *reader)
+double example_reader_share(const ExampleReader *reader)
 {
     size_t unused = reader->buffer.length - reader->start;
     return reader->ended && unused == 0 ? 1 : byte_stream_share(reader->bytes, unused);
 }
 
 /* Each of the next two is READ_PAUSED when the buffer holds no whole example. */
-static ReadStatus take_line(LineReader *reader, Text *line)
+static ReadStatus take_line(ExampleReader *reader, Text *line)
 {
     const char *data = text_string(&reader->buffer);
     size_t size = reader->buffer.length;
@@ -120,7 +120,7 @@ static ReadStatus take_line(LineReader *reader, Text *line)
     return reader->ended ? READ_END : READ_PAUSED;
 }
 
-static ReadStatus take_item(LineReader *reader, Text *item, Error *err)
+static ReadStatus take_item(ExampleReader *reader, Text *item, Error *err)
 {
     ArraySplitter *array = &reader->array;
     const char *data = reader->buffer.data, *at = data + reader->searched, *end = data + reader->buffer.length;
@@ -146,11 +146,11 @@ static ReadStatus take_item(LineReader *reader, Text *item, Error *err)
     return fail_at(reader, reader->line_number, err);
 }
 
-ReadStatus line_reader_next(LineReader *reader, double *patience, Text *line, Error *err)
+ReadStatus example_reader_next(ExampleReader *reader, double *patience, Text *text, Error *err)
 {
-    if (reader->format == RECORDS_UNKNOWN && !detect_format(reader, err)) return READ_FAILED;
+    if (reader->format == EXAMPLES_UNKNOWN && !detect_format(reader, err)) return READ_FAILED;
     for (;;) {
-        ReadStatus status = reader->format == RECORDS_ARRAY ? take_item(reader, line, err) : take_line(reader, line);
+        ReadStatus status = reader->format == EXAMPLES_ARRAY ? take_item(reader, text, err) : take_line(reader, text);
         if (status != READ_PAUSED) return status;
         status = refill(reader, patience, err);
         if (status == READ_PAUSED || status == READ_FAILED) return status;

@@ -5,7 +5,7 @@
 #include <zlib.h>
 
 #include "base/memory.h"
-#include "io/line_reader.h"
+#include "io/example_reader.h"
 
 /* The first part is enough to tell the format. Each example is expected after the number of its line. */
 static const struct {
@@ -37,13 +37,13 @@ static void send_piece(const Writer *writer, const char *bytes, size_t count, in
     ck_assert_int_eq(write(writer->end, bytes, count), count);
 }
 
-static ReadStatus take_ready(LineReader *reader, Text *seen)
+static ReadStatus take_ready(ExampleReader *reader, Text *seen)
 {
     for (;;) {
         Text example = {0};
         Error err;
         double patience = 0;
-        ReadStatus status = line_reader_next(reader, &patience, &example, &err);
+        ReadStatus status = example_reader_next(reader, &patience, &example, &err);
         if (status == READ_ITEM) text_printf(seen, "%d%s", (int)reader->line_number, text_string(&example));
         text_free(&example);
         if (status != READ_ITEM) return status;
@@ -56,10 +56,10 @@ static void check_in_pieces(int input, size_t piece, z_stream *zlib)
     ck_assert(pipe(ends) == 0 && dup2(ends[0], STDIN_FILENO) == STDIN_FILENO);
     close(ends[0]);
     Writer writer = {ends[1], zlib};
-    LineReader reader;
+    ExampleReader reader;
     Error err;
     Text seen = {0};
-    ck_assert(line_reader_open(&reader, "-", &err));
+    ck_assert(example_reader_open(&reader, "-", &err));
     send_piece(&writer, inputs[input].first, strlen(inputs[input].first), Z_SYNC_FLUSH);
     for (const char *rest = inputs[input].rest; *rest; rest += strnlen(rest, piece)) {
         ck_assert_int_eq(take_ready(&reader, &seen), READ_PAUSED);
@@ -70,7 +70,7 @@ static void check_in_pieces(int input, size_t piece, z_stream *zlib)
     close(writer.end);
     ck_assert_int_eq(take_ready(&reader, &seen), READ_END);
     ck_assert_str_eq(text_string(&seen), inputs[input].expected);
-    line_reader_close(&reader);
+    example_reader_close(&reader);
     text_free(&seen);
 }
 
@@ -87,10 +87,10 @@ START_TEST(examples_do_not_depend_on_reads)
 }
 END_TEST
 
-Suite *line_reader_suite(void)
+Suite *example_reader_suite(void)
 {
-    Suite *suite = suite_create("line_reader");
-    TCase *tests = tcase_create("line_reader");
+    Suite *suite = suite_create("example_reader");
+    TCase *tests = tcase_create("example_reader");
     tcase_set_timeout(tests, 30);
     tcase_add_loop_test(tests, examples_do_not_depend_on_reads, 0, COUNT_OF(inputs));
     suite_add_tcase(suite, tests);

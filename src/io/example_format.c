@@ -1,4 +1,4 @@
-#include "io/record_format.h"
+#include "io/example_format.h"
 
 #include <string.h>
 
@@ -103,18 +103,18 @@ static const char *foreign_name(const Text *head, Line first, Line second)
     return is_empty(second) ? NULL : text_format_name(first); /* One bad line gets one error anyway. */
 }
 
-RecordFormat record_format_detect(const Text *head, bool is_final, const char **name)
+ExampleFormat example_format_detect(const Text *head, bool is_final, const char **name)
 {
     Line first = next_line(head, text_string(head));
-    if (is_empty(first)) return is_final ? RECORDS_LINES : RECORDS_UNKNOWN;
-    if (starts_as_array(first)) return RECORDS_ARRAY;
-    if (starts_as_object(first) && first.is_whole && first.end[-1] == '}') return RECORDS_LINES;
-    if (!is_final) return RECORDS_UNKNOWN;
+    if (is_empty(first)) return is_final ? EXAMPLES_LINES : EXAMPLES_UNKNOWN;
+    if (starts_as_array(first)) return EXAMPLES_ARRAY;
+    if (starts_as_object(first) && first.is_whole && first.end[-1] == '}') return EXAMPLES_LINES;
+    if (!is_final) return EXAMPLES_UNKNOWN;
     *name = foreign_name(head, first, next_line(head, first.end));
-    return *name ? RECORDS_FOREIGN : RECORDS_LINES;
+    return *name ? EXAMPLES_FOREIGN : EXAMPLES_LINES;
 }
 
-bool record_format_can_wait(const Text *head)
+bool example_format_can_wait(const Text *head)
 {
     Line first = next_line(head, text_string(head));
     bool is_bare_bracket = first.end - first.start == 1 && (first.start[0] == '[' || first.start[0] == '{');

@@ -9,7 +9,8 @@
 
 enum {
     CACHE_LINE = 64,
-    UNCHECKED_BYTES = 8 << 20, /* Beside filling this much, a look at the free memory costs little. */
+    UNCHECKED_BYTES = 4 << 20, /* Beside filling this much, a look at the free memory costs little. */
+    REMAPPED_BYTES = 32 << 20, /* A smaller block may be copied to grow, and its old place stay resident. */
 };
 /* Far above any machine, and low enough that no sum of two sizes overflows. */
 #define MAX_BYTES ((size_t)1 << 39)
@@ -43,6 +44,8 @@ bool mem_check_room(size_t bytes, Error *err)
     unchecked_bytes += bytes;
     if (unchecked_bytes < UNCHECKED_BYTES) return true;
     unchecked_bytes = 0;
+    if (bytes <= (size_t)resources_free_memory("")) return true;
+    mem_trim();
     return bytes <= (size_t)resources_free_memory("") || error_no_free_memory(err);
 }
 
@@ -117,7 +120,8 @@ bool array_grow(void *items, size_t *capacity, size_t needed, size_t size, Error
     memcpy(&array, items, sizeof array);
     Meter *meter = thread_meter;
     size_t held = array ? malloc_usable_size(array) : 0;
-    if (!total_bytes(grown, size, &bytes, err) || !admit(meter, bytes > held ? bytes - held : 0, err)) return false;
+    size_t reused = meter || held >= REMAPPED_BYTES ? held : 0;
+    if (!total_bytes(grown, size, &bytes, err) || !admit(meter, bytes > reused ? bytes - reused : 0, err)) return false;
     array = counted(meter, realloc(array, bytes), err);
     if (!array) return false;
     if (meter) meter->bytes -= (int64_t)held;

@@ -9,7 +9,7 @@
 
 #include "base/memory.h"
 
-enum { KIB = 1024, LONGEST_LINE = 256, RESERVE_BYTES = 8 << 20, RESERVE_FRACTION = 32 };
+enum { KIB = 1024, LONGEST_LINE = 256, RESERVE_BYTES = 16 << 20, RESERVE_FRACTION = 32 };
 #define UNLIMITED ((int64_t)1 << 62) /* Version 1 writes a number above this where version 2 writes "max". */
 
 static FILE *open_in(const char *folder, const char *name)

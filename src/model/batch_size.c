@@ -27,6 +27,7 @@ enum {
     LAST_DEALS = 3,                /* They go to all workers alike, so that those finish together. */
     CEILING_BYTES = 24 << 20,      /* Or twice the model, since a large one needs large batches, */
     HIGH_CEILING_BYTES = 96 << 20, /* or up to this where the launches would take most of the time. */
+    FREE_FRACTION = 8,             /* Of a worker's free memory: the most that a ceiling may be. */
     FIRST_BUDGET_CEILINGS = 2,
     BUDGET_CEILINGS = 4,
     ACCELERATED_WINDOW = 16384,
@@ -44,17 +45,23 @@ size_t batch_rule_window(const BatchRule *rule)
     return rule->workers * (size_t)fmin(fmax(tasks, NARROW_WINDOW), WIDE_WINDOW);
 }
 
+static double within_free_memory(const BatchRule *rule, double bytes)
+{
+    return rule->free_memory > 0 ? fmin(bytes, rule->free_memory / FREE_FRACTION) : bytes;
+}
+
 static double ceiling(const BatchRule *rule)
 {
     if (rule->accelerated) return ACCELERATED_BYTES;
     double for_launches = fmin(fmax(rule->launch_bound_bytes, CEILING_BYTES), HIGH_CEILING_BYTES);
-    return fmax(for_launches, 2 * rule->model_bytes);
+    return within_free_memory(rule, fmax(for_launches, 2 * rule->model_bytes));
 }
 
 /* The first batches are a guess. Later ones get more slack, so that one which is only somewhat large is not wasted. */
 size_t batch_rule_budget(const BatchRule *rule, bool is_fixed)
 {
-    if (is_fixed) return (size_t)(FIRST_BUDGET_CEILINGS * fmax(ceiling(rule), HIGH_CEILING_BYTES));
+    if (is_fixed)
+        return (size_t)(FIRST_BUDGET_CEILINGS * fmax(ceiling(rule), within_free_memory(rule, HIGH_CEILING_BYTES)));
     bool is_guess = rule->bytes_per_size == 0 || rule->accelerated;
     return (size_t)((is_guess ? FIRST_BUDGET_CEILINGS : BUDGET_CEILINGS) * ceiling(rule));
 }

@@ -7,6 +7,7 @@ typedef struct {
     bool accelerated;
     int workers;
     size_t max_memory;               /* For one worker; 0 for no limit. */
+    double free_memory;              /* Each worker's share when the stream began; 0 if unknown. */
     double model_bytes;              /* Of shared arguments and saved attributes. */
     double tasks_done, result_bytes; /* Totals. The second is of all operators, and so a measure of work. */
     /* From recent batches, and 0 before the first. Sizes are in units of Task.size. */

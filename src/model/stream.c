@@ -15,6 +15,8 @@ enum {
     BUFFER_FRACTION = 8, /* Of the memory that may be used. */
     FIRST_STEP = 64,
     ENCODED_PER_THREAD = 256,
+    ENCODED_BYTES_PER_THREAD = 1 << 20,
+    TEXT_GROWTH = 4, /* About how much larger numbers are as text. */
 };
 
 /* How long, in all, a window waits for input before computing what it has. A batch of the size that was asked for is
@@ -178,6 +180,20 @@ static void destroy_tasks(Window *window, size_t start, size_t end)
 }
 
 /* Text is larger than the results that it is made from, so only a few are encoded at a time. */
+static size_t count_to_encode(const Runner *runner, const Task *tasks, size_t most)
+{
+    int64_t threads = runner->options.threads;
+    int64_t most_room = runner->buffer_bytes / TEXT_GROWTH;
+    int64_t room = min_i64(ENCODED_BYTES_PER_THREAD * threads, most_room), bytes = 0;
+    size_t count = 0;
+    for (; count < most && (int64_t)count < ENCODED_PER_THREAD * threads; count++) {
+        bool has_idle_thread = (int64_t)count < threads && bytes < most_room;
+        if (bytes >= room && !has_idle_thread) break;
+        bytes += (int64_t)(host_value_bytes(tasks[count].result) + tasks[count].printed.length);
+    }
+    return count;
+}
+
 static bool write_tasks(Window *window, size_t start, size_t end, Error *err)
 {
     const Stream *stream = window->stream;
@@ -185,7 +201,7 @@ static bool write_tasks(Window *window, size_t start, size_t end, Error *err)
     for (size_t count; start < end; start += count) {
         count = end - start;
         if (stream->encode) {
-            count = min_i64((int64_t)count, (int64_t)ENCODED_PER_THREAD * threads);
+            count = count_to_encode(window->runner, window->tasks + start, count);
             window->first_unencoded = start;
             parallel_for(threads, count, encode_task, window);
         }
@@ -212,18 +228,19 @@ static bool finish_window(Window *window, Error *err)
     return true;
 }
 
-static int64_t buffer_bytes(size_t max_memory)
+static void divide_memory(Runner *runner)
 {
-    size_t memory = resources_free_memory("");
-    if (max_memory > 0 && max_memory < memory) memory = max_memory;
-    return max_i64((int64_t)(memory / BUFFER_FRACTION), MIN_BUFFER_BYTES);
+    size_t memory = resources_free_memory(""), limit = runner->options.run.max_memory;
+    runner->rule.free_memory = fmax((double)memory / runner->rule.workers, MIN_BUFFER_BYTES);
+    if (limit > 0 && limit < memory) memory = limit;
+    runner->buffer_bytes = max_i64((int64_t)(memory / BUFFER_FRACTION), MIN_BUFFER_BYTES);
 }
 
 bool runner_stream(Runner *runner, const Stream *stream, Error *err)
 {
     Window window = {.runner = runner, .stream = stream, .reach = batch_rule_window(&runner->rule)};
     ReadStatus status = READ_ITEM;
-    if (runner->buffer_bytes == 0) runner->buffer_bytes = buffer_bytes(runner->options.run.max_memory);
+    if (runner->buffer_bytes == 0) divide_memory(runner);
     bool ok = true;
     while (ok && (status == READ_ITEM || status == READ_PAUSED || window.count > 0)) {
         if (window.count > 0) {

@@ -39,5 +39,9 @@ def product(n: int, w: Tensor) -> float:
     return float(sum([(x @ w[i : i + 256].t()).sum() for i in range(0, w.size(0), 256)]))
 
 
+def thirds(n: int) -> Tensor:
+    return torch.full([n], 1 / 3)
+
+
 def size(x: Tensor) -> int:
     return x.numel()

@@ -57,15 +57,21 @@ holds test "$(statistic peak_bytes)" -ge $((16 << 20))
 computes product w=weights.npy --threads 1 --max-memory 8M
 peaks_within 8
 
-# Short lines may name large files. Together these would take 2 GB. A sanitizer cannot run under such a bound.
+# A sanitizer cannot run under such a bound.
 in_little_space() (
     # shellcheck disable=SC3045
-    ulimit -v 600000
+    ulimit -v 250000
     tsi "$@"
 )
 if in_little_space --version > /dev/null 2>&1; then
+    # Short lines may name large files. Together these would take 2 GB.
     zeros large.npy 2048 2048
     { yes '{"x": [1.0]}' | head -n 100 && yes '{"x": "large.npy"}' | head -n 128; } > examples.jsonl
     in_little_space batch memory.ts --entry size --examples examples.jsonl --threads 1 > results
     gives 0 '    100 {"result": 1}\n    128 {"result": 4194304}' uniq -c results
+
+    # These results take 60 MB, and their text three times as much.
+    sized 250 60000 > examples.jsonl
+    in_little_space batch memory.ts --entry thirds --examples examples.jsonl --threads 1 | cut -c 1-9 > results
+    gives 0 '    250 {"result"' uniq -c results
 fi

@@ -1,4 +1,5 @@
 # `make` builds build/tsi. BUILD=DIR and SANITIZE=address,undefined make a second build beside it.
+# It prints a short line for each file. V=1 prints the commands instead.
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PACKAGES := jansson libzip libutf8proc sleef zlib libxxhash
@@ -16,8 +17,16 @@ endif
 ifdef SANITIZE
 SANITIZE_FLAGS := -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
-COMPILE = $(CC) $(TSI_CFLAGS) $(CFLAGS) $(SANITIZE_FLAGS) -MMD -MP -c
-LINK = $(CC) $(CFLAGS) $(SANITIZE_FLAGS) $(LDFLAGS)
+
+# `$(call brief,LABEL)` begins a command, and shows the label and the target in its place. `$(QUIET)` shows nothing.
+ifneq ($(V),1)
+QUIET := @
+SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
+brief = @$(if $(SILENT),,printf '  %-5s %s\n' $(1) $@;)
+MAKEFLAGS += --no-print-directory
+endif
+COMPILE = $(call brief,CC)$(CC) $(TSI_CFLAGS) $(CFLAGS) $(SANITIZE_FLAGS) -MMD -MP -c
+LINK = $(call brief,LD)$(CC) $(CFLAGS) $(SANITIZE_FLAGS) $(LDFLAGS)
 
 .PHONY: all deps test clean
 .DELETE_ON_ERROR:
@@ -40,8 +49,8 @@ $(BUILD)/%.o: %.c | $(GENERATED_HEADERS)
 	$(COMPILE) $< -o $@
 
 $(BUILD)/libtsi.a: $(LIBRARY_OBJECTS)
-	rm -f $@
-	$(AR) qcs $@ $^
+	$(QUIET)rm -f $@
+	$(call brief,AR)$(AR) qcs $@ $^
 
 $(BUILD)/tsi: $(CLI_OBJECTS) $(BUILD)/libtsi.a
 	$(LINK) $^ $(TSI_LIBS) -o $@

@@ -13,7 +13,7 @@ lint-deps: deps
 	$(LINT_PYTHON)/bin/pip install --quiet ruff mypy numpy
 
 lint-format:
-	clang-format --dry-run -Werror $(FORMATTED)
+	$(call brief,CHECK)clang-format --dry-run -Werror $(FORMATTED)
 
 lint-python:
 	$(LINT_PYTHON)/bin/ruff check .
@@ -26,5 +26,5 @@ ANALYZER_FLAGS := -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 
 $(LINT)/src/cpu/kernels/%: TIDY_FLAGS := -DKERNEL_SET=portable -DREAL_BYTES=4
 $(LINT)/%.tidy: % .clang-tidy $(filter %.h,$(FORMATTED)) | $(GENERATED_HEADERS)
-	clang-tidy --quiet $< -- $(filter-out -Werror,$(TSI_CFLAGS)) $(TIDY_FLAGS) $(ANALYZER_FLAGS)
+	$(call brief,TIDY)clang-tidy --quiet $< -- $(filter-out -Werror,$(TSI_CFLAGS)) $(TIDY_FLAGS) $(ANALYZER_FLAGS)
 	@mkdir -p $(@D) && touch $@

@@ -8,4 +8,4 @@ test-docs: $(BUILD)/operators.md
 	diff docs/operators.md $<
 
 $(BUILD)/operators.md: $(BUILD)/tsi docs/operators.awk
-	$(BUILD)/tsi ops | awk -f docs/operators.awk > $@
+	$(call brief,GEN)$(BUILD)/tsi ops | awk -f docs/operators.awk > $@

@@ -16,7 +16,7 @@ LDCONFIG = $(if $(DESTDIR),,if [ "$$(id -u)" = 0 ] && [ "$(PREFIX)" = /usr/local
 # The manual page is made from the program's own help.
 $(PACKAGING)/tsi.1: $(BUILD)/tsi packaging/manual.awk
 	@mkdir -p $(@D)
-	awk -v program=$(BUILD)/tsi -v version=$(VERSION) -f packaging/manual.awk > $@
+	$(call brief,GEN)awk -v program=$(BUILD)/tsi -v version=$(VERSION) -f packaging/manual.awk > $@
 
 install: all $(PACKAGING)/tsi.1
 	install -D $(INSTALL_FLAGS) $(BUILD)/tsi "$(STAGE)/bin/tsi"

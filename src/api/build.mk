@@ -9,4 +9,4 @@ $(BUILD)/$(SONAME): $(BUILD)/libtsi.a src/api/exports.map
 		-Wl,--whole-archive $< -Wl,--no-whole-archive $(TSI_LIBS) -o $@
 
 $(BUILD)/libtsi.so: $(BUILD)/$(SONAME)
-	ln -sf $(SONAME) $@
+	$(call brief,LN)ln -sf $(SONAME) $@

@@ -28,14 +28,15 @@ endif
 
 $(BUILD)/nvcc/%.o: %.cu
 	@mkdir -p $(@D)
-	$(NVCC) $(NVCC_FLAGS) $(NVCC_TARGETS) -MMD -MP -c $< -o $@
+	$(call brief,NVCC)$(NVCC) $(NVCC_FLAGS) $(NVCC_TARGETS) -MMD -MP -c $< -o $@
 
 $(BUILD)/pic/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(TSI_CFLAGS) -O2 -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+	$(call brief,CC)$(CC) $(TSI_CFLAGS) -O2 -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
 
 $(BUILD)/$(CUDA_MODULE): $(CUDA_OBJECTS) $(CUDA_BASE_OBJECTS)
-	$(NVCC) -shared $(NVCC_TARGETS) $^ -lcublas -Xlinker --no-undefined,--disable-new-dtags,-rpath,$(CUDA_LIBRARY_FOLDER) -o $@
+	$(call brief,LD)$(NVCC) -shared $(NVCC_TARGETS) $^ -lcublas \
+		-Xlinker --no-undefined,--disable-new-dtags,-rpath,$(CUDA_LIBRARY_FOLDER) -o $@
 
 -include $(CUDA_OBJECTS:.o=.d) $(CUDA_BASE_OBJECTS:.o=.d)
 include $(wildcard tests/cuda_host/build.mk) $(wildcard tests/cuda/build.mk)

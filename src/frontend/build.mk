@@ -9,11 +9,11 @@ LIBRARY_OBJECTS += $(GEN)/parser.o $(GEN)/scanner.o
 # A pattern rule, so that one run makes both files.
 $(GEN)/%.c $(GEN)/%.h: grammar/%.y
 	@mkdir -p $(@D)
-	bison -Wall $(if $(WERROR),-Werror) --defines=$(GEN)/$*.h -o $(GEN)/$*.c $<
+	$(call brief,BISON)bison -Wall $(if $(WERROR),-Werror) --defines=$(GEN)/$*.h -o $(GEN)/$*.c $<
 
 $(GEN)/scanner.c: grammar/scanner.l
 	@mkdir -p $(@D)
-	flex -o $@ $<
+	$(call brief,FLEX)flex -o $@ $<
 
 $(GEN)/parser.o $(GEN)/scanner.o: %.o: %.c $(GEN)/parser.h
 	$(COMPILE) $< -o $@
@@ -22,6 +22,6 @@ $(GEN)/parser.o $(GEN)/scanner.o: %.o: %.c $(GEN)/parser.h
 .SUFFIXES:
 $(GEN)/prelude_files.def: src/frontend/prelude $(PRELUDE_FOLDERS)
 	@mkdir -p $(@D)
-	@printf 'PRELUDE_FILE("%s")\n' $(PRELUDE_FILES:src/frontend/%=%) > $@
+	$(call brief,GEN)printf 'PRELUDE_FILE("%s")\n' $(PRELUDE_FILES:src/frontend/%=%) > $@
 
 $(BUILD)/src/frontend/prelude.o: $(PRELUDE_FILES) $(GEN)/prelude_files.def

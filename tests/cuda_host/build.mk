@@ -2,7 +2,7 @@
 CUDA_HOST := $(BUILD)/cuda-host
 CUDA_HOST_KERNELS := $(CUDA_SOURCES:%.cu=$(CUDA_HOST)/%.o)
 CUDA_HOST_RUNTIME := $(patsubst %.cc,$(CUDA_HOST)/%.o,$(wildcard tests/cuda_host/*.cc))
-CUDA_HOST_COMPILE = $(CXX) -std=c++20 -g1 -Wall -Wextra -Werror=attributes -Wno-unknown-pragmas \
+CUDA_HOST_COMPILE = $(call brief,CXX)$(CXX) -std=c++20 -g1 -Wall -Wextra -Werror=attributes -Wno-unknown-pragmas \
 	$(if $(WERROR),-Werror) -ffp-contract=off -fno-strict-aliasing -fPIC -fvisibility=hidden \
 	-Isrc -Itests/cuda_host/include -MMD -MP -c
 # The compiler reports each load and store of the kernels to grid.cc.
@@ -20,13 +20,13 @@ $(CUDA_HOST)/%.o: %.cc
 	$(CUDA_HOST_COMPILE) -O3 $< -o $@
 
 $(CUDA_HOST)/$(CUDA_MODULE): $(CUDA_HOST_KERNELS) $(CUDA_HOST_RUNTIME) $(CUDA_BASE_OBJECTS)
-	$(CXX) -shared -Wl,--no-undefined $^ -o $@
+	$(call brief,LD)$(CXX) -shared -Wl,--no-undefined $^ -o $@
 
 $(CUDA_HOST)/self-test: $(CUDA_HOST)/tests/cuda_host/self_test.o $(CUDA_HOST_RUNTIME)
-	$(CXX) $^ $(shell pkg-config --libs check) -o $@
+	$(call brief,LD)$(CXX) $^ $(shell pkg-config --libs check) -o $@
 
 $(CUDA_HOST)/tsi: $(BUILD)/tsi
 	@mkdir -p $(@D)
-	cp -f $< $@
+	$(call brief,CP)cp -f $< $@
 
 -include $(CUDA_HOST_KERNELS:.o=.d) $(CUDA_HOST_RUNTIME:.o=.d) $(CUDA_HOST)/tests/cuda_host/self_test.d

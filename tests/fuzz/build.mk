@@ -16,7 +16,7 @@ $(FUZZ_TARGETS:%=$(BUILD)/replay-%): $(BUILD)/replay-%: $(BUILD)/tests/fuzz/repl
 	$(LINK) $^ $(TSI_LIBS) -o $@
 
 $(FUZZ_TARGETS:%=replay-%): replay-%: $(BUILD)/replay-%
-	$< $(FUZZ_INPUTS_$*)
+	$(call brief,TEST)$< $(FUZZ_INPUTS_$*)
 
 $(FUZZ_TARGETS:%=$(BUILD)/fuzzer-%): $(BUILD)/fuzzer-%: $(FUZZ_PARTS)
 	$(LINK) -fsanitize=fuzzer $^ $(TSI_LIBS) -o $@

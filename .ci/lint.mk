@@ -4,8 +4,8 @@ LINT_PYTHON := $(LINT)/python
 FORMATTED := $(shell find include src tests examples -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.cc')
 TIDY_STAMPS := $(patsubst %,$(LINT)/%.tidy,$(filter %.c,$(FORMATTED)))
 
-.PHONY: lint lint-deps lint-format lint-python
-lint: lint-format lint-python $(TIDY_STAMPS)
+.PHONY: lint lint-deps lint-format lint-layers lint-python
+lint: lint-format lint-layers lint-python $(TIDY_STAMPS)
 
 lint-deps: deps
 	$(APT_INSTALL) clang-format clang-tidy python3-venv
@@ -14,6 +14,9 @@ lint-deps: deps
 
 lint-format:
 	$(call brief,CHECK)clang-format --dry-run -Werror $(FORMATTED)
+
+lint-layers:
+	python3 tests/layers.py
 
 lint-python:
 	$(LINT_PYTHON)/bin/ruff check .

@@ -13,7 +13,7 @@
 %param {Reader *reader}
 
 %code requires {
-#include "frontend/reader.h"
+#include "frontend/syntax/reader.h"
 }
 
 %code provides {

@@ -11,7 +11,7 @@ typedef struct {
 
 static const char *method_name(const Model *model, int index)
 {
-    return model->saved ? saved_method_name(model->saved, index) : module_function_name(model->module, index);
+    return model->tree ? module_tree_method_name(model->tree, index) : module_function_name(model->module, index);
 }
 
 tsi_value *tsi_methods(tsi_model *model)
@@ -35,14 +35,14 @@ static tsi_value *string_from(Text *text)
 }
 
 /* The kind of value that the caller gets for it. */
-static const char *kind_name(const Type *type)
+static const char *type_kind_name(const Type *type)
 {
     static const char *const names[] = {
         [TYPE_NONE] = "None",     [TYPE_BOOL] = "bool",     [TYPE_INT] = "int",     [TYPE_FLOAT] = "float",
         [TYPE_STR] = "str",       [TYPE_TENSOR] = "Tensor", [TYPE_DEVICE] = "str",  [TYPE_DTYPE] = "int",
         [TYPE_SCALAR] = "Scalar", [TYPE_ANY] = "Any",       [TYPE_LIST] = "List",   [TYPE_DICT] = "Dict",
         [TYPE_TUPLE] = "Tuple",   [TYPE_UNION] = "Union",   [TYPE_CLASS] = "class", [TYPE_VARIABLE] = "Any"};
-    return type->kind == TYPE_ENUM ? kind_name(type->items[0]) : names[type->kind];
+    return type->kind == TYPE_ENUM ? type_kind_name(type->items[0]) : names[type->kind];
 }
 
 static bool may_enter(TypeWalk *walk, const Type *type)
@@ -66,7 +66,7 @@ static tsi_value *describe_type(TypeWalk *walk, const Type *type)
     Text name = {0};
     type_write(type, &name);
     tsi_value *facts = tsi_put(tsi_dict(), "name", string_from(&name));
-    facts = tsi_put(facts, "kind", api_string(kind_name(type)));
+    facts = tsi_put(facts, "kind", api_string(type_kind_name(type)));
     facts = tsi_put(facts, "items", items);
     return tsi_put(facts, "fields", fields);
 }

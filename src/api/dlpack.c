@@ -143,7 +143,7 @@ static void release_owner(Elements *elements)
     elements->release = NULL;
 }
 
-void elements_end_loan(Elements *elements)
+void elements_give_back(Elements *elements)
 {
     if (elements->is_lent) release_owner(elements);
 }

@@ -2,7 +2,7 @@
  * so dropout outside training, or sampling at a temperature of 0, does not count. */
 #include "api/library.h"
 #include "base/memory.h"
-#include "batch/transform.h"
+#include "batch/transform/transform.h"
 #include "ir/call_graph.h"
 
 typedef struct {

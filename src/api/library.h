@@ -7,8 +7,8 @@
 #include <pthread.h>
 
 #include "api/weight_cache.h"
-#include "model/caller.h"
 #include "model/model.h"
+#include "schedule/caller.h"
 
 /* A method's code for single calls that give one set of parameters. */
 typedef struct Variant {

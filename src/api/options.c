@@ -1,5 +1,5 @@
 #include "api/library.h"
-#include "model/parallel.h"
+#include "schedule/parallel.h"
 
 #define DEFAULT_MAX_STEPS 1000000000
 #define MAX_INDEX (INT64_MAX / 2)

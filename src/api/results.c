@@ -5,7 +5,7 @@
 #include "io/lines.h"
 #include "io/npy.h"
 #include "io/tensor_file.h"
-#include "runtime/format.h"
+#include "runtime/value/format.h"
 
 /* A file's tensors all count their references to it, and not atomically. So they go together, after the last use. */
 typedef struct {

@@ -194,7 +194,7 @@ void tsi_release(tsi_value *value)
     for (size_t i = 0; i < value->count; i++)
         tsi_release(value->items[i]);
     mem_free(value->items);
-    if (value->elements) elements_end_loan(value->elements);
+    if (value->elements) elements_give_back(value->elements);
     elements_release(value->elements);
     text_free(&value->text);
     text_free(&value->printed);

@@ -3,7 +3,7 @@
  * add to a container, so whatever threads share is immutable, and there are no cycles. */
 #pragma once
 
-#include "runtime/value.h"
+#include "runtime/value/value.h"
 #include "tsi.h"
 
 /* A tensor's value owns one reference, and a WeightCache may own others. Memory that is borrowed from the caller goes
@@ -47,8 +47,8 @@ bool api_is_error(const tsi_value *value);                            /* Accepts
 const char *api_kind_name(const tsi_value *value);                    /* "a list" */
 
 Elements *elements_retain(Elements *elements);
-void elements_release(Elements *elements);  /* Accepts NULL. */
-void elements_end_loan(Elements *elements); /* Gives borrowed memory back to its owner. */
+void elements_release(Elements *elements);   /* Accepts NULL. */
+void elements_give_back(Elements *elements); /* Gives borrowed memory back to its owner. */
 
 /* A host value of this type, which borrows the value's elements and touches none of its counts.
  * If `weights` is not NULL, it may borrow equal ones from there instead. */

@@ -10,7 +10,7 @@
 #include "cli/resume.h"
 #include "cli/session.h"
 #include "io/json_write.h"
-#include "model/example_file.h"
+#include "schedule/example_file.h"
 
 enum { FLUSH_BYTES = 1 << 20 };
 

@@ -8,8 +8,8 @@
 #include "cli/session.h"
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"
-#include "model/example_file.h"
 #include "model/program.h"
+#include "schedule/example_file.h"
 
 static int conclude(bool ok, Text *text, const Error *err)
 {

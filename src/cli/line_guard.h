@@ -4,7 +4,7 @@
 #pragma once
 
 #include "cli/destinations.h"
-#include "model/example_file.h"
+#include "schedule/example_file.h"
 
 /* A zeroed one refuses only pipes and devices. */
 typedef struct {

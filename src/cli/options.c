@@ -7,7 +7,7 @@
 #include <strings.h>
 
 #include "base/memory.h"
-#include "model/parallel.h"
+#include "schedule/parallel.h"
 
 enum { CALLS = COMMAND_RUN | COMMAND_BATCH, RUNS = CALLS | COMMAND_TEST };
 enum { DEFAULT_MAX_STEPS = 1000000000, MAX_REPEAT = 1000000, MAX_BATCH_SIZE = 1 << 30 };

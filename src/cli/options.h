@@ -1,7 +1,7 @@
 /* options.h: the command line, parsed. Strings point into argv. */
 #pragma once
 
-#include "model/runner.h"
+#include "schedule/runner.h"
 
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_REFUSED = 2 };
 

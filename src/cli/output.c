@@ -10,7 +10,7 @@
 
 #include "base/memory.h"
 #include "io/npy.h"
-#include "runtime/format.h"
+#include "runtime/value/format.h"
 
 static bool choose_kind(const char *path, OutputKind *kind, Error *err)
 {

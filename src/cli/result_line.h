@@ -1,7 +1,7 @@
 /* result_line.h: the line that `tsi batch` writes for an example, and how to know one again. */
 #pragma once
 
-#include "model/task.h"
+#include "schedule/task.h"
 
 /* Into Task.output. A result that JSON cannot hold fails the task. */
 void encode_result_line(Task *task);

@@ -2,7 +2,7 @@
  * unless a function says otherwise. A Blas is ready for use when zeroed. */
 #pragma once
 
-#include "runtime/backend.h"
+#include "runtime/backend/backend.h"
 
 typedef struct {
     bool was_tried;

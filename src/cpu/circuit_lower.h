@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "cpu/kernels.h"
 #include "cpu/x86.h"
-#include "runtime/circuit.h"
+#include "runtime/backend/circuit.h"
 
 typedef enum {
     ITEM_INPUT,

@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "cpu/kernels.h"
 #include "cpu/x86.h"
-#include "runtime/circuit.h"
+#include "runtime/backend/circuit.h"
 
 enum { REGISTER_BYTES = CHAIN_BLOCK * sizeof(Cell) };
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/memory.h"
-#include "runtime/backend.h"
-#include "runtime/formulas.h"
+#include "runtime/backend/backend.h"
+#include "runtime/backend/formulas.h"
 
 #include <math.h>
 

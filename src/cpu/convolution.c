@@ -10,21 +10,21 @@ enum { IMAGE_DIM, GROUP_DIM, CHANNEL_DIM, SPACE_DIM };
 enum { MAX_IMAGES = 1024, CACHE_LINE = 64, CLASHING_STEP = 512 };
 enum { FEW_FILTERS = 8, FEW_POSITIONS = 8, MANY_POSITIONS = 128, DEEP = 192 };
 
-bool staging_plan(const Album *album, bool split, Staging *staging)
+bool staging_plan(const ImageBatch *batch, bool split, Staging *staging)
 {
-    const Convolution *window = album->window;
-    int64_t bytes = (int64_t)dtype_size(working_dtype(album->dtype));
+    const Convolution *window = batch->window;
+    int64_t bytes = (int64_t)dtype_size(working_dtype(batch->dtype));
     for (int d = CONVOLUTION_RANK - 1; d >= 0; d--) {
-        staging->phases[d] = split && album->out.size[d] > 1 ? window->stride[d] : 1;
+        staging->phases[d] = split && batch->out.size[d] > 1 ? window->stride[d] : 1;
         staging->step[d] = bytes;
-        int64_t extent = divide_up(album->in.size[d] + 2 * window->padding[d], staging->phases[d]);
+        int64_t extent = divide_up(batch->in.size[d] + 2 * window->padding[d], staging->phases[d]);
         if (__builtin_mul_overflow(bytes, extent, &bytes)) return false;
     }
     for (int d = CONVOLUTION_RANK - 1; d >= 0; d--) {
         staging->phase_step[d] = bytes;
         if (__builtin_mul_overflow(bytes, staging->phases[d], &bytes)) return false;
     }
-    if (bytes > INT64_MAX / 2 / album->in.channels) return false;
+    if (bytes > INT64_MAX / 2 / batch->in.channels) return false;
     /* Channels a power of two apart would compete for a few sets of the cache. */
     staging->channel_step = bytes % CLASHING_STEP == 0 ? bytes + CACHE_LINE : bytes;
     return true;
@@ -36,11 +36,11 @@ typedef struct {
     int64_t to_step, from_step;
 } Strand;
 
-static Strand strand_of(const Album *album, const Staging *staging, int d, int64_t first)
+static Strand strand_of(const ImageBatch *batch, const Staging *staging, int d, int64_t first)
 {
-    int64_t phases = staging->phases[d], padded = first + album->window->padding[d], step = album->in.step[d];
-    if (phases == 1) return (Strand){album->in.size[d], padded * staging->step[d], 0, staging->step[d], step};
-    return (Strand){divide_up(album->in.size[d] - first, phases),
+    int64_t phases = staging->phases[d], padded = first + batch->window->padding[d], step = batch->in.step[d];
+    if (phases == 1) return (Strand){batch->in.size[d], padded * staging->step[d], 0, staging->step[d], step};
+    return (Strand){divide_up(batch->in.size[d] - first, phases),
                     padded % phases * staging->phase_step[d] + padded / phases * staging->step[d], first * step,
                     staging->step[d], phases * step};
 }
@@ -66,39 +66,39 @@ static void copy_strands(const KernelSet *kernels, DType dtype, const Strand giv
     }
 }
 
-void staging_fill(const KernelSet *kernels, const Album *album, const Staging *staging, char *to, const char *from,
+void staging_fill(const KernelSet *kernels, const ImageBatch *batch, const Staging *staging, char *to, const char *from,
                   int64_t channels)
 {
-    Strand strands[4] = {{.count = channels, .to_step = staging->channel_step, .from_step = album->in.channel_step}};
-    for (int64_t i = 0; i < min_i64(staging->phases[0], album->in.size[0]); i++) {
-        strands[1] = strand_of(album, staging, 0, i);
-        for (int64_t j = 0; j < min_i64(staging->phases[1], album->in.size[1]); j++) {
-            strands[2] = strand_of(album, staging, 1, j);
-            for (int64_t k = 0; k < min_i64(staging->phases[2], album->in.size[2]); k++) {
-                strands[3] = strand_of(album, staging, 2, k);
-                copy_strands(kernels, album->dtype, strands, to, from);
+    Strand strands[4] = {{.count = channels, .to_step = staging->channel_step, .from_step = batch->in.channel_step}};
+    for (int64_t i = 0; i < min_i64(staging->phases[0], batch->in.size[0]); i++) {
+        strands[1] = strand_of(batch, staging, 0, i);
+        for (int64_t j = 0; j < min_i64(staging->phases[1], batch->in.size[1]); j++) {
+            strands[2] = strand_of(batch, staging, 1, j);
+            for (int64_t k = 0; k < min_i64(staging->phases[2], batch->in.size[2]); k++) {
+                strands[3] = strand_of(batch, staging, 2, k);
+                copy_strands(kernels, batch->dtype, strands, to, from);
             }
         }
     }
 }
 
-const int64_t *staging_offsets(Worker *worker, const Album *album, const Staging *staging)
+const int64_t *staging_offsets(Worker *worker, const ImageBatch *batch, const Staging *staging)
 {
-    int64_t *offsets = worker_scratch(worker, CONVOLUTION_SLOT_OFFSETS, album->weight.columns, sizeof *offsets);
+    int64_t *offsets = worker_scratch(worker, CONVOLUTION_SLOT_OFFSETS, batch->weight.columns, sizeof *offsets);
     if (!offsets) return NULL;
     /* From the innermost axis outwards, each further tap repeats the table so far. */
     int64_t count = 1;
     offsets[0] = 0;
     for (int d = CONVOLUTION_RANK - 1; d >= 0; d--) {
         int64_t phases = staging->phases[d], inner = count;
-        for (int64_t tap = 1; tap < album->kernel[d]; tap++) {
-            int64_t padded = tap * album->window->dilation[d];
+        for (int64_t tap = 1; tap < batch->kernel[d]; tap++) {
+            int64_t padded = tap * batch->window->dilation[d];
             int64_t shift = padded % phases * staging->phase_step[d] + padded / phases * staging->step[d];
             for (int64_t i = 0; i < inner; i++)
                 offsets[count++] = offsets[i] + shift;
         }
     }
-    for (int64_t k = count; k < album->weight.columns; k++)
+    for (int64_t k = count; k < batch->weight.columns; k++)
         offsets[k] = offsets[k - count] + staging->channel_step;
     return offsets;
 }
@@ -131,51 +131,51 @@ static const char *stage_bias(Worker *worker, const Operand *bias, int lane, int
     return to.data;
 }
 
-static bool open_album(Machine *machine, const Launch *launch, int lane, Album *album)
+static bool open_batch(Machine *machine, const Launch *launch, int lane, ImageBatch *batch)
 {
     const Operand *weight = &launch->operands[WEIGHT];
     const int64_t *sizes = operand_sizes(weight, lane);
-    album->out = volume_of(&launch->operands[OUT], lane);
-    album->in = volume_of(&launch->operands[IN], lane);
-    album->groups = sizes[GROUP_DIM];
-    int64_t depth = album->in.channels, filters = album->groups * album->out.channels;
+    batch->out = volume_of(&launch->operands[OUT], lane);
+    batch->in = volume_of(&launch->operands[IN], lane);
+    batch->groups = sizes[GROUP_DIM];
+    int64_t depth = batch->in.channels, filters = batch->groups * batch->out.channels;
     for (int d = 0; d < CONVOLUTION_RANK; d++) {
-        album->kernel[d] = sizes[SPACE_DIM + 1 + d];
-        depth *= album->kernel[d];
+        batch->kernel[d] = sizes[SPACE_DIM + 1 + d];
+        depth *= batch->kernel[d];
     }
-    album->weight = matrix_dense(album->dtype, operand_data(weight, lane), filters, depth);
-    album->derived = weight->derived;
+    batch->weight = matrix_dense(batch->dtype, operand_data(weight, lane), filters, depth);
+    batch->derived = weight->derived;
     if (launch->operand_count <= BIAS) return true;
-    album->bias = stage_bias(machine->workers, &launch->operands[BIAS], lane, filters);
-    return album->bias != NULL;
+    batch->bias = stage_bias(machine->workers, &launch->operands[BIAS], lane, filters);
+    return batch->bias != NULL;
 }
 
 /* Whether vectors along the positions would be nearly full, and could be stored without a transposition. */
-static bool has_long_rows(const Album *album)
+static bool has_long_rows(const ImageBatch *batch)
 {
-    const Volume *out = &album->out;
+    const Volume *out = &batch->out;
     int64_t positions = volume_positions(out), margin = 0;
     if (positions > out->size[2])
-        margin = (album->kernel[2] - 1) * album->window->dilation[2] / album->window->stride[2];
+        margin = (batch->kernel[2] - 1) * batch->window->dilation[2] / batch->window->stride[2];
     return positions >= MANY_POSITIONS && margin <= out->size[2] / 4 && out->step[2] < out->channel_step;
 }
 
 /* Vectors along the filters are read from packed panels, which is faster. But they need enough filters to fill a tile,
  * and enough depth to outweigh the transposition of the sums. */
-static bool suits_filters(const KernelSet *kernels, const Album *album)
+static bool suits_filters(const KernelSet *kernels, const ImageBatch *batch)
 {
-    if (!dtype_is_float(album->dtype)) return false;
-    int64_t filters = album->out.channels;
-    if (!has_long_rows(album)) return filters >= FEW_FILTERS || volume_positions(&album->out) < FEW_POSITIONS;
-    return filters >= real_kernels(kernels, album->dtype)->panel_width && album->weight.columns >= DEEP;
+    if (!dtype_is_float(batch->dtype)) return false;
+    int64_t filters = batch->out.channels;
+    if (!has_long_rows(batch)) return filters >= FEW_FILTERS || volume_positions(&batch->out) < FEW_POSITIONS;
+    return filters >= real_kernels(kernels, batch->dtype)->panel_width && batch->weight.columns >= DEEP;
 }
 
-static bool close_album(Machine *machine, Album *album)
+static bool close_batch(Machine *machine, ImageBatch *batch)
 {
-    if (album->image_count == 0) return true;
-    bool by_filters = suits_filters(machine->kernels, album);
-    bool ok = by_filters ? convolve_by_filters(machine, album) : convolve_by_positions(machine, album);
-    album->image_count = 0;
+    if (batch->image_count == 0) return true;
+    bool by_filters = suits_filters(machine->kernels, batch);
+    bool ok = by_filters ? convolve_by_filters(machine, batch) : convolve_by_positions(machine, batch);
+    batch->image_count = 0;
     return ok;
 }
 
@@ -190,17 +190,17 @@ static bool is_like_previous(const Launch *launch, int lane)
     return true;
 }
 
-static bool add_lane(Machine *machine, const Launch *launch, int lane, Album *album, Image *images)
+static bool add_lane(Machine *machine, const Launch *launch, int lane, ImageBatch *batch, Image *images)
 {
     const Operand *out = &launch->operands[OUT], *in = &launch->operands[IN];
     const int64_t *sizes = operand_sizes(out, lane);
     if (sizes[IMAGE_DIM] == 0 || sizes[CHANNEL_DIM] == 0) return true;
     bool joins = lane > 0 && is_like_previous(launch, lane);
-    if (!joins && !(close_album(machine, album) && open_album(machine, launch, lane, album))) return false;
-    int64_t width = (int64_t)dtype_size(album->dtype);
+    if (!joins && !(close_batch(machine, batch) && open_batch(machine, launch, lane, batch))) return false;
+    int64_t width = (int64_t)dtype_size(batch->dtype);
     for (int64_t n = 0; n < sizes[IMAGE_DIM]; n++) {
-        if (album->image_count == MAX_IMAGES && !close_album(machine, album)) return false;
-        images[album->image_count++] = (Image){operand_data(out, lane) + n * operand_strides(out, lane)[0] * width,
+        if (batch->image_count == MAX_IMAGES && !close_batch(machine, batch)) return false;
+        images[batch->image_count++] = (Image){operand_data(out, lane) + n * operand_strides(out, lane)[0] * width,
                                                operand_data(in, lane) + n * operand_strides(in, lane)[0] * width};
     }
     return true;
@@ -210,9 +210,9 @@ bool cpu_convolve(Backend *self, const Launch *launch, const Convolution *window
 {
     Machine *machine = machine_of(self);
     Image *images = worker_scratch(machine->workers, CONVOLUTION_SLOT_IMAGES, MAX_IMAGES, sizeof *images);
-    Album album = {.window = window, .dtype = launch->operands[OUT].dtype, .images = images};
+    ImageBatch batch = {.window = window, .dtype = launch->operands[OUT].dtype, .images = images};
     bool ok = images != NULL;
     for (int lane = 0; ok && lane < launch->count; lane++)
-        ok = add_lane(machine, launch, lane, &album, images);
-    return machine_finish(machine, ok && close_album(machine, &album), err);
+        ok = add_lane(machine, launch, lane, &batch, images);
+    return machine_finish(machine, ok && close_batch(machine, &batch), err);
 }

@@ -33,7 +33,7 @@ typedef struct {
     const char *bias; /* Adjacent elements of the working dtype, or NULL. */
     const Image *images;
     int64_t image_count;
-} Album;
+} ImageBatch;
 
 /* Channels with their padding, in the working dtype. Along an axis with p phases, padded position u is element u / p
  * of phase u % p, so that positions p apart are adjacent. */
@@ -43,17 +43,17 @@ typedef struct {
 } Staging;
 
 /* With `split`, the phases are the strides; else there is one. False if no memory could hold a group. */
-bool staging_plan(const Album *album, bool split, Staging *staging);
+bool staging_plan(const ImageBatch *batch, bool split, Staging *staging);
 /* Copies some channels of a group. The padding is left as it is. */
-void staging_fill(const KernelSet *kernels, const Album *album, const Staging *staging, char *to, const char *from,
+void staging_fill(const KernelSet *kernels, const ImageBatch *batch, const Staging *staging, char *to, const char *from,
                   int64_t channels);
 /* From a window's first element to each of them, in the order of a row of the weight. NULL if there is no memory. */
-const int64_t *staging_offsets(Worker *worker, const Album *album, const Staging *staging);
+const int64_t *staging_offsets(Worker *worker, const ImageBatch *batch, const Staging *staging);
 
 /* Vectors run along the filters. For floats. */
-bool convolve_by_filters(Machine *machine, const Album *album);
-/* Vectors run along the positions. For any album. */
-bool convolve_by_positions(Machine *machine, const Album *album);
+bool convolve_by_filters(Machine *machine, const ImageBatch *batch);
+/* Vectors run along the positions. For any batch. */
+bool convolve_by_positions(Machine *machine, const ImageBatch *batch);
 
 static inline int64_t volume_positions(const Volume *volume)
 {
@@ -61,9 +61,9 @@ static inline int64_t volume_positions(const Volume *volume)
 }
 
 /* In the units of machine_split. */
-static inline double album_work(const Album *album, int64_t images, int64_t groups)
+static inline double batch_work(const ImageBatch *batch, int64_t images, int64_t groups)
 {
     const double multiply_adds_per_unit = 16;
-    double results = (double)images * (double)(groups * album->out.channels * volume_positions(&album->out));
-    return results * (1 + (double)album->weight.columns / multiply_adds_per_unit);
+    double results = (double)images * (double)(groups * batch->out.channels * volume_positions(&batch->out));
+    return results * (1 + (double)batch->weight.columns / multiply_adds_per_unit);
 }

@@ -1,7 +1,7 @@
-/* entries.h: the CPU's entries in the Backend table, which runtime/backend.h describes. */
+/* entries.h: the CPU's entries in the Backend table, which runtime/backend/backend.h describes. */
 #pragma once
 
-#include "runtime/backend.h"
+#include "runtime/backend/backend.h"
 
 bool cpu_pointwise(Backend *self, const Launch *launch, const PointwiseProgram *program, Error *err);
 bool cpu_copy(Backend *self, const Launch *launch, Error *err);

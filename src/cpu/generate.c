@@ -1,7 +1,7 @@
 /* Kernels whose output is a function of position: counting, and random numbers. */
 #include "cpu/entries.h"
 #include "cpu/matrix.h"
-#include "runtime/philox.h"
+#include "runtime/backend/philox.h"
 
 bool cpu_iota(Backend *self, const Launch *launch, Error *err)
 {

@@ -2,7 +2,7 @@
 #include "cpu/combine.h"
 #include "cpu/entries.h"
 #include "cpu/matrix.h"
-#include "runtime/layout.h"
+#include "runtime/tensor/layout.h"
 
 enum { FIRST_INDEX = 2, BATCH = 128, VECTOR_ROW = 8 };
 

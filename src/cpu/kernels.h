@@ -3,8 +3,8 @@
  * Throughout src/cpu, a `step` is a distance in bytes. */
 #pragma once
 
-#include "runtime/backend.h"
-#include "runtime/philox.h"
+#include "runtime/backend/backend.h"
+#include "runtime/backend/philox.h"
 
 enum { MAX_VECTOR_BYTES = 64 };
 

@@ -2,7 +2,7 @@
  * and are then computed as one product. */
 #include "cpu/entries.h"
 #include "cpu/product.h"
-#include "runtime/formulas.h"
+#include "runtime/backend/formulas.h"
 
 enum { OUT, LEFT, RIGHT, BIAS, ADDEND, OPERANDS };
 enum { SLOT_QUEUE = PRODUCT_SLOTS };

@@ -28,7 +28,7 @@ typedef struct {
     bool may_fault;
     StripPlan strips;
     Instruction instructions[POINTWISE_MAX_STEPS];
-} Plan;
+} Schedule;
 
 static Instruction describe_step(const KernelSet *kernels, const PointwiseStep *step)
 {
@@ -47,20 +47,21 @@ static Instruction describe_step(const KernelSet *kernels, const PointwiseStep *
 }
 
 /* Going backwards, a step gets a buffer at its last use and gives it up where it is computed. Buffer 0 is spare. */
-static void assign_buffers(Plan *plan)
+static void assign_buffers(Schedule *schedule)
 {
     int unused[POINTWISE_MAX_STEPS + 1], unused_count = 0;
-    plan->buffer_count = 1;
-    for (int s = plan->program->count - 1; s >= 0; s--) {
-        Instruction *instruction = &plan->instructions[s];
+    schedule->buffer_count = 1;
+    for (int s = schedule->program->count - 1; s >= 0; s--) {
+        Instruction *instruction = &schedule->instructions[s];
         if (instruction->is_vector) continue;
-        if (!instruction->buffer) instruction->buffer = unused_count ? unused[--unused_count] : plan->buffer_count++;
+        if (!instruction->buffer)
+            instruction->buffer = unused_count ? unused[--unused_count] : schedule->buffer_count++;
         /* A formula may overwrite its input, but a conversion may not. */
         if (instruction->formula) unused[unused_count++] = instruction->buffer;
         for (int i = 0; i < instruction->arity; i++) {
-            Instruction *input = &plan->instructions[plan->program->steps[s].inputs[i]];
+            Instruction *input = &schedule->instructions[schedule->program->steps[s].inputs[i]];
             if (!input->buffer && !input->is_vector)
-                input->buffer = unused_count ? unused[--unused_count] : plan->buffer_count++;
+                input->buffer = unused_count ? unused[--unused_count] : schedule->buffer_count++;
         }
         if (!instruction->formula) unused[unused_count++] = instruction->buffer;
     }
@@ -72,21 +73,21 @@ static void spell_out(Instruction *instruction)
     instruction->is_vector = instruction->may_repeat = false;
 }
 
-static void make_plan(Plan *plan, const KernelSet *kernels, const PointwiseProgram *program)
+static void make_plan(Schedule *schedule, const KernelSet *kernels, const PointwiseProgram *program)
 {
-    plan->program = program;
-    plan->element_size = sizeof(float);
-    plan->may_fault = false;
+    schedule->program = program;
+    schedule->element_size = sizeof(float);
+    schedule->may_fault = false;
     for (int s = 0; s < program->count; s++) {
         const PointwiseStep *step = &program->steps[s];
-        plan->instructions[s] = describe_step(kernels, step);
-        plan->may_fault |= plan->instructions[s].may_fault;
-        if (working_dtype(step->dtype) != DTYPE_FLOAT32) plan->element_size = sizeof(int64_t);
-        if (step->op == POINTWISE_CAST) spell_out(&plan->instructions[step->inputs[0]]);
+        schedule->instructions[s] = describe_step(kernels, step);
+        schedule->may_fault |= schedule->instructions[s].may_fault;
+        if (working_dtype(step->dtype) != DTYPE_FLOAT32) schedule->element_size = sizeof(int64_t);
+        if (step->op == POINTWISE_CAST) spell_out(&schedule->instructions[step->inputs[0]]);
     }
-    spell_out(&plan->instructions[program->count - 1]);
-    assign_buffers(plan);
-    strips_plan(&plan->strips, kernels, program);
+    spell_out(&schedule->instructions[program->count - 1]);
+    assign_buffers(schedule);
+    strips_plan(&schedule->strips, kernels, program);
 }
 
 typedef union {
@@ -96,7 +97,7 @@ typedef union {
 } Constant;
 
 typedef struct {
-    const Plan *plan;
+    const Schedule *schedule;
     const Plane *plane;
     const KernelSet *kernels;
     char *buffers;
@@ -208,8 +209,8 @@ static void apply_formula(const Tile *tile, const PointwiseStep *step, const Ins
 
 static const void *run_step(const Tile *tile, int index)
 {
-    const PointwiseStep *steps = tile->plan->program->steps, *step = &steps[index];
-    const Instruction *instruction = &tile->plan->instructions[index];
+    const PointwiseStep *steps = tile->schedule->program->steps, *step = &steps[index];
+    const Instruction *instruction = &tile->schedule->instructions[index];
     char *buffer = tile_buffer(tile, instruction->buffer);
     if (instruction->formula) {
         apply_formula(tile, step, instruction, buffer);
@@ -228,7 +229,7 @@ static const void *run_step(const Tile *tile, int index)
 /* Whether this load is of one element for the whole tile, which has now been made the step's result. */
 static bool load_repeated(Tile *tile, int index)
 {
-    const PointwiseStep *step = &tile->plan->program->steps[index];
+    const PointwiseStep *step = &tile->schedule->program->steps[index];
     const Grid *grid = &tile->plane->grids[step->inputs[0]];
     if (grid->step != 0 || (tile->rows > 1 && (grid->table || grid->row_step != 0))) return false;
     const char *element = grid_row(grid, tile->row);
@@ -241,19 +242,20 @@ static bool load_repeated(Tile *tile, int index)
 
 static void run_tile(Tile *tile)
 {
-    const Plan *plan = tile->plan;
-    int last = plan->program->count - 1;
+    const Schedule *schedule = tile->schedule;
+    int last = schedule->program->count - 1;
     for (int s = 0; s < last; s++) {
-        if (plan->instructions[s].is_vector || (plan->instructions[s].may_repeat && load_repeated(tile, s))) continue;
+        if (schedule->instructions[s].is_vector || (schedule->instructions[s].may_repeat && load_repeated(tile, s)))
+            continue;
         tile->results[s] = (FormulaInput){run_step(tile, s), 1};
     }
 
     /* Storing the result rounds it, so the last step is spared that. */
-    const PointwiseStep *step = &plan->program->steps[last];
-    const Instruction *instruction = &plan->instructions[last];
+    const PointwiseStep *step = &schedule->program->steps[last];
+    const Instruction *instruction = &schedule->instructions[last];
     if (step->op == POINTWISE_CAST) {
         int input = step->inputs[0];
-        store(tile, result_dtype(&plan->program->steps[input]), tile->results[input].data);
+        store(tile, result_dtype(&schedule->program->steps[input]), tile->results[input].data);
     } else if (instruction->formula) {
         char *out = instruction->is_native ? tile_in_place(tile, 0, (int64_t)dtype_size(step->dtype)) : NULL;
         char *buffer = tile_buffer(tile, instruction->buffer);
@@ -267,7 +269,8 @@ static void run_tile(Tile *tile)
 static void run_tiles(Tile *tile)
 {
     const Plane *plane = tile->plane;
-    int64_t capacity = TILE_BYTES / tile->plan->element_size, row_bytes = plane->columns * tile->plan->element_size;
+    int64_t capacity = TILE_BYTES / tile->schedule->element_size,
+            row_bytes = plane->columns * tile->schedule->element_size;
     int64_t rows = plane->rows == 1 || row_bytes >= LONG_ROW_BYTES ? 1 : TILE_BYTES / row_bytes;
     for (tile->row = 0; tile->row < plane->rows; tile->row += rows) {
         tile->rows = min_i64(plane->rows - tile->row, rows);
@@ -280,17 +283,17 @@ static void run_tiles(Tile *tile)
 
 static bool compute_plane(const Plane *plane, Worker *worker)
 {
-    const Plan *plan = plane->context;
-    if (strips_suit(&plan->strips, plane)) return strips_compute(&plan->strips, plane, worker);
+    const Schedule *schedule = plane->context;
+    if (strips_suit(&schedule->strips, plane)) return strips_compute(&schedule->strips, plane, worker);
     Tile tile;
-    tile.plan = plan;
+    tile.schedule = schedule;
     tile.plane = plane;
     tile.kernels = worker->kernels;
-    tile.buffers = worker_scratch(worker, 0, plan->buffer_count, BUFFER_STEP);
+    tile.buffers = worker_scratch(worker, 0, schedule->buffer_count, BUFFER_STEP);
     if (!tile.buffers) return false;
-    for (int s = 0; s < plan->program->count; s++) {
-        if (!plan->instructions[s].is_vector) continue;
-        set_constant(&tile.vectors[s], &plan->program->steps[s]);
+    for (int s = 0; s < schedule->program->count; s++) {
+        if (!schedule->instructions[s].is_vector) continue;
+        set_constant(&tile.vectors[s], &schedule->program->steps[s]);
         tile.results[s] = (FormulaInput){&tile.vectors[s], 0};
     }
     run_tiles(&tile);
@@ -299,13 +302,13 @@ static bool compute_plane(const Plane *plane, Worker *worker)
 
 bool cpu_pointwise(Backend *self, const Launch *launch, const PointwiseProgram *program, Error *err)
 {
-    Plan plan;
-    make_plan(&plan, machine_of(self)->kernels, program);
+    Schedule schedule;
+    make_plan(&schedule, machine_of(self)->kernels, program);
     Walk walk = {.visit = compute_plane,
-                 .context = &plan,
+                 .context = &schedule,
                  .rank = launch->operands->rank,
                  .leader = launch->operands,
-                 .tracks_lanes = plan.may_fault,
+                 .tracks_lanes = schedule.may_fault,
                  .cost = program->count / 2};
     return walk_launch(self, launch, &walk, err);
 }

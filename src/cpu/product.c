@@ -17,7 +17,7 @@ typedef struct {
     int64_t left_step;
     const char *packed; /* NULL if each panel is read in place, or packed when it is reached. */
     bool in_place;
-} Job;
+} Tiling;
 
 typedef struct {
     int64_t row, rows, k, depth;
@@ -34,46 +34,46 @@ static int64_t even_part(int64_t total, int64_t limit)
     return total <= limit ? total : divide_up(total, divide_up(total, limit));
 }
 
-static Matrix kept_panel(const Job *job, const KernelSet *kernels, const Block *block, int64_t column)
+static Matrix kept_panel(const Tiling *tiling, const KernelSet *kernels, const Block *block, int64_t column)
 {
-    Matrix panel = packed_panel(kernels, job->packed, &job->product->right, column);
+    Matrix panel = packed_panel(kernels, tiling->packed, &tiling->product->right, column);
     return matrix_part(&panel, block->k, 0, block->depth, panel.columns);
 }
 
-static Matrix fetch_panel(const Job *job, Worker *worker, const Block *block, int64_t column, int64_t columns)
+static Matrix fetch_panel(const Tiling *tiling, Worker *worker, const Block *block, int64_t column, int64_t columns)
 {
-    if (job->packed) return kept_panel(job, worker->kernels, block, column);
-    Matrix source = matrix_part(&job->product->right, block->k, column, block->depth, columns);
-    if (job->in_place) return source;
+    if (tiling->packed) return kept_panel(tiling, worker->kernels, block, column);
+    Matrix source = matrix_part(&tiling->product->right, block->k, column, block->depth, columns);
+    if (tiling->in_place) return source;
     Matrix panel = panel_layout(worker->kernels, source.dtype, NULL, block->depth, columns);
     panel.data = worker_scratch(worker, PRODUCT_SLOT_PANEL, panel.rows, panel.row_step);
     if (panel.data) matrix_copy(worker->kernels, &panel, &source);
     return panel;
 }
 
-static bool multiply_block(const Job *job, Worker *worker, const Block *block, int64_t begin, int64_t end)
+static bool multiply_block(const Tiling *tiling, Worker *worker, const Block *block, int64_t begin, int64_t end)
 {
-    const Product *product = job->product;
+    const Product *product = tiling->product;
     const RealKernels *real = real_kernels(worker->kernels, product->right.dtype);
     bool is_last = block->k + block->depth == product->right.rows;
     Panel panel = {.rows = product->rows + block->row,
                    .row_count = block->rows,
                    .depth = block->depth,
-                   .left_offset = block->k * job->left_step,
-                   .left_step = job->left_step,
+                   .left_offset = block->k * tiling->left_step,
+                   .left_step = tiling->left_step,
                    .resume = block->k > 0,
                    .add_bias = product->has_bias && is_last,
                    .add_addend = product->has_addend && is_last};
     for (int64_t column = begin; column < end; column += real->panel_width) {
         panel.columns = min_i64(end - column, real->panel_width);
-        Matrix right = fetch_panel(job, worker, block, column, panel.columns);
+        Matrix right = fetch_panel(tiling, worker, block, column, panel.columns);
         if (!right.data) return false;
         panel.right = right.data;
         panel.right_step = right.row_step;
         panel.out_offset = column * (int64_t)dtype_size(right.dtype);
         panel.upcoming_bytes = 0;
-        if (job->packed && column + panel.columns < end) {
-            Matrix next = kept_panel(job, worker->kernels, block, column + panel.columns);
+        if (tiling->packed && column + panel.columns < end) {
+            Matrix next = kept_panel(tiling, worker->kernels, block, column + panel.columns);
             panel.upcoming = next.data;
             panel.upcoming_bytes = next.rows * next.row_step;
         }
@@ -82,10 +82,10 @@ static bool multiply_block(const Job *job, Worker *worker, const Block *block, i
     return true;
 }
 
-static bool multiply_part(const Job *job, Worker *worker, int64_t row, int64_t row_end, int64_t column,
+static bool multiply_part(const Tiling *tiling, Worker *worker, int64_t row, int64_t row_end, int64_t column,
                           int64_t column_end)
 {
-    const Matrix *right = &job->product->right;
+    const Matrix *right = &tiling->product->right;
     int64_t depth = even_part(right->rows, MAX_DEPTH), rows = row_end - row;
     int64_t row_bytes = depth * (int64_t)dtype_size(working_dtype(right->dtype));
     if (rows * row_bytes > BLOCK_BYTES) {
@@ -96,7 +96,7 @@ static bool multiply_part(const Job *job, Worker *worker, int64_t row, int64_t r
         Block block = {.row = row, .rows = min_i64(row_end - row, rows)};
         do { /* Even with no depth, there are zeros to write. */
             block.depth = min_i64(right->rows - block.k, depth);
-            if (!multiply_block(job, worker, &block, column, column_end)) return false;
+            if (!multiply_block(tiling, worker, &block, column, column_end)) return false;
             block.k += depth;
         } while (block.k < right->rows);
     }
@@ -105,36 +105,37 @@ static bool multiply_part(const Job *job, Worker *worker, int64_t row, int64_t r
 
 static bool multiply_rows(const void *context, Worker *worker, int64_t begin, int64_t end)
 {
-    const Job *job = context;
-    return multiply_part(job, worker, begin, end, 0, job->product->right.columns);
+    const Tiling *tiling = context;
+    return multiply_part(tiling, worker, begin, end, 0, tiling->product->right.columns);
 }
 
 static bool multiply_panels(const void *context, Worker *worker, int64_t begin, int64_t end)
 {
-    const Job *job = context;
-    const Matrix *right = &job->product->right;
+    const Tiling *tiling = context;
+    const Matrix *right = &tiling->product->right;
     int64_t width = real_kernels(worker->kernels, right->dtype)->panel_width;
-    return multiply_part(job, worker, 0, job->product->row_count, begin * width, min_i64(end * width, right->columns));
+    return multiply_part(tiling, worker, 0, tiling->product->row_count, begin * width,
+                         min_i64(end * width, right->columns));
 }
 
 static bool multiply(Machine *machine, const Product *product, int64_t left_step)
 {
     const Matrix *right = &product->right;
-    Job job = {.product = product, .left_step = left_step};
+    Tiling tiling = {.product = product, .left_step = left_step};
     bool is_ready = right->data && matrix_is_ready(right, working_dtype(right->dtype));
     bool is_small = right->columns <= SMALL_BYTES && right->rows <= SMALL_BYTES && matrix_bytes(right) <= SMALL_BYTES;
     if (product->derived && right->rows > 0 && !(is_ready && (is_small || right->columns == 1)))
-        job.packed = pack_and_keep(machine, product->derived, right);
-    job.in_place = is_ready && (is_small || right->columns == 1 || product->row_count < ROWS_WORTH_PACKING);
-    if (machine->threads == 1) return multiply_rows(&job, machine->workers, 0, product->row_count);
+        tiling.packed = pack_and_keep(machine, product->derived, right);
+    tiling.in_place = is_ready && (is_small || right->columns == 1 || product->row_count < ROWS_WORTH_PACKING);
+    if (machine->threads == 1) return multiply_rows(&tiling, machine->workers, 0, product->row_count);
 
     /* With few rows, the time goes in reading the right operand. */
     double rows = (double)max_i64(product->row_count, ELEMENTS_PER_OPERATION);
     double work = rows * (double)right->rows * (double)right->columns / ELEMENTS_PER_OPERATION;
     if (product->row_count > right->columns)
-        return machine_split(machine, multiply_rows, &job, product->row_count, work);
+        return machine_split(machine, multiply_rows, &tiling, product->row_count, work);
     int64_t panels = divide_up(right->columns, real_kernels(machine->kernels, right->dtype)->panel_width);
-    return machine_split(machine, multiply_panels, &job, panels, work);
+    return machine_split(machine, multiply_panels, &tiling, panels, work);
 }
 
 static void stage_row(const KernelSet *kernels, const Matrix *staged, int64_t row, DType dtype, const char **data,

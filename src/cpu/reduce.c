@@ -3,7 +3,7 @@
 #include "cpu/combine.h"
 #include "cpu/entries.h"
 #include "cpu/matrix.h"
-#include "runtime/layout.h"
+#include "runtime/tensor/layout.h"
 
 enum { INTEGER_CHUNK = 256 };
 

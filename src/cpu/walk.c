@@ -1,6 +1,6 @@
 #include "cpu/walk.h"
 
-#include "runtime/layout.h"
+#include "runtime/tensor/layout.h"
 
 #include <string.h>
 

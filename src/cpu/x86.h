@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "runtime/dtype.h"
+#include "runtime/tensor/dtype.h"
 
 typedef enum {
     X86_ADD,

@@ -10,9 +10,9 @@
 extern "C" {
 #include "base/memory.h"
 #include "cuda/module.h"
-#include "runtime/layout.h"
+#include "runtime/tensor/layout.h"
 }
-#include "runtime/formulas.h"
+#include "runtime/backend/formulas.h"
 
 /* error_set, without the compound literal that C++ lacks. */
 #define gpu_fail(err, kind, ...) (error_fill(err, kind, Span{}, __VA_ARGS__), false)

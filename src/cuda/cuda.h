@@ -2,7 +2,7 @@
  * the toolkit and starts without a driver. */
 #pragma once
 
-#include "runtime/backend.h"
+#include "runtime/backend/backend.h"
 
 /* Each back end has its own stream, so threads may have one each. A failure says what the user can do about it. */
 Backend *cuda_backend_new(int index, Error *err);

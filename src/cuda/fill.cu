@@ -2,7 +2,7 @@
 #include "cuda/job.cuh"
 #include "cuda/kernels.cuh"
 #include "cuda/run.cuh"
-#include "runtime/philox.h"
+#include "runtime/backend/philox.h"
 
 namespace
 {

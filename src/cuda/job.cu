@@ -1,9 +1,9 @@
 #include "cuda/job.cuh"
 
-bool Job::prepare(const Plan &plan)
+bool Job::prepare(const Partition &partition)
 {
     size_t count;
-    if (!gpu->select(err) || !table_build(launch, plan, &table, gpu->words, &count, err)) return false;
+    if (!gpu->select(err) || !table_build(launch, partition, &table, gpu->words, &count, err)) return false;
     table.uploaded = nullptr;
     if (table.items == 0) return true;
     if (count <= Table::INLINE_WORDS) {

@@ -37,7 +37,7 @@ class Job
     }
 
     /* Builds the table, and uploads it if it is large. Call it once. */
-    bool prepare(const Plan &plan);
+    bool prepare(const Partition &partition);
 
     template <class Kernel> bool run(const Kernel &kernel, const Geometry &geometry = {})
     {
@@ -106,7 +106,7 @@ class FaultCollector
     Scratch<FaultLog::Code> codes;
 };
 
-/* A Plan's `parts` that gives each element of the measured operand an item. */
+/* A Partition's `parts` that gives each element of the measured operand an item. */
 int64_t part_per_element(const Slice &slice);
 /* One that gives each row an item, unless the rows are empty: there may be any number of those. */
 int64_t part_unless_empty(const Slice &slice);

@@ -1,7 +1,7 @@
 /* module.h: what the back end's shared object exports to the loader. */
 #pragma once
 
-#include "runtime/backend.h"
+#include "runtime/backend/backend.h"
 
 #define CUDA_MODULE_FILE "libtsi-cuda.so"
 #define CUDA_MODULE_SYMBOL "tsi_cuda_module"

@@ -6,14 +6,14 @@
 
 namespace singles
 {
-typedef float Lanes;
-#include "cuda/lanes.cuh"
+typedef float Vector;
+#include "cuda/scalar_math.cuh"
 } // namespace singles
 
 namespace doubles
 {
-typedef double Lanes;
-#include "cuda/lanes.cuh"
+typedef double Vector;
+#include "cuda/scalar_math.cuh"
 } // namespace doubles
 
 namespace
@@ -25,7 +25,7 @@ __device__ int64_t integer_formula(PointwiseOp op, int64_t a, int64_t b, int64_t
 #define POINTWISE(name, arity, rule, real, integer) \
     case POINTWISE_##name:                          \
         return integer;
-#include "runtime/pointwise.def"
+#include "runtime/backend/pointwise.def"
     default:
         return a;
     }
@@ -36,7 +36,7 @@ const struct {
     PointwiseRule rule;
 } formulas[] = {
 #define POINTWISE(name, arity, rule, real, integer) {arity, RULE_##rule},
-#include "runtime/pointwise.def"
+#include "runtime/backend/pointwise.def"
 };
 
 /* A step whose values have been given slots. */
@@ -179,14 +179,14 @@ struct Compiled {
 bool gpu_pointwise(Backend *self, const Launch *launch, const PointwiseProgram *program, Error *err)
 {
     Compiled compiled(program);
-    Plan plan = plan_runs(launch);
-    plan.keep_lanes = compiled.can_fault && launch->faults;
-    plan.prefix = compiled.instructions;
-    plan.prefix_words = program->count * (int)(sizeof(Instruction) / sizeof(int64_t));
+    Partition partition = plan_runs(launch);
+    partition.keep_lanes = compiled.can_fault && launch->faults;
+    partition.prefix = compiled.instructions;
+    partition.prefix_words = program->count * (int)(sizeof(Instruction) / sizeof(int64_t));
 
     Job job(self, launch, err);
     FaultCollector faults(job);
-    if (!job.prepare(plan) || (compiled.can_fault && !faults.open())) return false;
+    if (!job.prepare(partition) || (compiled.can_fault && !faults.open())) return false;
     bool launched = compiled.has_doubles ? job.run(Interpret<true>{program->count, faults.log()}, compiled.geometry())
                                          : job.run(Interpret<false>{program->count, faults.log()}, compiled.geometry());
     bool any;

@@ -7,7 +7,7 @@
 
 constexpr int RUN_LENGTH = 4;
 
-inline Plan plan_runs(const Launch *launch)
+inline Partition plan_runs(const Launch *launch)
 {
     auto parts = [](const Slice &line) { return divide_up(line.size(0), RUN_LENGTH); };
     return {.outer_rank = launch->operands[0].rank, .inner = Inner::RUN, .parts = parts};

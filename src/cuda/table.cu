@@ -56,14 +56,15 @@ int64_t byte_stride(const Operand &operand, int lane, int d)
 class Builder
 {
   public:
-    Builder(const Launch *launch, const Plan &plan, Table &table) : launch(launch), plan(plan), table(table)
+    Builder(const Launch *launch, const Partition &partition, Table &table)
+        : launch(launch), partition(partition), table(table)
     {
         bool spaced = true;
         for (int i = 0; i < launch->operand_count; i++) {
             spaced &= launch->operands[i].lanes == nullptr;
             ragged |= launch->operands[i].shape_step != 0 && launch->count > 1;
         }
-        folded = spaced && !ragged && !plan.keep_lanes;
+        folded = spaced && !ragged && !partition.keep_lanes;
         lay_out();
     }
 
@@ -74,7 +75,7 @@ class Builder
 
     bool write(int64_t *words)
     {
-        if (plan.prefix_words > 0) memcpy(words, plan.prefix, plan.prefix_words * sizeof *words);
+        if (partition.prefix_words > 0) memcpy(words, partition.prefix, partition.prefix_words * sizeof *words);
         write_addresses(words + table.addresses_at);
         int64_t total = 0, *shapes = words + table.shapes_at;
         for (int record = 0; record < shape_count(); record++) {
@@ -90,7 +91,7 @@ class Builder
 
   private:
     const Launch *launch;
-    const Plan &plan;
+    const Partition &partition;
     Table &table;
     bool ragged = false, folded;
     int used_rank = 0; /* The most outer dimensions that a record has needed. */
@@ -102,13 +103,13 @@ class Builder
 
     int first_inner(int operand) const
     {
-        return plan.wholly_inner >> operand & 1 ? 0 : plan.outer_rank;
+        return partition.wholly_inner >> operand & 1 ? 0 : partition.outer_rank;
     }
 
     int inner_rank(int operand) const
     {
         int rank = launch->operands[operand].rank - first_inner(operand);
-        return plan.inner == Inner::KEEP ? rank : greater(rank, 1);
+        return partition.inner == Inner::KEEP ? rank : greater(rank, 1);
     }
 
     void set_outer_rank(int rank)
@@ -126,8 +127,8 @@ class Builder
             table.dtypes[i] = (uint8_t)launch->operands[i].dtype;
             table.inner_at[i + 1] = (uint16_t)(table.inner_at[i] + 2 * inner_rank(i));
         }
-        set_outer_rank(plan.outer_rank + folded);
-        table.addresses_at = plan.prefix_words;
+        set_outer_rank(partition.outer_rank + folded);
+        table.addresses_at = partition.prefix_words;
         table.starts_at = table.addresses_at + (int64_t)table.records * table.operand_count;
         table.shapes_at = table.starts_at + (ragged ? table.records + 1 : 0);
     }
@@ -144,9 +145,9 @@ class Builder
     void order_outer(int lane, int *order) const
     {
         const int64_t *strides = operand_strides(&launch->operands[0], lane);
-        for (int d = 0; d < plan.outer_rank; d++) {
+        for (int d = 0; d < partition.outer_rank; d++) {
             int place = d;
-            for (; plan.inner == Inner::RUN && place > 0 && strides[order[place - 1]] < strides[d]; place--)
+            for (; partition.inner == Inner::RUN && place > 0 && strides[order[place - 1]] < strides[d]; place--)
                 order[place] = order[place - 1];
             order[place] = d;
         }
@@ -156,7 +157,7 @@ class Builder
     {
         int order[MAX_RANK + 1];
         order_outer(lane, order);
-        for (int place = plan.outer_rank - 1; place >= 0; place--) {
+        for (int place = partition.outer_rank - 1; place >= 0; place--) {
             int d = order[place];
             outer.next().size = operand_sizes(&launch->operands[0], lane)[d];
             for (int i = 0; i < table.operand_count; i++)
@@ -198,9 +199,9 @@ class Builder
     {
         for (int i = 0; i < table.operand_count; i++) {
             int64_t *out = shape + table.inner_at[i];
-            if (plan.inner == Inner::KEEP) {
+            if (partition.inner == Inner::KEEP) {
                 write_kept(lane, i, out);
-            } else if (plan.inner == Inner::FLATTEN) {
+            } else if (partition.inner == Inner::FLATTEN) {
                 write_flattened(lane, i, out);
             } else {
                 out[0] = outer.size(0);
@@ -215,7 +216,7 @@ class Builder
         Dims outer(table.operand_count);
         gather_outer(lane, outer);
         write_inner(lane, outer, shape);
-        int first = plan.inner == Inner::RUN ? 1 : 0;
+        int first = partition.inner == Inner::RUN ? 1 : 0;
         int64_t rows = 1, items, *out = shape + table.inner_at[table.operand_count];
         for (int d = first; d < first + table.outer_rank; d++) {
             rows = int_mul(rows, outer.size(d));
@@ -224,7 +225,7 @@ class Builder
                 *out++ = outer.stride(d, i);
         }
         used_rank = greater(used_rank, outer.rank - first);
-        shape[0] = plan.parts ? plan.parts(table.slice(shape, plan.measured, nullptr)) : 1;
+        shape[0] = partition.parts ? partition.parts(table.slice(shape, partition.measured, nullptr)) : 1;
         return __builtin_mul_overflow(rows, shape[0], &items) ? -1 : items;
     }
 
@@ -241,23 +242,24 @@ class Builder
 
 } // namespace
 
-static bool within_limits(const Launch *launch, const Plan &plan)
+static bool within_limits(const Launch *launch, const Partition &partition)
 {
-    if (launch->operand_count > MAX_OPERANDS || plan.outer_rank > MAX_RANK) return false;
-    for (int i = 0; plan.inner == Inner::FLATTEN && i < launch->operand_count; i++) {
+    if (launch->operand_count > MAX_OPERANDS || partition.outer_rank > MAX_RANK) return false;
+    for (int i = 0; partition.inner == Inner::FLATTEN && i < launch->operand_count; i++) {
         if (launch->operands[i].rank > MAX_RANK) return false;
     }
     return true;
 }
 
-bool table_build(const Launch *launch, const Plan &plan, Table *table, HostArray<int64_t> &words, size_t *word_count,
-                 Error *err)
+bool table_build(const Launch *launch, const Partition &partition, Table *table, HostArray<int64_t> &words,
+                 size_t *word_count, Error *err)
 {
     *word_count = 0;
     table->items = 0;
     if (launch->count == 0) return true;
-    if (!within_limits(launch, plan)) return gpu_fail(err, ERROR_INPUT, "too many operands or dimensions for CUDA");
-    Builder builder(launch, plan, *table);
+    if (!within_limits(launch, partition))
+        return gpu_fail(err, ERROR_INPUT, "too many operands or dimensions for CUDA");
+    Builder builder(launch, partition, *table);
     if (!words.reserve(builder.word_count(), err)) return false;
     if (!builder.write(words.items)) return gpu_fail(err, ERROR_MEMORY, "too many elements for one CUDA kernel");
     *word_count = builder.word_count();

@@ -148,7 +148,7 @@ struct Item {
     const Table &table;
     const int64_t *addresses, *shape;
     int64_t number;                 /* Among all items. */
-    int record;                     /* The lane, under Plan::keep_lanes. */
+    int record;                     /* The lane, under Partition::keep_lanes. */
     int64_t position, record_items; /* Among the items of its record. */
     int64_t row, part;
 
@@ -222,7 +222,7 @@ enum class Inner {
 };
 
 /* How a kernel wants a launch cut into items. */
-struct Plan {
+struct Partition {
     int outer_rank = 0;
     Inner inner = Inner::KEEP;
     uint32_t wholly_inner = 0;                 /* A bit for each operand that lacks the outer dimensions. */
@@ -234,8 +234,8 @@ struct Plan {
 };
 
 /* Fills all of `table` but its words, which are left in `words`. */
-bool table_build(const Launch *launch, const Plan &plan, Table *table, HostArray<int64_t> &words, size_t *word_count,
-                 Error *err);
+bool table_build(const Launch *launch, const Partition &partition, Table *table, HostArray<int64_t> &words,
+                 size_t *word_count, Error *err);
 
 /* The most elements that an operand has, in any lane, in its dimensions [first, end). */
 int64_t largest_count(const Launch *launch, int operand, int first, int end);

@@ -8,7 +8,7 @@ constexpr int TILE_ROWS = 32, TILE_COLUMNS = 64, TILE_DEPTH = 16;
 constexpr int SHARE = 4; /* Each thread holds this many rows and columns. */
 constexpr int ROW_THREADS = TILE_COLUMNS / SHARE, TILE_THREADS = TILE_ROWS / SHARE * ROW_THREADS;
 
-/* A Plan's `parts` for a result that is cut into tiles. */
+/* A Partition's `parts` for a result that is cut into tiles. */
 inline int64_t part_per_tile(const Slice &out)
 {
     return int_mul(divide_up(out.size(0), TILE_ROWS), divide_up(out.size(1), TILE_COLUMNS));

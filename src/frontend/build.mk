@@ -1,9 +1,7 @@
-# The scanner and parser are generated, and the prelude is embedded.
+# The scanner and parser are generated.
 GEN := $(BUILD)/gen
-PRELUDE_FILES := $(sort $(wildcard src/frontend/prelude/*/*.ts src/frontend/prelude/*/*.table))
-PRELUDE_FOLDERS := $(sort $(dir $(PRELUDE_FILES)))
 
-GENERATED_HEADERS += $(GEN)/parser.h $(GEN)/prelude_files.def
+GENERATED_HEADERS += $(GEN)/parser.h
 LIBRARY_OBJECTS += $(GEN)/parser.o $(GEN)/scanner.o
 
 # A pattern rule, so that one run makes both files.
@@ -17,11 +15,3 @@ $(GEN)/scanner.c: grammar/scanner.l
 
 $(GEN)/parser.o $(GEN)/scanner.o: %.o: %.c $(GEN)/parser.h
 	$(COMPILE) $< -o $@
-
-# A folder changes when a file is added to it or removed. No built-in rule may take it for a program made of prelude.c.
-.SUFFIXES:
-$(GEN)/prelude_files.def: src/frontend/prelude $(PRELUDE_FOLDERS)
-	@mkdir -p $(@D)
-	$(call brief,GEN)printf 'PRELUDE_FILE("%s")\n' $(PRELUDE_FILES:src/frontend/%=%) > $@
-
-$(BUILD)/src/frontend/prelude.o: $(PRELUDE_FILES) $(GEN)/prelude_files.def

@@ -3,9 +3,9 @@
  * fit only to be dropped. */
 #pragma once
 
-#include "frontend/names.h"
-#include "frontend/parse.h"
-#include "frontend/typing.h"
+#include "frontend/symbols/names.h"
+#include "frontend/syntax/parse.h"
+#include "frontend/types/typing.h"
 #include "ir/ir.h"
 
 enum { MAX_PARAMETERS = 255, MAX_COMPILE_DEPTH = 2000, MAX_COMPILE_STEPS = 4000000 };
@@ -104,7 +104,7 @@ struct Class {
     const Type **field_types;
     const char **field_names;
     size_t type_capacity, name_capacity;
-    struct ModuleClass *module; /* Of a saved module; else NULL. */
+    struct ModuleClass *module; /* Of a module; else NULL. */
     const Type *stands_for;     /* Of an interface; else NULL. */
 };
 
@@ -142,9 +142,9 @@ typedef struct {
     Scope prelude;
     int depth;
     size_t steps;
-    bool draws;               /* Whether the function being compiled may draw random numbers. */
-    struct SavedModel *saved; /* If the code is an archive's, which goes on after most failures, */
-    bool is_broken;           /* but not after one that leaves a function half made, or passes a limit. */
+    bool draws;                    /* Whether the function being compiled may draw random numbers. */
+    const struct Dialect *dialect; /* NULL for source. With one, compiling goes on after most failures, */
+    bool is_broken;                /* but not after one that leaves a function half made, or passes a limit. */
 } Compiler;
 
 /* Fills the error of a Compiler or Lowering. It is NULL, which serves as false too. */
@@ -162,10 +162,6 @@ bool library_index(Compiler *compiler);
 const Overloads *library_find(const Compiler *compiler, const char *name); /* NULL if there are none. */
 bool overloads_add(Compiler *compiler, NameTable *table, const char *name, Definition *definition);
 bool library_is_private(const char *name);
-
-/* prelude.c: steps from one embedded file to the next, starting from a zeroed Source. False after the last. */
-bool prelude_next(Source *source);
-bool prelude_is_table(const Source *file); /* See aten.h. */
 
 /* scope.c: binds the names that a module's or class's statements define. */
 bool scope_bind(Compiler *compiler, Scope *scope, Class *owner, const Ast *block);

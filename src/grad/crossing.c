@@ -3,7 +3,7 @@
 #include "grad/history.h"
 #include "grad/record.h"
 #include "grad/rules.h"
-#include "runtime/nested.h"
+#include "ops/nested/nested.h"
 
 Cohort *parents_of(Tape *tape, const Rows *rows, const Cohort *cohort)
 {

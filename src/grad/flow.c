@@ -152,15 +152,16 @@ static Value restored(Tape *tape, Step *step, const Saved *saved, bool is_output
     Cohort *active = tape->ctx->active;
     if (!tape->ctx->tape || !saved->has_elements || (!is_output && saved->history.count == 0)) return saved->value;
     Groups tensors = tensors_in(tape, saved->value, active);
-    Value twins =
-        piece_overlay(tape, (Piece){active, saved->value}, (Piece){tensors.whole, twins_of(tape, tensors)}).value;
-    tensors = tensors_in(tape, twins, active);
+    Value detached =
+        piece_overlay(tape, (Piece){active, saved->value}, (Piece){tensors.whole, detached_copies(tape, tensors)})
+            .value;
+    tensors = tensors_in(tape, detached, active);
     if (is_output) history_set(tape, tensors, step);
     for (int i = 0; i < saved->history.count; i++) {
         const Group *link = &saved->history.items[i];
         history_set(tape, groups_within(tape, tensors, link->cohort), link->step);
     }
-    return twins;
+    return detached;
 }
 
 /* The arguments of the rule, with None for those that the walk gives. */

@@ -10,7 +10,7 @@ static const struct {
     PointwiseRule rule;
 } formulas[] = {
 #define POINTWISE(name, arity, rule, real, integer) {arity, RULE_##rule},
-#include "runtime/pointwise.def"
+#include "runtime/backend/pointwise.def"
 };
 
 /* The arguments that the result depends on other than through a comparison, one bit each. */

@@ -19,5 +19,5 @@ void history_note_views(Tape *tape, Groups results, Value sources);
 void history_forget_all(Tape *tape);
 
 /* New tensors over the same elements, with no history. An outline has only their shape, dtype and device. */
-Value twins_of(Tape *tape, Groups tensors);
+Value detached_copies(Tape *tape, Groups tensors);
 Value outlines_of(Tape *tape, Groups tensors);

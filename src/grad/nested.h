@@ -2,6 +2,6 @@
  * and its results come back. So it needs no derivative of its own, and the gradient of a nested tensor is nested. */
 #pragma once
 
-#include "runtime/nested.h"
+#include "ops/nested/nested.h"
 
 extern const NestedRoute taped_route;

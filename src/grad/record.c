@@ -251,7 +251,7 @@ Value record_derived(Tape *tape, const Call *call)
 {
     Cohort *cohort = tape->ctx->active;
     Occasion occasion = {call->args[1].string->bytes, call->args + 2, call->count - 2, .output = value_none()};
-    occasion.output = twins_of(tape, tensors_in(tape, call->args[0], cohort));
+    occasion.output = detached_copies(tape, tensors_in(tape, call->args[0], cohort));
     record_output(tape, &occasion, differentiable_among(tape, tensors_in(tape, occasion.output, cohort)));
     return occasion.output;
 }

@@ -7,7 +7,7 @@
 #include "grad/history.h"
 #include "grad/record.h"
 #include "grad/rules.h"
-#include "runtime/loan.h"
+#include "runtime/tensor/storage_alias.h"
 
 enum { SOME_EXAMPLE = ALL_EXAMPLES - 1 };
 
@@ -48,7 +48,7 @@ void saved_keep(Tape *tape, Saved *saved, Value value, Cohort *cohort, bool with
     if (!is_plain) {
         Groups tensors = tensors_in(tape, value, cohort);
         Cohort *listed = set_where(tape, set_without(tape, cohort, tensors.whole), is_container, &value);
-        kept = piece_overlay(tape, kept, (Piece){tensors.whole, twins_of(tape, tensors)});
+        kept = piece_overlay(tape, kept, (Piece){tensors.whole, detached_copies(tape, tensors)});
         if (listed) kept = piece_overlay(tape, kept, (Piece){listed, copy_lists(tape, value, listed)});
         int first = listed ? listed->examples[0] : ALL_EXAMPLES;
         saved->has_elements = tensors.count > 0 || (listed && holds_tensor(value_for(value, first).list, first));
@@ -75,7 +75,7 @@ static bool shares_storage(const void *data, int example)
     Value saved = value_for(pair->saved, example), target = value_for(pair->targets, writer);
     if (saved.kind != VALUE_TENSOR || target.kind != VALUE_TENSOR) return false;
     const Storage *storage = tensor_storage(saved.tensor, example);
-    if (pair->components && storage->loan) storage = storage->loan->lender;
+    if (pair->components && storage->alias) storage = storage->alias->base;
     return storage == tensor_storage(target.tensor, writer);
 }
 
@@ -125,7 +125,7 @@ static void stamp(Tape *tape, Table *table, const Storage *storage, int example)
 
 static void note_write(Tape *tape, Storage *storage, int example)
 {
-    storage = storage_lender(storage, &example);
+    storage = storage_base(storage, &example);
     TableSlot *emptied = storage->resized ? table_find(&tape->emptied, storage, example) : NULL;
     if (emptied && emptied->time > 0) {
         emptied->time = 0;
@@ -138,7 +138,7 @@ static void note_write(Tape *tape, Storage *storage, int example)
 /* The storage, if it needs no look at each example. */
 static const Storage *plain_storage(const Tensor *tensor)
 {
-    return tensor->storage && !tensor->storage->loan && !tensor->storage->resized ? tensor->storage : NULL;
+    return tensor->storage && !tensor->storage->alias && !tensor->storage->resized ? tensor->storage : NULL;
 }
 
 void saved_note_write(Tape *tape, Groups targets)
@@ -164,7 +164,7 @@ void saved_note_emptied(Tape *tape, Groups tensors)
     for (int i = 0; i < tensors.count; i++) {
         for (int lane = 0; lane < tensors.items[i].cohort->count; lane++) {
             int example = tensors.items[i].cohort->examples[lane];
-            const Storage *storage = storage_lender(tensor_storage(tensors.items[i].tensor, example), &example);
+            const Storage *storage = storage_base(tensor_storage(tensors.items[i].tensor, example), &example);
             stamp(tape, &tape->emptied, storage, example);
         }
     }
@@ -186,7 +186,7 @@ static bool item_is_overwritten(const Inspection *inspection, Value item, int ex
     item = value_for(item, example);
     if (item.kind != VALUE_TENSOR) return false;
     const Tape *tape = inspection->tape;
-    const Storage *storage = storage_lender(tensor_storage(item.tensor, example), &example);
+    const Storage *storage = storage_base(tensor_storage(item.tensor, example), &example);
     return is_later(&tape->writes, storage, ALL_EXAMPLES, inspection->saved) ||
            is_later(&tape->writes, storage, example, inspection->saved) ||
            is_later(&tape->emptied, storage, example, inspection->saved);

@@ -9,7 +9,7 @@ typedef Groups Links;
 
 /* An argument of a derivative, as it was when the operator ran. */
 typedef struct {
-    Value value;       /* Its tensors are twins, which have no history of their own; */
+    Value value;       /* Its tensors are detached copies of the headers; */
     Links history;     /* this is the one that they had. */
     bool has_elements; /* It holds tensors that are more than outlines. */
     Cohort *floats; /* For whom they are floats. A walk frees only those: PyTorch's `tril` or `flip` saves nothing. */

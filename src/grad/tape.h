@@ -4,9 +4,9 @@
  * back takes the same steps, in the same order, in any batch. The walk runs ordinary operators. */
 #pragma once
 
+#include "batch/rules/rows_carry.h"
 #include "runtime/autograd.h"
 #include "runtime/op.h"
-#include "runtime/rows.h"
 
 typedef struct Tape Tape;
 

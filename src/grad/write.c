@@ -71,16 +71,16 @@ static void overwrite_bases(Tape *tape, Groups views, Groups bases, Step *writte
     history_set(tape, bases, step);
 }
 
-static bool is_on_loan(const void *target, int example)
+static bool is_alias(const void *target, int example)
 {
-    return tensor_storage(value_for(*(const Value *)target, example).tensor, example)->loan != NULL;
+    return tensor_storage(value_for(*(const Value *)target, example).tensor, example)->alias != NULL;
 }
 
 /* The caller's tensor would change behind its history. */
-static void refuse_writes_to_loans(Tape *tape, Value target, const Step *step)
+static void refuse_writes_to_aliases(Tape *tape, Value target, const Step *step)
 {
     if (!step || !tape->saves || !tape->ctx->rows) return;
-    tape_fail(tape, set_where(tape, step->cohort, is_on_loan, &target),
+    tape_fail(tape, set_where(tape, step->cohort, is_alias, &target),
               "vmap: no gradient can pass through a write to the function's argument; clone() it first");
 }
 
@@ -108,8 +108,8 @@ Value record_write(Tape *tape, const Call *call)
     Step *whole_step = record_step(tape, &occasion, set_without(tape, targets.whole, through_result));
     occasion.ignored = ARG(0);
     Step *result_step = record_step(tape, &occasion, through_result);
-    refuse_writes_to_loans(tape, target, whole_step);
-    refuse_writes_to_loans(tape, target, result_step);
+    refuse_writes_to_aliases(tape, target, whole_step);
+    refuse_writes_to_aliases(tape, target, result_step);
 
     saved_protect(tape, target, cohort);
     if (!tape_activate(tape, cohort)) return value_none();

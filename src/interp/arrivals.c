@@ -1,7 +1,7 @@
 #include "interp/arrivals.h"
 
 #include "base/memory.h"
-#include "runtime/stagger.h"
+#include "batch/rules/list_prefixes.h"
 
 bool arrivals_add(Arrivals *arrivals, Cohort *cohort, const Value *values, int width, Error *err)
 {

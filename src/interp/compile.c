@@ -5,7 +5,7 @@
 #include "interp/code.h"
 #include "interp/final_uses.h"
 #include "interp/liveness.h"
-#include "runtime/primitives/readout.h"
+#include "ops/primitives/readout.h"
 
 /* An `if` or loop being compiled. */
 typedef struct Open {

@@ -6,15 +6,15 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "circuit/advance.h"
+#include "batch/rules/list_prefixes.h"
+#include "batch/rules/peek.h"
+#include "fuse/circuit/advance.h"
 #include "grad/tape.h"
 #include "interp/arrivals.h"
 #include "interp/code.h"
 #include "interp/mapping.h"
 #include "interp/profile.h"
-#include "runtime/dict.h"
-#include "runtime/peek.h"
-#include "runtime/stagger.h"
+#include "runtime/value/dict.h"
 
 /* Tracing a turn costs about as much as running it for this many examples. Even for none, a turn costs a share. */
 enum { EFFORT_OF_TRACING = 128, EFFORT_OF_A_TURN = 16 };
@@ -387,13 +387,13 @@ static bool apply(Machine *machine, const Instruction *instruction, Error *err)
     Value result;
     const Value *args = &machine->stack[first];
     unsigned flags = instruction->op->flags;
-    if (!settle_top(machine, instruction->a - (flags & OP_STAGGERS ? 1 : 0), err)) return false;
+    if (!settle_top(machine, instruction->a - (flags & OP_TAKES_PREFIXES ? 1 : 0), err)) return false;
     bool is_taped = ctx->tape && !(flags & OP_APPENDS);
     bool ok = is_taped ? apply_on_tape(machine, instruction, args, &result, err)
                        : op_apply_last(ctx, instruction->op, instruction->type, instruction->data, args, instruction->a,
                                        &result, err);
     if (!ok) return false;
-    if ((flags & OP_NEW_LIST) && result.kind == VALUE_LIST) result.list->may_stagger = !ctx->tape;
+    if ((flags & OP_NEW_LIST) && result.kind == VALUE_LIST) result.list->may_share_prefixes = !ctx->tape;
     drop_to(machine, first);
     if (ctx->failed_count > 0) place_failures(machine, instruction->node);
     if (ctx->active) machine->stack[machine->top++] = result;

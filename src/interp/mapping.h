@@ -1,7 +1,7 @@
 /* mapping.h: the two ends of a mapped call (see ir.h). In between, its rows are the active examples. */
 #pragma once
 
-#include "runtime/rows.h"
+#include "batch/rules/rows_carry.h"
 
 /* Enters `args[0]` rows for each active example, and replaces the arguments with what the rows see. */
 Rows *mapping_begin(Context *ctx, const bool *mapped, Value *args, int count, Error *err);

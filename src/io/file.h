@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "runtime/storage.h"
+#include "runtime/tensor/storage.h"
 
 /* Oversees the files that a job reads. Wherever one is taken, NULL admits every path. */
 typedef struct {

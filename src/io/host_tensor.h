@@ -1,7 +1,7 @@
 /* host_tensor.h: contiguous host tensors as bytes in files. */
 #pragma once
 
-#include "runtime/value.h"
+#include "runtime/value/value.h"
 
 int64_t host_tensor_numel(const Tensor *tensor);
 size_t host_tensor_bytes(const Tensor *tensor);

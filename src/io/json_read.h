@@ -3,7 +3,7 @@
 
 #include "io/file.h"
 #include "io/json.h"
-#include "runtime/value.h"
+#include "runtime/value/value.h"
 
 typedef struct {
     const char *origin; /* The JSON file, which paths are relative to; NULL for the working directory. */

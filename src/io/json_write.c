@@ -6,7 +6,7 @@
 
 #include "io/float32_text.h"
 #include "io/lines.h"
-#include "runtime/format.h"
+#include "runtime/value/format.h"
 
 static void write_escaped(const char *bytes, size_t length, Text *out)
 {

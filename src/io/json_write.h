@@ -1,7 +1,7 @@
 /* json_write.h: host values as JSON, on one line. Floats read back exactly. */
 #pragma once
 
-#include "runtime/value.h"
+#include "runtime/value/value.h"
 
 enum { MAX_RESULT_DEPTH = 1000 };
 

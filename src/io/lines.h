@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/file.h"
-#include "runtime/value.h"
+#include "runtime/value/value.h"
 
 #define MAX_TEXT_BYTES ((size_t)1 << 30) /* For a JSON file or a text file. */
 

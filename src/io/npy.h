@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/file.h"
-#include "runtime/value.h"
+#include "runtime/value/value.h"
 
 bool npy_matches(const char *bytes, size_t size);
 /* A copy in row-major order and this machine's byte order. */

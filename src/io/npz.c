@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "io/host_tensor.h"
 #include "io/npy.h"
-#include "runtime/placeholder.h"
+#include "runtime/tensor/placeholder.h"
 
 enum { UNPACKED_ALLOWANCE = 512 << 20, UNPACKED_RATIO = 100 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/file.h"
-#include "runtime/value.h"
+#include "runtime/value/value.h"
 
 struct zip;
 

@@ -4,7 +4,7 @@
  * the state (or the enum's value). Containers may be shared, and may hold themselves. */
 #pragma once
 
-#include "runtime/value.h"
+#include "runtime/value/value.h"
 
 enum { MAX_PICKLE_BYTES = 256 << 20 };
 

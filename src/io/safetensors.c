@@ -8,7 +8,7 @@
 #include "io/host_tensor.h"
 #include "io/json_read.h"
 #include "io/json_write.h"
-#include "runtime/placeholder.h"
+#include "runtime/tensor/placeholder.h"
 
 enum { LENGTH_BYTES = 8, MAX_HEADER_BYTES = 100000000, WIDEST_ELEMENT = 8 };
 static const char METADATA_KEY[] = "__metadata__";

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/file.h"
-#include "runtime/value.h"
+#include "runtime/value/value.h"
 
 bool safetensors_matches(const Storage *file);
 /* Adds each tensor to `dict` as a view of the file, or if tsi lacks its kind as a placeholder, which names `path`. */

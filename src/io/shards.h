@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/file.h"
-#include "runtime/value.h"
+#include "runtime/value/value.h"
 
 bool path_is_shard_index(const char *path);
 /* Adds to `dict` the tensors that the index lists, in its order. The shards are beside `path`. */

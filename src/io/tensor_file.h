@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/file.h"
-#include "runtime/value.h"
+#include "runtime/value/value.h"
 
 bool tensor_file_matches(const Storage *file); /* By its first bytes. */
 bool path_is_tensor_file(const char *path);    /* By its name. */

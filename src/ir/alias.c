@@ -1,7 +1,7 @@
 #include "ir/alias.h"
 
 #include "base/memory.h"
-#include "runtime/holdings.h"
+#include "runtime/module_slots.h"
 
 static const TypeKind mutable_types[KIND_COUNT] = {
     [KIND_TENSOR] = TYPE_TENSOR,
@@ -132,21 +132,21 @@ static void describe_function(Alias *slots, const Function *function)
 
 /* A saved model's attributes are like arguments of the root, and alias one another only as they did when saved.
  * But if it keeps state, an earlier call may have joined any two, and a later one may write to any.
- * `*readers` has, for each group of the holdings, one more than the first slot that read it. */
+ * `*readers` has, for each group of the slots, one more than the first slot that read it. */
 static bool visit_attribute(Aliases *aliases, int result, const Node *node, int **readers, Error *err)
 {
     Alias *slots = aliases->slots;
     bool keeps_state = aliases->graph.functions[0]->keeps_state;
     const Attribute *attribute = node->data;
-    const Holdings *holdings = attribute->holdings;
-    if (!*readers) *readers = mem_zeroed(holdings->slots.list->count, sizeof **readers, err);
+    const ModuleSlots *module_slots = attribute->module_slots;
+    if (!*readers) *readers = mem_zeroed(module_slots->slots.list->count, sizeof **readers, err);
     if (!*readers) return false;
     const Node *module = var_is_constant(node->inputs[0]) ? node->inputs[0]->node : NULL;
     int first = module ? module->constant.member : 0, end = module ? first + 1 : attribute->count;
     slots[result].arguments = slots[result].holds;
     slots[result].identified |= keeps_state;
     for (int i = first; slots[result].holds && i < min_i64(end, attribute->count); i++) {
-        int *reader = &(*readers)[keeps_state ? 0 : holdings->groups[attribute->slots[i]]];
+        int *reader = &(*readers)[keeps_state ? 0 : module_slots->groups[attribute->slots[i]]];
         if (*reader == 0) *reader = result + 1;
         unify(slots, result, *reader - 1);
     }

@@ -4,7 +4,7 @@ PointwiseRule pointwise_rule(const Node *node)
 {
     static const PointwiseRule rules[] = {
 #define POINTWISE(name, arity, rule, real, integer) RULE_##rule,
-#include "runtime/pointwise.def"
+#include "runtime/backend/pointwise.def"
     };
     return rules[node->op->variant];
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/alias.h"
-#include "runtime/pointwise.h"
+#include "runtime/backend/pointwise.h"
 
 PointwiseRule pointwise_rule(const Node *node); /* Of an operator with OP_POINTWISE. */
 bool node_may_fail(const Node *node);

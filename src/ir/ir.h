@@ -82,8 +82,8 @@ struct Function {
     const Type *result;
     Block *body;
     int var_count, node_count;
-    const struct Holdings *holdings; /* Of a saved model's entry: what prim.attribute reads. Else NULL. */
-    TapeUse tape_use;                /* These two are of the whole program: see gradients.h. */
+    const struct ModuleSlots *module_slots; /* Of a saved model's entry: what prim.attribute reads. Else NULL. */
+    TapeUse tape_use;                       /* These two are of the whole program: see gradients.h. */
     bool keeps_history; /* Equal tensors may differ in how they were made, so none may move or stand for another. */
     bool is_flat;       /* It meets no nested tensor. */
     bool keeps_state;   /* Of a root: other calls use the attributes before it and after it. */

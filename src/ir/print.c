@@ -1,9 +1,9 @@
 #include "ir/print.h"
 
 #include "ir/call_graph.h"
-#include "runtime/format.h"
 #include "runtime/fused.h"
-#include "runtime/holdings.h"
+#include "runtime/module_slots.h"
+#include "runtime/value/format.h"
 
 enum { INDENT = 4 };
 
@@ -84,7 +84,7 @@ static void write_fused(const Fused *fused, Text *out)
         int arity;
     } formulas[] = {
 #define POINTWISE(name, arity, rule, real, integer) {#name, arity},
-#include "runtime/pointwise.def"
+#include "runtime/backend/pointwise.def"
     };
     for (int s = 0; s < fused->count; s++) {
         const FusedStep *step = &fused->steps[s];

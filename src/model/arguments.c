@@ -9,7 +9,7 @@
 #include "io/lines.h"
 #include "io/npy.h"
 #include "io/tensor_file.h"
-#include "runtime/placeholder.h"
+#include "runtime/tensor/placeholder.h"
 
 bool arguments_init(Arguments *arguments, const Function *entry, Error *err)
 {

@@ -1,6 +1,6 @@
 #include "model/model.h"
 
-#include "frontend/parse.h"
+#include "frontend/syntax/parse.h"
 #include "io/foreign.h"
 #include "io/lines.h"
 #include "io/npy.h"
@@ -36,6 +36,7 @@ static bool load_archive(Model *model, const Storage *file, const char *path, Er
     Archive *archive = &model->archive;
     model->saved = archive_read(archive, file, path, err) ? saved_new(err) : NULL;
     if (!model->saved) return false;
+    model->tree = saved_tree(model->saved);
     SavedParts parts = {.version = archive->version,
                         .sources = archive->sources,
                         .modules = archive->modules,
@@ -71,15 +72,15 @@ void model_close(Model *model)
 
 bool model_is_training(const Model *model)
 {
-    return model->saved && saved_is_training(model->saved);
+    return model->tree && module_tree_is_training(model->tree);
 }
 
 void model_eval(Model *model)
 {
-    if (model->saved) saved_eval(model->saved);
+    if (model->tree) module_tree_eval(model->tree);
 }
 
 const Function *model_entry(Model *model, const char *name, Error *err)
 {
-    return model->saved ? saved_entry(model->saved, name, err) : module_entry(model->module, name, err);
+    return model->tree ? module_tree_entry(model->tree, name, err) : module_entry(model->module, name, err);
 }

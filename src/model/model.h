@@ -1,8 +1,8 @@
 /* model.h: a program loaded from a file: source, or an archive from torch.jit.save. */
 #pragma once
 
-#include "frontend/archive/saved.h"
 #include "frontend/module.h"
+#include "import/torchscript/saved.h"
 #include "io/archive.h"
 #include "io/file.h"
 
@@ -13,6 +13,7 @@ typedef struct {
     Module *module;
     Archive archive;
     SavedModel *saved;
+    ModuleTree *tree; /* Of `saved`. */
 } Model;
 
 /* Errors point into the model, so report them before model_close, which is due even if this fails.

@@ -4,10 +4,10 @@
 
 #include <pthread.h>
 
-#include "batch/transform.h"
+#include "batch/transform/transform.h"
 #include "interp/interp.h"
 #include "model/arguments.h"
-#include "model/formulas.h"
+#include "model/derivatives.h"
 
 typedef struct {
     const Code *setup; /* May be NULL. See BatchProgram. */

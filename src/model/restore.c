@@ -1,6 +1,6 @@
 #include "model/restore.h"
 
-#include "batch/transform.h"
+#include "batch/transform/transform.h"
 #include "cpu/cpu.h"
 #include "interp/interp.h"
 
@@ -12,16 +12,16 @@ static void discard_print(void *data, int64_t index, const char *text, size_t le
     (void)data, (void)index, (void)text, (void)length;
 }
 
-static bool run_restorer(Context *ctx, const Code *code, const Holdings *saved, Holdings *restored, Error *err)
+static bool run_restorer(Context *ctx, const Code *code, const ModuleSlots *saved, ModuleSlots *restored, Error *err)
 {
     Value imported = value_none(), result = value_none();
-    bool ok = holdings_import(ctx, saved, &imported, err) && context_begin(ctx, &(int64_t){0}, 1, err) &&
-              holdings_enter(ctx, imported, err) && interp_run(ctx, code, NULL, &result, err);
+    bool ok = module_slots_import(ctx, saved, &imported, err) && context_begin(ctx, &(int64_t){0}, 1, err) &&
+              module_slots_enter(ctx, imported, err) && interp_run(ctx, code, NULL, &result, err);
     if (ok && ctx->examples[0].failure) {
         *err = *ctx->examples[0].failure;
         ok = false;
     }
-    ok = ok && holdings_export(ctx, 0, restored, err);
+    ok = ok && module_slots_export(ctx, 0, restored, err);
     value_release(result);
     context_end(ctx);
     value_release(imported);
@@ -40,12 +40,12 @@ bool restore_state(SavedModel *saved, Error *err)
     Backend *cpu = code ? cpu_backend_new(1, err) : NULL;
     RunOptions options = {.max_steps = MAX_RESTORING_STEPS, .print = discard_print};
     Context ctx = {0};
-    Holdings *holdings = saved_holdings(saved), restored = {0};
-    ok = cpu && context_init(&ctx, cpu, cpu, &options, err) && run_restorer(&ctx, code, holdings, &restored, err);
+    ModuleSlots *module_slots = module_tree_slots(saved_tree(saved)), restored = {0};
+    ok = cpu && context_init(&ctx, cpu, cpu, &options, err) && run_restorer(&ctx, code, module_slots, &restored, err);
     context_destroy(&ctx);
     if (cpu) cpu->destroy(cpu);
     arena_free(&arena);
-    holdings_free(ok ? holdings : &restored);
-    if (ok) *holdings = restored;
+    module_slots_free(ok ? module_slots : &restored);
+    if (ok) *module_slots = restored;
     return ok;
 }

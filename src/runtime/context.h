@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/usage.h"
-#include "runtime/value.h"
+#include "runtime/value/value.h"
 
 typedef struct {
     uint64_t seed;
@@ -59,7 +59,7 @@ struct Context {
     bool has_resized, has_nested; /* Until a script makes such a storage or tensor, no operator looks for one. */
     bool has_shuffled;            /* Likewise for a dict: see dict.h. */
 
-    Value slots; /* Of a saved model, for this batch: see holdings.h. */
+    Value slots; /* Of a saved model, for this batch: see module_slots.h. */
 
     bool is_tracing; /* Tensors stand for wires of a circuit, so their elements cannot be read. */
 
@@ -112,3 +112,14 @@ bool context_import_shared(Context *ctx, Value host, Value *result, Error *err);
 bool context_import_varying(Context *ctx, const Value *hosts, Value *result, Error *err);
 /* Fills results[example] with a host value for each active example. */
 bool context_export(Context *ctx, Value value, Value *results, Error *err);
+
+static inline int current_example(const Context *ctx)
+{
+    return ctx ? ctx->example : ALL_EXAMPLES;
+}
+
+/* An item as the current example sees it; borrowed. */
+static inline Value item_at(const Context *ctx, const List *list, size_t index)
+{
+    return value_for(list->items[index], current_example(ctx));
+}

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/source.h"
+#include "runtime/backend/pointwise.h"
 #include "runtime/op.h"
-#include "runtime/pointwise.h"
 
 enum { FUSED_MAX_STEPS = 32, FUSED_MAX_ARGS = POINTWISE_MAX_INPUTS };
 

@@ -21,11 +21,12 @@ enum {
     OP_TOTAL = 1 << 4,          /* Cannot fail, so it may go if its result is unused. */
     OP_SHOWS_STORAGE = 1 << 12, /* Tells which storage its first argument lies in, or how large that is. */
     OP_POINTWISE = 1 << 5,      /* `variant` is its PointwiseOp. */
-    OP_STAGGERS = 1 << 15,      /* Its `over_lanes` takes a staggered list as its first argument: see stagger.h. */
-    OP_NEW_LIST = 1 << 16,      /* Its result is a list that nothing else holds. */
-    OP_APPENDS = 1 << 17,       /* Its result may be its first argument, a string, grown in place: see Call.spent. */
-    OP_STOPS_EARLY = 1 << 18,   /* It may look at few of a container's items, and needs no dict to be in order. */
-    OP_AUTOGRAD = 1 << 8,       /* `variant` is its AutogradOp. */
+    OP_TAKES_PREFIXES =
+        1 << 15,           /* Its `over_lanes` takes a list with prefixes as its first argument: see list_prefixes.h. */
+    OP_NEW_LIST = 1 << 16, /* Its result is a list that nothing else holds. */
+    OP_APPENDS = 1 << 17,  /* Its result may be its first argument, a string, grown in place: see Call.spent. */
+    OP_STOPS_EARLY = 1 << 18, /* It may look at few of a container's items, and needs no dict to be in order. */
+    OP_AUTOGRAD = 1 << 8,     /* `variant` is its AutogradOp. */
 };
 
 #define ARG(index) (1u << (index))
@@ -83,3 +84,10 @@ bool op_apply(Context *ctx, const Op *op, const Type *type, const void *data, co
 /* The same, for a caller that owns a reference to each argument and is about to release them all. */
 bool op_apply_last(Context *ctx, const Op *op, const Type *type, const void *data, const Value *args, int count,
                    Value *result, Error *err);
+
+/* Hands over a reference as the result. */
+static inline bool give(Value *result, Value value)
+{
+    *result = value;
+    return true;
+}

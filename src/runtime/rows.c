@@ -158,7 +158,7 @@ bool rows_leave(Context *ctx, Rows *rows, Error *err)
 
 bool rows_own_block(const Rows *rows, const Storage *storage)
 {
-    return storage->refs == 1 && storage->cohort == rows->cohort && !storage->loan && !storage->resized;
+    return storage->refs == 1 && storage->cohort == rows->cohort && !storage->alias && !storage->resized;
 }
 
 Storage *rows_join_slices(Context *ctx, const Rows *rows, Storage *block, Error *err)

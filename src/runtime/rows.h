@@ -2,7 +2,7 @@
  * tensor runs for each component, by giving every active example, the parent, some rows: further examples of the same
  * context, which the one batching mechanism then serves.
  * A value is looked up only by examples of the level that made it, so it has to be carried across. A tensor that goes
- * inward is not copied: it gets a storage on loan (see loan.h). */
+ * inward is not copied: it gets an alias of its storage (see storage_alias.h). */
 #pragma once
 
 #include "runtime/context.h"
@@ -67,20 +67,3 @@ bool rows_leave(Context *ctx, Rows *rows, Error *err);
 bool rows_own_block(const Rows *rows, const Storage *storage);
 /* A block with a slice for each row of the active parents, as one with a slice for each of those. */
 Storage *rows_join_slices(Context *ctx, const Rows *rows, Storage *block, Error *err);
-
-/* Carries a value that holds only tensors across, as the next three do. */
-typedef bool (*RowsCarrier)(Context *ctx, Rows *rows, Value tensors, Value *result, Error *err);
-
-/* With rows active: each sees its parent's tensor, and cannot write to it. */
-bool rows_share(Context *ctx, Rows *rows, Value tensors, Value *result, Error *err);
-/* With rows active: row i sees tensor[i], which must exist. A write reaches the parent's tensor. */
-bool rows_spread(Context *ctx, Rows *rows, Value tensors, Value *result, Error *err);
-/* With parents active: their rows' tensors, stacked. Those whose rows differ in shape fail, and drop out. */
-bool rows_stack(Context *ctx, Rows *rows, Value tensors, Value *result, Error *err);
-
-/* These copy any value across, and leave the tensors in it to `carrier`. */
-bool rows_carry_in(Context *ctx, Rows *rows, Value value, RowsCarrier carrier, Value *result, Error *err);
-bool rows_carry_out(Context *ctx, Rows *rows, Value value, RowsCarrier carrier, Value *result, Error *err);
-
-/* With rows active: each sees, read-only, what the example at its lane of `sources` sees in any value. */
-bool rows_borrow(Context *ctx, Rows *rows, const int *sources, Value value, Value *result, Error *err);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/meter.h"
-#include "runtime/backend.h"
+#include "runtime/backend/backend.h"
 
 typedef struct Context Context;
 

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CALLS = Path(__file__).with_name("calls.txt")
-TABLES = Path(__file__).parents[2] / "src/frontend/prelude/aten"
+TABLES = Path(__file__).parents[2] / "src/ops/prelude/aten"
 CALLS_IN_AN_ARCHIVE = 100
 PICKLED_MODULE = b"\x80\x02c__torch__\nCalls\n)\x81}(X\x08\x00\x00\x00training\x89ub."
 HEADING = """\

@@ -9,7 +9,7 @@ static const struct {
     PointwiseRule rule;
 } formulas[] = {
 #define POINTWISE(name, arity, rule, real, integer) {arity, RULE_##rule},
-#include "runtime/pointwise.def"
+#include "runtime/backend/pointwise.def"
 };
 
 static bool pointwise(Backend *backend, const Launch *launch, const Trial *trial, Error *err)

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "batch/rules/copy.h"
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"
 #include "runtime/context.h"
-#include "runtime/copy.h"
 #include "suites.h"
 
 enum { MIB = 1 << 20 };

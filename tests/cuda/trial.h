@@ -3,7 +3,7 @@
  * so a write outside an output is seen too. */
 #pragma once
 
-#include "runtime/backend.h"
+#include "runtime/backend/backend.h"
 
 enum { TRIAL_MAX_LANES = 40, TRIAL_MAX_OPERANDS = 6, TRIAL_MAX_RANK = 7 };
 

@@ -1,5 +1,5 @@
 /* cublas.cc: column-major products, with the checks that cuBLAS documents. */
-#include "runtime/formulas.h"
+#include "runtime/backend/formulas.h"
 #include "stand_in.h"
 
 #include <algorithm>

@@ -7,8 +7,8 @@
 
 #include "base/memory.h"
 #include "model/model.h"
-#include "model/runner.h"
-#include "runtime/format.h"
+#include "runtime/value/format.h"
+#include "schedule/runner.h"
 
 typedef struct {
     const char *bytes;

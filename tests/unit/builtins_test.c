@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "runtime/builtins/characters.h"
-#include "runtime/format.h"
+#include "ops/builtins/characters.h"
+#include "runtime/value/format.h"
 
 enum { EXAMPLES = 3, MAX_HELD = 32 };
 

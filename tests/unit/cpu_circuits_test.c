@@ -1,7 +1,7 @@
 /* A circuit gives the same bits before and after it is compiled, and its powers are the C library's. */
 #include "cpu_trial.h"
 
-#include "circuit/builder.h"
+#include "fuse/circuit/builder.h"
 
 #include <math.h>
 
@@ -68,7 +68,7 @@ static void add_random_gate(Trial *trial, CircuitBuilder *builder, Wire first, b
 {
     static const int arities[] = {
 #define POINTWISE(name, arity, rule, real, integer) arity,
-#include "runtime/pointwise.def"
+#include "runtime/backend/pointwise.def"
     };
     static const int common[] = {POINTWISE_add, POINTWISE_sub, POINTWISE_mul, POINTWISE__where, POINTWISE_minimum};
     Wire inputs[80];

@@ -1,66 +1,66 @@
 /* Element-wise programs, copies, and generated elements. */
 #include "cpu_trial.h"
-#include "runtime/philox.h"
+#include "runtime/backend/philox.h"
 
 #include <float.h>
 
 /* The formulas of pointwise.def on single doubles, over the C library. */
-typedef double Lanes;
-#define lanes_of(a) ((double)(a))
-#define lanes_truth(condition) ((double)(condition))
-#define lanes_select(condition, yes, no) ((condition) ? (yes) : (no))
-#define lanes_maximum(a, b) (isnan(a) || isnan(b) ? NAN : fmax(a, b))
-#define lanes_minimum(a, b) (isnan(a) || isnan(b) ? NAN : fmin(a, b))
-#define lanes_pow(a, b) (fabs(b) == 0.5 ? pow(sqrt(a), 2 * (b)) : pow(a, b))
-#define lanes_remainder(a, b) (fmod(a, b) != 0 && (fmod(a, b) < 0) != ((b) < 0) ? fmod(a, b) + (b) : fmod(a, b))
-#define lanes_floor_divide(a, b) \
-    ((b) == 0 ? (a) / (b) : rint(((a)-fmod(a, b)) / (b)) - (lanes_remainder(a, b) != fmod(a, b)))
-#define lanes_abs fabs
-#define lanes_acos acos
-#define lanes_acosh acosh
-#define lanes_asin asin
-#define lanes_asinh asinh
-#define lanes_atan atan
-#define lanes_atan2 atan2
-#define lanes_atanh atanh
-#define lanes_ceil ceil
-#define lanes_copysign copysign
-#define lanes_cos cos
-#define lanes_cosh cosh
-#define lanes_erf erf
-#define lanes_erfc erfc
-#define lanes_exp exp
-#define lanes_exp2 exp2
-#define lanes_expm1 expm1
-#define lanes_floor floor
-#define lanes_fmod fmod
-#define lanes_hypot hypot
-#define lanes_lgamma lgamma
-#define lanes_log log
-#define lanes_log10 log10
-#define lanes_log1p log1p
-#define lanes_log2 log2
-#define lanes_rint rint
-#define lanes_sin sin
-#define lanes_sinh sinh
-#define lanes_sqrt sqrt
-#define lanes_tan tan
-#define lanes_tanh tanh
-#define lanes_trunc trunc
+typedef double Vector;
+#define vector_of(a) ((double)(a))
+#define vector_truth(condition) ((double)(condition))
+#define vector_select(condition, yes, no) ((condition) ? (yes) : (no))
+#define vector_maximum(a, b) (isnan(a) || isnan(b) ? NAN : fmax(a, b))
+#define vector_minimum(a, b) (isnan(a) || isnan(b) ? NAN : fmin(a, b))
+#define vector_pow(a, b) (fabs(b) == 0.5 ? pow(sqrt(a), 2 * (b)) : pow(a, b))
+#define vector_remainder(a, b) (fmod(a, b) != 0 && (fmod(a, b) < 0) != ((b) < 0) ? fmod(a, b) + (b) : fmod(a, b))
+#define vector_floor_divide(a, b) \
+    ((b) == 0 ? (a) / (b) : rint(((a)-fmod(a, b)) / (b)) - (vector_remainder(a, b) != fmod(a, b)))
+#define vector_abs fabs
+#define vector_acos acos
+#define vector_acosh acosh
+#define vector_asin asin
+#define vector_asinh asinh
+#define vector_atan atan
+#define vector_atan2 atan2
+#define vector_atanh atanh
+#define vector_ceil ceil
+#define vector_copysign copysign
+#define vector_cos cos
+#define vector_cosh cosh
+#define vector_erf erf
+#define vector_erfc erfc
+#define vector_exp exp
+#define vector_exp2 exp2
+#define vector_expm1 expm1
+#define vector_floor floor
+#define vector_fmod fmod
+#define vector_hypot hypot
+#define vector_lgamma lgamma
+#define vector_log log
+#define vector_log10 log10
+#define vector_log1p log1p
+#define vector_log2 log2
+#define vector_rint rint
+#define vector_sin sin
+#define vector_sinh sinh
+#define vector_sqrt sqrt
+#define vector_tan tan
+#define vector_tanh tanh
+#define vector_trunc trunc
 
 static const struct {
     int arity;
     PointwiseRule rule;
 } formulas[POINTWISE_FORMULAS] = {
 #define POINTWISE(name, arity, rule, real, integer) {arity, RULE_##rule},
-#include "runtime/pointwise.def"
+#include "runtime/backend/pointwise.def"
 };
 
 static double real_formula(PointwiseOp op, double a, double b, double c)
 {
 #define POINTWISE(name, arity, rule, real, integer) \
     if (op == POINTWISE_##name) return real;
-#include "runtime/pointwise.def"
+#include "runtime/backend/pointwise.def"
     return NAN;
 }
 
@@ -68,7 +68,7 @@ static int64_t integer_formula(PointwiseOp op, int64_t a, int64_t b, int64_t c)
 {
 #define POINTWISE(name, arity, rule, real, integer) \
     if (op == POINTWISE_##name) return integer;
-#include "runtime/pointwise.def"
+#include "runtime/backend/pointwise.def"
     return 0;
 }
 

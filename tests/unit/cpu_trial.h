@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/memory.h"
-#include "runtime/backend.h"
-#include "runtime/layout.h"
+#include "runtime/backend/backend.h"
+#include "runtime/tensor/layout.h"
 
 #include <check.h>
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "runtime/context.h"
-#include "runtime/dict.h"
+#include "runtime/value/dict.h"
 
 enum { KEYS = 300, STEPS = 30000 };
 

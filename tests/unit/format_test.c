@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "runtime/builtins/builtin.h"
-#include "runtime/format.h"
+#include "ops/builtins/builtin.h"
+#include "runtime/value/format.h"
 
 static const struct {
     double number;

@@ -2,8 +2,8 @@
 #include <check.h>
 #include <stdlib.h>
 
-#include "runtime/cohort.h"
-#include "runtime/view.h"
+#include "batch/rules/view.h"
+#include "runtime/tensor/cohort.h"
 
 enum { TRIALS = 4000 };
 

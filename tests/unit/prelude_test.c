@@ -2,8 +2,8 @@
 #include <check.h>
 #include <stdio.h>
 
-#include "frontend/aten.h"
 #include "frontend/module.h"
+#include "import/aten/aten.h"
 
 static bool compile_overload(Compiler *compiler, Definition *definition)
 {

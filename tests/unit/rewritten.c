@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "batch/transform.h"
+#include "batch/transform/transform.h"
 #include "frontend/module.h"
 #include "ir/print.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "runtime/builtins/characters.h"
+#include "ops/builtins/characters.h"
 
 enum { ROUNDS = 300, MAX_ARGS = 6, LONGEST = 90 };
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "api/values.h"
-#include "runtime/backend.h"
+#include "runtime/backend/backend.h"
 
 enum { SIDE = 512 }; /* A small matrix is multiplied as it lies. */
 

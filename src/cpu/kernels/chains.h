@@ -7,7 +7,7 @@
 /* The values and a link's operands fit in sixteen registers. */
 enum { CHAIN_VECTORS = CHAIN_BLOCK / WIDTH < 6 ? CHAIN_BLOCK / WIDTH : 6 };
 
-SPECIALISED Lanes link_value(LinkKind kind, Lanes value, Lanes a, Lanes b)
+SPECIALISED Vector link_value(LinkKind kind, Vector value, Vector a, Vector b)
 {
     switch (kind) {
     case LINK_START:
@@ -21,30 +21,30 @@ SPECIALISED Lanes link_value(LinkKind kind, Lanes value, Lanes a, Lanes b)
     case LINK_MULTIPLY:
         return value * (a * b);
     default:
-        return lanes_fma(a, b, value);
+        return vector_fma(a, b, value);
     }
 }
 
-SPECIALISED void follow_link(Lanes values[CHAIN_VECTORS], LinkKind kind, const Link *link, int64_t at)
+SPECIALISED void follow_link(Vector values[CHAIN_VECTORS], LinkKind kind, const Link *link, int64_t at)
 {
     const Real *a = (const Real *)link->a + at;
     if (link->b) {
         UNROLLED
         for (int v = 0; v < CHAIN_VECTORS; v++)
-            values[v] = link_value(kind, values[v], lanes_load(a + v * WIDTH),
-                                   lanes_load((const Real *)link->b + at + v * WIDTH));
+            values[v] = link_value(kind, values[v], vector_load(a + v * WIDTH),
+                                   vector_load((const Real *)link->b + at + v * WIDTH));
     } else {
-        Lanes factor = lanes_of((Real)link->factor);
+        Vector factor = vector_of((Real)link->factor);
         UNROLLED
         for (int v = 0; v < CHAIN_VECTORS; v++)
-            values[v] = link_value(kind, values[v], lanes_load(a + v * WIDTH), factor);
+            values[v] = link_value(kind, values[v], vector_load(a + v * WIDTH), factor);
     }
 }
 
 static void follow_chain(void *out, const Link *links, int link_count, int64_t count)
 {
     for (int64_t at = 0; at < count; at += CHAIN_VECTORS * WIDTH) {
-        Lanes values[CHAIN_VECTORS] = {0};
+        Vector values[CHAIN_VECTORS] = {0};
         follow_link(values, LINK_START, links, at);
         for (const Link *link = links + 1; link < links + link_count; link++) {
             if (link->kind == LINK_ADD) {
@@ -61,6 +61,6 @@ static void follow_chain(void *out, const Link *links, int link_count, int64_t c
         }
         UNROLLED
         for (int v = 0; v < CHAIN_VECTORS; v++)
-            lanes_store((Real *)out + at + v * WIDTH, values[v]);
+            vector_store((Real *)out + at + v * WIDTH, values[v]);
     }
 }

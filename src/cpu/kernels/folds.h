@@ -9,67 +9,67 @@
 
 typedef enum { FOLD_SUM, FOLD_SQUARES, FOLD_PRODUCT, FOLD_MAX, FOLD_MIN, FOLD_MAX_NUMBER } Fold;
 
-SPECIALISED Lanes fold_identity(Fold fold)
+SPECIALISED Vector fold_identity(Fold fold)
 {
-    if (fold == FOLD_MAX || fold == FOLD_MAX_NUMBER) return lanes_of(-INFINITY);
-    if (fold == FOLD_MIN) return lanes_of(INFINITY);
-    return lanes_of(fold == FOLD_PRODUCT ? 1 : 0);
+    if (fold == FOLD_MAX || fold == FOLD_MAX_NUMBER) return vector_of(-INFINITY);
+    if (fold == FOLD_MIN) return vector_of(INFINITY);
+    return vector_of(fold == FOLD_PRODUCT ? 1 : 0);
 }
 
-SPECIALISED Lanes fold_pair(Fold fold, Lanes a, Lanes b)
+SPECIALISED Vector fold_pair(Fold fold, Vector a, Vector b)
 {
     switch (fold) {
     case FOLD_PRODUCT:
         return a * b;
     case FOLD_MAX:
-        return lanes_maximum(a, b);
+        return vector_maximum(a, b);
     case FOLD_MIN:
-        return lanes_minimum(a, b);
+        return vector_minimum(a, b);
     case FOLD_MAX_NUMBER: /* Faster, for callers that notice a NaN in another way. */
-        return lanes_greater(b, a);
+        return vector_greater(b, a);
     default:
         return a + b;
     }
 }
 
-SPECIALISED Lanes fold_next(Fold fold, Lanes folded, const char *in, int64_t part)
+SPECIALISED Vector fold_next(Fold fold, Vector folded, const char *in, int64_t part)
 {
-    Lanes next = lanes_load_over(in, part, fold_identity(fold));
-    return fold == FOLD_SQUARES ? lanes_fma(next, next, folded) : fold_pair(fold, folded, next);
+    Vector next = vector_load_over(in, part, fold_identity(fold));
+    return fold == FOLD_SQUARES ? vector_fma(next, next, folded) : fold_pair(fold, folded, next);
 }
 
 /* `count` vectors of `part` elements, and then one of `last` elements. */
-SPECIALISED Lanes fold_block(Fold fold, const char *in, int64_t step, int64_t count, int64_t part, int64_t last)
+SPECIALISED Vector fold_block(Fold fold, const char *in, int64_t step, int64_t count, int64_t part, int64_t last)
 {
-    Lanes folded = fold_identity(fold);
+    Vector folded = fold_identity(fold);
     for (int64_t i = 0; i < count; i++)
         folded = fold_next(fold, folded, in + i * step, part);
     return last ? fold_next(fold, folded, in + count * step, last) : folded;
 }
 
-SPECIALISED Lanes fold_vectors(Fold fold, const char *in, int64_t step, int64_t count, int64_t part, int64_t last)
+SPECIALISED Vector fold_vectors(Fold fold, const char *in, int64_t step, int64_t count, int64_t part, int64_t last)
 {
-    Lanes pending[64]; /* Like the digits of a binary counter of blocks. */
+    Vector pending[64]; /* Like the digits of a binary counter of blocks. */
     int top = 0;
     for (int64_t block = 0; count + (last > 0) > FOLD_BLOCK; block++) {
-        Lanes folded = fold_block(fold, in, step, FOLD_BLOCK, part, 0);
+        Vector folded = fold_block(fold, in, step, FOLD_BLOCK, part, 0);
         for (int64_t carry = block; carry & 1 && top > 0; carry >>= 1)
             folded = fold_pair(fold, pending[--top], folded);
         pending[top++] = folded;
         in += FOLD_BLOCK * step;
         count -= FOLD_BLOCK;
     }
-    Lanes folded = fold_block(fold, in, step, count, part, last);
+    Vector folded = fold_block(fold, in, step, count, part, last);
     while (top > 0)
         folded = fold_pair(fold, pending[--top], folded);
     return folded;
 }
 
-SPECIALISED Real fold_stripes(Fold fold, Lanes stripes)
+SPECIALISED Real fold_stripes(Fold fold, Vector stripes)
 {
     UNROLLED
     for (int level = __builtin_ctz(WIDTH) - 1; level >= 0; level--)
-        stripes = fold_pair(fold, stripes, lanes_exchange(stripes, 1 << level));
+        stripes = fold_pair(fold, stripes, vector_exchange(stripes, 1 << level));
     return stripes[0];
 }
 
@@ -82,7 +82,7 @@ SPECIALISED void fold_rows(Fold fold, Grid out, Grid in, int64_t rows, int64_t c
 {
     if (count <= WIDTH) {
         for (int64_t r = 0; r < rows; r++) {
-            Lanes stripes = fold_next(fold, fold_identity(fold), grid_row(&in, r), count);
+            Vector stripes = fold_next(fold, fold_identity(fold), grid_row(&in, r), count);
             *(Real *)grid_row(&out, r) = fold_stripes(fold, stripes);
         }
         return;
@@ -92,7 +92,7 @@ SPECIALISED void fold_rows(Fold fold, Grid out, Grid in, int64_t rows, int64_t c
 }
 
 /* The stripes of a vector of columns, if each is one block. They stay in registers, and the rows are read in order. */
-SPECIALISED void fold_short_stripes(Fold fold, Lanes stripes[WIDTH], const char *in, int64_t step, int64_t count,
+SPECIALISED void fold_short_stripes(Fold fold, Vector stripes[WIDTH], const char *in, int64_t step, int64_t count,
                                     int64_t part)
 {
     UNROLLED
@@ -111,7 +111,7 @@ SPECIALISED void fold_short_stripes(Fold fold, Lanes stripes[WIDTH], const char 
 }
 
 /* Of `count` elements, so that the stripes past that many are unused. */
-SPECIALISED Lanes fold_halves(Fold fold, Lanes stripes[WIDTH], int64_t count)
+SPECIALISED Vector fold_halves(Fold fold, Vector stripes[WIDTH], int64_t count)
 {
     UNROLLED
     for (int level = __builtin_ctz(WIDTH) - 1; level >= 0; level--) {
@@ -123,14 +123,14 @@ SPECIALISED Lanes fold_halves(Fold fold, Lanes stripes[WIDTH], int64_t count)
     return stripes[0];
 }
 
-SPECIALISED Lanes fold_column_vector(Fold fold, const char *in, int64_t step, int64_t count, int64_t part)
+SPECIALISED Vector fold_column_vector(Fold fold, const char *in, int64_t step, int64_t count, int64_t part)
 {
     if (count <= WIDTH * FOLD_BLOCK) {
-        Lanes stripes[WIDTH];
+        Vector stripes[WIDTH];
         fold_short_stripes(fold, stripes, in, step, count, part);
         return fold_halves(fold, stripes, count);
     }
-    Lanes stripes[WIDTH];
+    Vector stripes[WIDTH];
     for (int s = 0; s < WIDTH; s++)
         stripes[s] = fold_vectors(fold, in + s * step, WIDTH * step, (count - s + WIDTH - 1) / WIDTH, part, 0);
     return fold_halves(fold, stripes, count);
@@ -140,7 +140,7 @@ SPECIALISED void fold_columns(Fold fold, Real *out, const char *in, int64_t colu
 {
     for (int64_t at = 0; at < columns; at += WIDTH) {
         int64_t part = min_i64(columns - at, WIDTH);
-        lanes_store_first(out + at, fold_column_vector(fold, in + at * REAL_BYTES, step, count, part), part);
+        vector_store_first(out + at, fold_column_vector(fold, in + at * REAL_BYTES, step, count, part), part);
     }
 }
 

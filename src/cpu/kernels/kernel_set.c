@@ -1,6 +1,6 @@
 /* One instruction set's kernels. Integer formulas and conversions are exact, so the compiler may vectorise them. */
 #include "cpu/kernels/moves.h"
-#include "runtime/formulas.h"
+#include "runtime/backend/formulas.h"
 
 #define POINTWISE(name, arity, rule, real, integer)                                                                    \
     static void integer_##name(void *out, const FormulaInput inputs[3], int64_t count)                                 \
@@ -11,7 +11,7 @@
             ((int64_t *)out)[i] = integer;                                                                             \
         }                                                                                                              \
     }
-#include "runtime/pointwise.def"
+#include "runtime/backend/pointwise.def"
 
 #define CONVERSION(to, To, from, From, value)                                                        \
     static void convert_##from##_to_##to(void *restrict out, const void *restrict in, int64_t count) \
@@ -42,7 +42,7 @@ const KernelSet JOIN(cpu_kernels_, KERNEL_SET) = {
     .move = move,
     .draw = draw,
 #define POINTWISE(name, arity, rule, real, integer) .integer_formulas[POINTWISE_##name] = integer_##name,
-#include "runtime/pointwise.def"
+#include "runtime/backend/pointwise.def"
 #define CONVERSION(to, To, from, From, value) .conversions[DTYPE_##to][DTYPE_##from] = convert_##from##_to_##to,
 #include "cpu/kernels/conversions.def"
 };

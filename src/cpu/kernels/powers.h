@@ -8,9 +8,9 @@
 #include "cpu/kernels.h"
 #include "cpu/kernels/simd.h"
 
-SPECIALISED Lanes power_input(FormulaInput input, int64_t at, int64_t part)
+SPECIALISED Vector power_input(FormulaInput input, int64_t at, int64_t part)
 {
-    return lanes_load_over((const Real *)input.data + at * input.stride, part, lanes_of(1));
+    return vector_load_over((const Real *)input.data + at * input.stride, part, vector_of(1));
 }
 
 SPECIALISED void power_by_library(Real *out, const FormulaInput inputs[2], int64_t at)
@@ -27,42 +27,42 @@ typedef uint64_t UnsignedBits __attribute__((vector_size(VECTOR_BYTES)));
 
 /* A number that is the sum of a double and a far smaller one. */
 typedef struct {
-    Lanes high, low;
+    Vector high, low;
 } Precise;
 
 /* Only the low four bits of an index count. */
-SPECIALISED Lanes look_up(const double table[POWER_STEPS], UnsignedBits index)
+SPECIALISED Vector look_up(const double table[POWER_STEPS], UnsignedBits index)
 {
 #if VECTOR_BYTES == 64
-    return _mm512_permutex2var_pd(lanes_load(table), (__m512i)index, lanes_load(table + WIDTH));
+    return _mm512_permutex2var_pd(vector_load(table), (__m512i)index, vector_load(table + WIDTH));
 #elif VECTOR_BYTES == 32
     return _mm256_i64gather_pd(table, (__m256i)(index % POWER_STEPS), sizeof *table);
 #else
-    return (Lanes){table[index[0] % POWER_STEPS], table[index[1] % POWER_STEPS]};
+    return (Vector){table[index[0] % POWER_STEPS], table[index[1] % POWER_STEPS]};
 #endif
 }
 
 /* Exact if `a` is the larger, or a multiple of the last place of `b`. */
-SPECIALISED Precise precise_sum(Lanes a, Lanes b)
+SPECIALISED Precise precise_sum(Vector a, Vector b)
 {
-    Lanes sum = a + b;
+    Vector sum = a + b;
     return (Precise){sum, a - sum + b};
 }
 
 /* terms[0] + terms[1] x + ..., for an even count, as two chains that overlap. */
-SPECIALISED Lanes power_series(const double *terms, int count, Lanes x, Lanes square)
+SPECIALISED Vector power_series(const double *terms, int count, Vector x, Vector square)
 {
-    Lanes even = lanes_of(terms[count - 2]), odd = lanes_of(terms[count - 1]);
+    Vector even = vector_of(terms[count - 2]), odd = vector_of(terms[count - 1]);
     UNROLLED
     for (int i = count - 4; i >= 0; i -= 2) {
-        even = lanes_fma(even, square, lanes_of(terms[i]));
-        odd = lanes_fma(odd, square, lanes_of(terms[i + 1]));
+        even = vector_fma(even, square, vector_of(terms[i]));
+        odd = vector_fma(odd, square, vector_of(terms[i + 1]));
     }
-    return lanes_fma(odd, x, even);
+    return vector_fma(odd, x, even);
 }
 
 /* Of a positive normal number, to within 2^-65. It is 2^k (1 + r) / c, where c has so few bits that r is exact. */
-SPECIALISED Precise precise_log(Lanes x)
+SPECIALISED Precise precise_log(Vector x)
 {
     static const double c[POWER_STEPS] = {31 / 32.0, 29 / 32.0, 28 / 32.0, 26 / 32.0, 25 / 32.0, 24 / 32.0,
                                           23 / 32.0, 22 / 32.0, 21 / 32.0, 20 / 32.0, 19 / 32.0, 19 / 32.0,
@@ -82,17 +82,17 @@ SPECIALISED Precise precise_log(Lanes x)
     };
     static const double terms[] = {1.0 / 3, -1.0 / 4,  1.0 / 5,  -1.0 / 6,  1.0 / 7,  -1.0 / 8,
                                    1.0 / 9, -1.0 / 10, 1.0 / 11, -1.0 / 12, 1.0 / 13, -1.0 / 14};
-    const Lanes whole = lanes_of(0x1p52);
+    const Vector whole = vector_of(0x1p52);
     UnsignedBits bits = (UnsignedBits)x, step = bits >> STEP_SHIFT;
-    Lanes k = (Lanes)(bits >> FRACTION_BITS | (UnsignedBits)whole) - (whole + 1023);
-    Lanes fraction = (Lanes)((bits & ((UINT64_C(1) << FRACTION_BITS) - 1)) | (UnsignedBits)lanes_of(1));
-    Lanes r = lanes_fma(fraction, look_up(c, step), lanes_of(-1)), square = r * r;
+    Vector k = (Vector)(bits >> FRACTION_BITS | (UnsignedBits)whole) - (whole + 1023);
+    Vector fraction = (Vector)((bits & ((UINT64_C(1) << FRACTION_BITS) - 1)) | (UnsignedBits)vector_of(1));
+    Vector r = vector_fma(fraction, look_up(c, step), vector_of(-1)), square = r * r;
 
-    Precise linear = precise_sum(lanes_fma(k, lanes_of(0x1.62e42fefa38p-1), look_up(high_logs, step)), r);
+    Precise linear = precise_sum(vector_fma(k, vector_of(0x1.62e42fefa38p-1), look_up(high_logs, step)), r);
     Precise quadratic = precise_sum(linear.high, square * -0.5);
-    Lanes low = lanes_fma(k, lanes_of(0x1.ef35793c7673p-45), look_up(low_logs, step)) + linear.low + quadratic.low;
-    low = lanes_fma(lanes_fma(r, r, -square), lanes_of(-0.5), low);
-    return precise_sum(quadratic.high, lanes_fma(square * r, power_series(terms, COUNT_OF(terms), r, square), low));
+    Vector low = vector_fma(k, vector_of(0x1.ef35793c7673p-45), look_up(low_logs, step)) + linear.low + quadratic.low;
+    low = vector_fma(vector_fma(r, r, -square), vector_of(-0.5), low);
+    return precise_sum(quadratic.high, vector_fma(square * r, power_series(terms, COUNT_OF(terms), r, square), low));
 }
 
 /* exp(x), as `scale` times a number from 0.97 to 2. With n the nearest integer to 16 x / log(2), it is 2^(n / 16)
@@ -137,18 +137,18 @@ SPECIALISED Precise precise_exp(Precise x, UnsignedBits *scale)
     };
     static const double terms[] = {1.0 / 2,   1.0 / 6,    1.0 / 24,    1.0 / 120,
                                    1.0 / 720, 1.0 / 5040, 1.0 / 40320, 1.0 / 362880};
-    const Lanes rounder = lanes_of(0x1.8p52);
-    Lanes rounded = lanes_fma(x.high, lanes_of(POWER_STEPS / M_LN2), rounder), n = rounded - rounder;
+    const Vector rounder = vector_of(0x1.8p52);
+    Vector rounded = vector_fma(x.high, vector_of(POWER_STEPS / M_LN2), rounder), n = rounded - rounder;
     UnsignedBits step = (UnsignedBits)rounded;
     *scale = step / POWER_STEPS << FRACTION_BITS;
-    Lanes s = lanes_fma(n, lanes_of(-0x1.62e42fefa39efp-5), x.high);
-    Lanes s_low = lanes_fma(n, lanes_of(-0x1.abc9e3b39803fp-60), x.low), near = s + s_low, square = near * near;
-    Lanes rest = lanes_fma(square, power_series(terms, COUNT_OF(terms), near, square), s_low);
+    Vector s = vector_fma(n, vector_of(-0x1.62e42fefa39efp-5), x.high);
+    Vector s_low = vector_fma(n, vector_of(-0x1.abc9e3b39803fp-60), x.low), near = s + s_low, square = near * near;
+    Vector rest = vector_fma(square, power_series(terms, COUNT_OF(terms), near, square), s_low);
 
-    Lanes power = look_up(high_powers, step), power_low = look_up(low_powers, step);
-    Lanes high = lanes_fma(power, s, power);
-    Lanes low = lanes_fma(power, s, power - high) + lanes_fma(power_low, s, power_low);
-    return (Precise){high, lanes_fma(power, rest, low)};
+    Vector power = look_up(high_powers, step), power_low = look_up(low_powers, step);
+    Vector high = vector_fma(power, s, power);
+    Vector low = vector_fma(power, s, power - high) + vector_fma(power_low, s, power_low);
+    return (Precise){high, vector_fma(power, rest, low)};
 }
 
 /* The logarithms go first, in a loop of their own, which is short enough for its turns to overlap. */
@@ -156,21 +156,22 @@ static void raise_block(Real *out, const FormulaInput inputs[2], int64_t count)
 {
     Precise products[POWER_BLOCK / WIDTH];
     FOR_EACH_VECTOR(count, {
-        Lanes x = power_input(inputs[0], at, part), y = power_input(inputs[1], at, part);
+        Vector x = power_input(inputs[0], at, part), y = power_input(inputs[1], at, part);
         Precise log = precise_log(x);
-        Lanes high = y * log.high, low = lanes_fma(y, log.low, lanes_fma(y, log.high, -high));
+        Vector high = y * log.high, low = vector_fma(y, log.low, vector_fma(y, log.high, -high));
         /* The library's error grows with the product. NaN makes an element doubtful. */
-        Bits is_plain = (x >= 0x1p-1022) & (x < INFINITY) & (lanes_abs(high) < 32);
-        products[at / WIDTH] = (Precise){high, lanes_select(is_plain, low, lanes_of(NAN))};
+        Bits is_plain = (x >= 0x1p-1022) & (x < INFINITY) & (vector_abs(high) < 32);
+        products[at / WIDTH] = (Precise){high, vector_select(is_plain, low, vector_of(NAN))};
     });
     uint64_t doubtful = 0;
     FOR_EACH_VECTOR(count, {
         UnsignedBits scale;
         Precise power = precise_exp(products[at / WIDTH], &scale);
-        Lanes margin = lanes_fma(lanes_abs(power_input(inputs[1], at, part)), lanes_of(0x1p-63), lanes_of(0x1p-58));
-        Lanes above = power.high + (power.low + margin), below = power.high + (power.low - margin);
-        doubtful |= (uint64_t)(lanes_bitmap(above != below) & ((1U << part) - 1)) << at;
-        lanes_store_first(out + at, (Lanes)((UnsignedBits)above + scale), part);
+        Vector margin =
+            vector_fma(vector_abs(power_input(inputs[1], at, part)), vector_of(0x1p-63), vector_of(0x1p-58));
+        Vector above = power.high + (power.low + margin), below = power.high + (power.low - margin);
+        doubtful |= (uint64_t)(vector_bitmap(above != below) & ((1U << part) - 1)) << at;
+        vector_store_first(out + at, (Vector)((UnsignedBits)above + scale), part);
     });
     for (; doubtful; doubtful &= doubtful - 1)
         power_by_library(out, inputs, __builtin_ctzll(doubtful));

@@ -17,12 +17,12 @@ typedef struct {
     int64_t last; /* Elements in the last vector of a row. */
 } TileShape;
 
-typedef Lanes TileSums[TILE_ROWS][TILE_VECTORS];
+typedef Vector TileSums[TILE_ROWS][TILE_VECTORS];
 
-SPECIALISED Lanes load_in_tile(const char *row, TileShape shape, int vector)
+SPECIALISED Vector load_in_tile(const char *row, TileShape shape, int vector)
 {
     const char *from = row + vector * VECTOR_BYTES;
-    return vector < shape.vectors - 1 ? lanes_load(from) : lanes_load_first(from, shape.last);
+    return vector < shape.vectors - 1 ? vector_load(from) : vector_load_first(from, shape.last);
 }
 
 SPECIALISED void begin_tile(TileSums sums, TileShape shape, const Panel *panel, const ProductRow *rows)
@@ -33,7 +33,7 @@ SPECIALISED void begin_tile(TileSums sums, TileShape shape, const Panel *panel, 
         UNROLLED
         for (int v = 0; v < shape.vectors; v++) {
             if (v * VECTOR_BYTES % CACHE_LINE == 0) __builtin_prefetch(out + v * VECTOR_BYTES, 1, 2);
-            sums[r][v] = panel->resume ? load_in_tile(out, shape, v) : lanes_of(0);
+            sums[r][v] = panel->resume ? load_in_tile(out, shape, v) : vector_of(0);
         }
     }
     for (int r = 0; panel->add_addend && r < shape.rows; r++) {
@@ -46,16 +46,16 @@ SPECIALISED void begin_tile(TileSums sums, TileShape shape, const Panel *panel, 
 /* Adds one row of the right operand, times the element at `offset` in each left row. */
 SPECIALISED void add_to_tile(TileSums sums, TileShape shape, const char *const *left, int64_t offset, const char *right)
 {
-    Lanes across[TILE_VECTORS];
+    Vector across[TILE_VECTORS];
     UNROLLED
     for (int v = 0; v < shape.vectors; v++)
         across[v] = load_in_tile(right, shape, v);
     UNROLLED
     for (int r = 0; r < shape.rows; r++) {
-        Lanes factor = lanes_of(*(const Real *)(left[r] + offset));
+        Vector factor = vector_of(*(const Real *)(left[r] + offset));
         UNROLLED
         for (int v = 0; v < shape.vectors; v++)
-            sums[r][v] = lanes_fma(factor, across[v], sums[r][v]);
+            sums[r][v] = vector_fma(factor, across[v], sums[r][v]);
     }
 }
 
@@ -107,8 +107,8 @@ SPECIALISED void finish_tile(TileSums sums, TileShape shape, const Panel *panel,
         char *out = rows[r].out + offset;
         UNROLLED
         for (int v = 0; v < shape.vectors - 1; v++)
-            lanes_store(out + v * VECTOR_BYTES, sums[r][v]);
-        lanes_store_first(out + (shape.vectors - 1) * VECTOR_BYTES, sums[r][shape.vectors - 1], shape.last);
+            vector_store(out + v * VECTOR_BYTES, sums[r][v]);
+        vector_store_first(out + (shape.vectors - 1) * VECTOR_BYTES, sums[r][shape.vectors - 1], shape.last);
     }
 }
 
@@ -182,19 +182,19 @@ SPECIALISED const char *row_ahead(RowStream rows, int64_t i)
 
 SPECIALISED void mix_strip(Real *out, const Real *weights, RowStream rows, int64_t at, int vectors, int64_t part)
 {
-    Lanes sums[ROW_VECTORS] = {0};
+    Vector sums[ROW_VECTORS] = {0};
     for (int64_t i = 0; i < rows.count; i++) {
         const Real *row = (const Real *)(rows.data + i * rows.step) + at,
                    *ahead = (const Real *)row_ahead(rows, i) + at;
         UNROLLED
         for (int v = 0; v < vectors; v++) {
             if (v * VECTOR_BYTES % CACHE_LINE == 0) __builtin_prefetch(ahead + v * WIDTH, 0, 2);
-            sums[v] = lanes_fma(lanes_of(weights[i]), lanes_load_first(row + v * WIDTH, part), sums[v]);
+            sums[v] = vector_fma(vector_of(weights[i]), vector_load_first(row + v * WIDTH, part), sums[v]);
         }
     }
     UNROLLED
     for (int v = 0; v < vectors; v++)
-        lanes_store_first(out + at + v * WIDTH, sums[v], part);
+        vector_store_first(out + at + v * WIDTH, sums[v], part);
 }
 
 static void mix_rows(void *out, const void *weights, const RowStream *rows)
@@ -214,10 +214,10 @@ static void dot_rows(void *out, const void *vector, const RowStream *stream)
     for (int64_t i = 0; i < rows.count; i++) {
         const Real *a = vector, *b = (const Real *)(rows.data + i * rows.step),
                    *ahead = (const Real *)row_ahead(rows, i);
-        Lanes sum = lanes_of(0);
+        Vector sum = vector_of(0);
         FOR_EACH_VECTOR(rows.length, {
             __builtin_prefetch(ahead + at, 0, 2);
-            sum = lanes_fma(lanes_load_first(a + at, part), lanes_load_first(b + at, part), sum);
+            sum = vector_fma(vector_load_first(a + at, part), vector_load_first(b + at, part), sum);
         });
         ((Real *)out)[i] = fold_stripes(FOLD_SUM, sum);
     }
@@ -226,14 +226,14 @@ static void dot_rows(void *out, const void *vector, const RowStream *stream)
 SPECIALISED void transpose_square(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t rows,
                                   int64_t columns)
 {
-    Lanes square[WIDTH];
+    Vector square[WIDTH];
     UNROLLED
     for (int c = 0; c < WIDTH; c++)
-        square[c] = c < columns ? lanes_load_first(from + c * from_step, rows) : lanes_of(0);
-    lanes_transpose(square);
+        square[c] = c < columns ? vector_load_first(from + c * from_step, rows) : vector_of(0);
+    vector_transpose(square);
     UNROLLED
     for (int r = 0; r < WIDTH; r++)
-        if (r < rows) lanes_store_first(to + r * to_step, square[r], columns);
+        if (r < rows) vector_store_first(to + r * to_step, square[r], columns);
 }
 
 SPECIALISED void transpose_at(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t rows,

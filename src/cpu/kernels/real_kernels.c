@@ -8,8 +8,8 @@
 #include "cpu/kernels/windows.h"
 
 #define POINTWISE(name, arity, rule, real, integer)                                                              \
-    SPECIALISED Lanes value_of_##name(__attribute__((unused)) Lanes a, __attribute__((unused)) Lanes b,          \
-                                      __attribute__((unused)) Lanes c)                                           \
+    SPECIALISED Vector value_of_##name(__attribute__((unused)) Vector a, __attribute__((unused)) Vector b,       \
+                                       __attribute__((unused)) Vector c)                                         \
     {                                                                                                            \
         return real;                                                                                             \
     }                                                                                                            \
@@ -21,12 +21,12 @@
     }
 
 /* A constant is read whole, so that a formula's quick path for it serves a last, partial vector too. */
-SPECIALISED Lanes read_input(FormulaInput input, int64_t at, int64_t part)
+SPECIALISED Vector read_input(FormulaInput input, int64_t at, int64_t part)
 {
-    return lanes_load_first((const Real *)input.data + at * input.stride, input.stride ? part : WIDTH);
+    return vector_load_first((const Real *)input.data + at * input.stride, input.stride ? part : WIDTH);
 }
 
-#include "runtime/pointwise.def"
+#include "runtime/backend/pointwise.def"
 
 #if REAL_BYTES == 4
 #define TABLE_PREFIX cpu_float32_
@@ -56,5 +56,5 @@ const RealKernels JOIN(TABLE_PREFIX, KERNEL_SET) = {
     .multiply_windows = multiply_windows,
     .slide_filters = slide_filters,
 #define POINTWISE(name, arity, rule, real, integer) .formulas[POINTWISE_##name] = real_##name,
-#include "runtime/pointwise.def"
+#include "runtime/backend/pointwise.def"
 };

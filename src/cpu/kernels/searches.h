@@ -4,15 +4,15 @@
 #include "cpu/kernels/folds.h"
 
 /* Which of the `part` elements at `in` are NaN or equal to `wanted`. */
-SPECIALISED unsigned matches(const Real *in, int64_t part, Lanes wanted)
+SPECIALISED unsigned matches(const Real *in, int64_t part, Vector wanted)
 {
-    Lanes next = lanes_load_first(in, part);
-    return (lanes_bitmap(next == wanted) | lanes_unordered(next, next)) & ((1U << part) - 1);
+    Vector next = vector_load_first(in, part);
+    return (vector_bitmap(next == wanted) | vector_unordered(next, next)) & ((1U << part) - 1);
 }
 
 static int64_t find_in_row(const void *in, int64_t count, bool greatest)
 {
-    Lanes extreme = lanes_of(greatest ? fold_row(FOLD_MAX, in, count) : fold_row(FOLD_MIN, in, count));
+    Vector extreme = vector_of(greatest ? fold_row(FOLD_MAX, in, count) : fold_row(FOLD_MIN, in, count));
     FOR_EACH_VECTOR(count, {
         unsigned found = matches((const Real *)in + at, part, extreme);
         if (found) return at + __builtin_ctz(found);
@@ -22,10 +22,10 @@ static int64_t find_in_row(const void *in, int64_t count, bool greatest)
 
 static int64_t find_beyond(const void *in, int64_t start, int64_t count, const void *bound, bool above)
 {
-    Lanes limit = lanes_of(*(const Real *)bound);
+    Vector limit = vector_of(*(const Real *)bound);
     FOR_EACH_VECTOR(count - start, {
-        Lanes next = lanes_load_first((const Real *)in + start + at, part);
-        unsigned within = above ? lanes_bitmap(next <= limit) : lanes_bitmap(next >= limit);
+        Vector next = vector_load_first((const Real *)in + start + at, part);
+        unsigned within = above ? vector_bitmap(next <= limit) : vector_bitmap(next >= limit);
         unsigned found = ~within & ((1U << part) - 1);
         if (found) return start + at + __builtin_ctz(found);
     });
@@ -36,19 +36,20 @@ enum { STRIP_VECTORS = VECTOR_BYTES == 64 ? 2 : 4 };
 
 /* The extreme of each of a vector of columns so far, and the bits of its index. */
 typedef struct {
-    Lanes value, index;
+    Vector value, index;
 } Leaders;
 
-SPECIALISED Leaders challenge(Leaders best, Lanes next, Bits index, bool greatest)
+SPECIALISED Leaders challenge(Leaders best, Vector next, Bits index, bool greatest)
 {
     if (greatest)
-        return (Leaders){lanes_greater(next, best.value), lanes_if_greater(next, best.value, (Lanes)index, best.index)};
-    return (Leaders){lanes_lesser(next, best.value), lanes_if_greater(best.value, next, (Lanes)index, best.index)};
+        return (Leaders){vector_greater(next, best.value),
+                         vector_if_greater(next, best.value, (Vector)index, best.index)};
+    return (Leaders){vector_lesser(next, best.value), vector_if_greater(best.value, next, (Vector)index, best.index)};
 }
 
 SPECIALISED void store_leaders(Real *values, int64_t *indices, Leaders best, int64_t part)
 {
-    lanes_store_first(values, best.value, part);
+    vector_store_first(values, best.value, part);
 #if VECTOR_BYTES == 64 && REAL_BYTES == 4
     /* The compiler would take the wider vector through the stack. */
     unsigned mask = (1U << part) - 1;
@@ -86,13 +87,13 @@ SPECIALISED void find_in_strip(Real *values, int64_t *indices, const Columns *in
     const char *row = in->data + start * REAL_BYTES, *addend = in->addends;
     int64_t step = in->step, addend_step = in->addend_step;
     Bits index = {0};
-    Lanes total = {0}; /* It is NaN if any element is, and seldom otherwise. */
+    Vector total = {0}; /* It is NaN if any element is, and seldom otherwise. */
     for (int32_t left = in->length; left > 0; left--, index += 1, row += step) {
-        Lanes row_total = {0};
+        Vector row_total = {0};
         UNROLLED
         for (int v = 0; v < vectors; v++) {
-            Lanes next = lanes_load_first(row + v * VECTOR_BYTES, v < vectors - 1 ? WIDTH : part);
-            if (adds) next += lanes_of(*(const Real *)addend);
+            Vector next = vector_load_first(row + v * VECTOR_BYTES, v < vectors - 1 ? WIDTH : part);
+            if (adds) next += vector_of(*(const Real *)addend);
             row_total = v == 0 ? next : row_total + next;
             best[v] = challenge(best[v], next, index, greatest);
         }
@@ -102,7 +103,7 @@ SPECIALISED void find_in_strip(Real *values, int64_t *indices, const Columns *in
     UNROLLED
     for (int v = 0; v < vectors; v++)
         store_leaders(values + start + v * WIDTH, indices + start + v * WIDTH, best[v], v < vectors - 1 ? WIDTH : part);
-    if (lanes_unordered(total, total))
+    if (vector_unordered(total, total))
         prefer_first_nans(values, indices, in, start, start + (vectors - 1) * WIDTH + part);
 }
 
@@ -134,10 +135,10 @@ SPECIALISED bool is_tame(const void *terms, int64_t count, bool greatest)
 {
     Bits tame = ~(Bits){0};
     FOR_EACH_VECTOR(count, {
-        Lanes next = lanes_load_first((const Real *)terms + at, part);
+        Vector next = vector_load_first((const Real *)terms + at, part);
         tame &= greatest ? next < INFINITY : next > -INFINITY;
     });
-    return lanes_all(tame);
+    return vector_all(tame);
 }
 
 typedef struct {
@@ -159,8 +160,8 @@ SPECIALISED void find_in_sum_strip(const SumRows *rows, const Columns *in, int64
         UNROLLED
         for (int i = 0; i < SUM_ROWS * vectors; i++) {
             int v = i % vectors;
-            Lanes next = lanes_load_first(terms + v * VECTOR_BYTES, v < vectors - 1 ? WIDTH : part);
-            best[i] = challenge(best[i], next + lanes_of(rows->addends[i / vectors][k]), index, greatest);
+            Vector next = vector_load_first(terms + v * VECTOR_BYTES, v < vectors - 1 ? WIDTH : part);
+            best[i] = challenge(best[i], next + vector_of(rows->addends[i / vectors][k]), index, greatest);
         }
     }
     UNROLLED

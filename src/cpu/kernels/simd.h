@@ -1,4 +1,4 @@
-/* simd.h: `Lanes`, a vector of `Real`. Arithmetic and comparisons are the compiler's; the rest is here. */
+/* simd.h: `Vector`, a vector of `Real`. Arithmetic and comparisons are the compiler's; the rest is here. */
 #pragma once
 
 #include "cpu/kernels/target.h"
@@ -36,7 +36,7 @@ typedef int64_t RealBits;
 #define X86_ROUND X86(round)
 #endif
 
-typedef Real Lanes __attribute__((vector_size(VECTOR_BYTES)));
+typedef Real Vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef RealBits Bits __attribute__((vector_size(VECTOR_BYTES))); /* A comparison gives all ones or all zeros. */
 
 /* EACH_INDEX(f, x) is f(0, x), f(1, x), ... for every element. */
@@ -63,37 +63,37 @@ typedef RealBits Bits __attribute__((vector_size(VECTOR_BYTES))); /* A compariso
 #define INDEX_IGNORED(i, value) (value)
 
 /* Defines `name` as a scalar expression of a[i], for each element i. */
-#define LANES_BY_ELEMENT(name, expression) \
-    static inline Lanes name(Lanes a)      \
-    {                                      \
-        for (int i = 0; i < WIDTH; i++)    \
-            a[i] = expression;             \
-        return a;                          \
+#define VECTOR_BY_ELEMENT(name, expression) \
+    static inline Vector name(Vector a)     \
+    {                                       \
+        for (int i = 0; i < WIDTH; i++)     \
+            a[i] = expression;              \
+        return a;                           \
     }
 
-SPECIALISED Lanes lanes_of(Real value)
+SPECIALISED Vector vector_of(Real value)
 {
-    return (Lanes){EACH_INDEX(INDEX_IGNORED, value)};
+    return (Vector){EACH_INDEX(INDEX_IGNORED, value)};
 }
 
 /* Which elements come before `count`. */
-SPECIALISED Bits lanes_before(int64_t count)
+SPECIALISED Bits vector_before(int64_t count)
 {
     return (Bits){EACH_INDEX(INDEX_FLIPPED, 0)} < (RealBits)count;
 }
 
-SPECIALISED Lanes lanes_select(Bits condition, Lanes yes, Lanes no)
+SPECIALISED Vector vector_select(Bits condition, Vector yes, Vector no)
 {
-    return (Lanes)((condition & (Bits)yes) | (~condition & (Bits)no));
+    return (Vector)((condition & (Bits)yes) | (~condition & (Bits)no));
 }
 
 /* Bit i is set if the condition holds in element i. */
-SPECIALISED unsigned lanes_bitmap(Bits condition)
+SPECIALISED unsigned vector_bitmap(Bits condition)
 {
 #if VECTOR_BYTES == 64
     return X86_SIGN_MASK((__m512i)condition);
 #elif VECTOR_BYTES == 32
-    return X86(movemask)((Lanes)condition);
+    return X86(movemask)((Vector)condition);
 #else
     unsigned bitmap = 0;
     for (int i = 0; i < WIDTH; i++)
@@ -102,19 +102,19 @@ SPECIALISED unsigned lanes_bitmap(Bits condition)
 #endif
 }
 
-SPECIALISED bool lanes_all(Bits condition)
+SPECIALISED bool vector_all(Bits condition)
 {
-    return lanes_bitmap(condition) == (1U << WIDTH) - 1;
+    return vector_bitmap(condition) == (1U << WIDTH) - 1;
 }
 
-SPECIALISED Lanes lanes_load(const void *from)
+SPECIALISED Vector vector_load(const void *from)
 {
-    Lanes lanes;
+    Vector lanes;
     memcpy(&lanes, from, sizeof lanes);
     return lanes;
 }
 
-SPECIALISED void lanes_store(void *to, Lanes lanes)
+SPECIALISED void vector_store(void *to, Vector lanes)
 {
     memcpy(to, &lanes, sizeof lanes);
 }
@@ -125,16 +125,16 @@ SPECIALISED bool is_whole_vector(int64_t count)
 }
 
 /* Reads `count` elements, from 0 to WIDTH. The others are zero. */
-SPECIALISED Lanes lanes_load_first(const void *from, int64_t count)
+SPECIALISED Vector vector_load_first(const void *from, int64_t count)
 {
-    if (is_whole_vector(count)) return lanes_load(from);
+    if (is_whole_vector(count)) return vector_load(from);
 #if VECTOR_BYTES == 64
     return X86(maskz_loadu)((1U << count) - 1, from);
 #elif VECTOR_BYTES == 32
-    return X86(maskload)(from, (__m256i)lanes_before(count));
+    return X86(maskload)(from, (__m256i)vector_before(count));
 #else
-    if (count == WIDTH) return lanes_load(from);
-    Lanes lanes = {0};
+    if (count == WIDTH) return vector_load(from);
+    Vector lanes = {0};
     UNROLLED
     for (int i = 0; i < WIDTH - 1; i++)
         if (i < count) lanes[i] = ((const Real *)from)[i];
@@ -142,16 +142,16 @@ SPECIALISED Lanes lanes_load_first(const void *from, int64_t count)
 #endif
 }
 
-SPECIALISED void lanes_store_first(void *to, Lanes lanes, int64_t count)
+SPECIALISED void vector_store_first(void *to, Vector lanes, int64_t count)
 {
     if (is_whole_vector(count) || (VECTOR_BYTES < 64 && count == WIDTH)) {
-        lanes_store(to, lanes);
+        vector_store(to, lanes);
         return;
     }
 #if VECTOR_BYTES == 64
     X86(mask_storeu)(to, (1U << count) - 1, lanes);
 #elif VECTOR_BYTES == 32
-    X86(maskstore)(to, (__m256i)lanes_before(count), lanes);
+    X86(maskstore)(to, (__m256i)vector_before(count), lanes);
 #else
     UNROLLED
     for (int i = 0; i < WIDTH - 1; i++)
@@ -159,14 +159,14 @@ SPECIALISED void lanes_store_first(void *to, Lanes lanes, int64_t count)
 #endif
 }
 
-/* As lanes_load_first, but the other elements are those of `rest`. */
-SPECIALISED Lanes lanes_load_over(const void *from, int64_t count, Lanes rest)
+/* As vector_load_first, but the other elements are those of `rest`. */
+SPECIALISED Vector vector_load_over(const void *from, int64_t count, Vector rest)
 {
-    if (is_whole_vector(count)) return lanes_load(from);
+    if (is_whole_vector(count)) return vector_load(from);
 #if VECTOR_BYTES == 64
     return X86(mask_loadu)(rest, (1U << count) - 1, from);
 #else
-    return lanes_select(lanes_before(count), lanes_load_first(from, count), rest);
+    return vector_select(vector_before(count), vector_load_first(from, count), rest);
 #endif
 }
 
@@ -191,7 +191,7 @@ enum { MAPPED_VECTORS = VECTOR_BYTES == 64 ? 4 : 2 };
     do {                                                                                   \
         int64_t next = 0;                                                                  \
         for (; next + MAPPED_VECTORS * WIDTH <= (count); next += MAPPED_VECTORS * WIDTH) { \
-            Lanes values[MAPPED_VECTORS];                                                  \
+            Vector values[MAPPED_VECTORS];                                                 \
             UNROLLED                                                                       \
             for (int v = 0; v < MAPPED_VECTORS; v++) {                                     \
                 const int64_t at = next + v * WIDTH, part = WIDTH;                         \
@@ -199,20 +199,20 @@ enum { MAPPED_VECTORS = VECTOR_BYTES == 64 ? 4 : 2 };
             }                                                                              \
             UNROLLED                                                                       \
             for (int v = 0; v < MAPPED_VECTORS; v++)                                       \
-                lanes_store((Real *)(out) + next + v * WIDTH, values[v]);                  \
+                vector_store((Real *)(out) + next + v * WIDTH, values[v]);                 \
         }                                                                                  \
         for (; next + WIDTH <= (count); next += WIDTH) {                                   \
             const int64_t at = next, part = WIDTH;                                         \
-            lanes_store((Real *)(out) + at, __VA_ARGS__);                                  \
+            vector_store((Real *)(out) + at, __VA_ARGS__);                                 \
         }                                                                                  \
         if (next < (count)) {                                                              \
             const int64_t at = next, part = (count)-at;                                    \
-            lanes_store_first((Real *)(out) + at, __VA_ARGS__, part);                      \
+            vector_store_first((Real *)(out) + at, __VA_ARGS__, part);                     \
         }                                                                                  \
     } while (0)
 
 /* a * b + c. It rounds once, except on a machine without the instruction, where that would be far too slow. */
-SPECIALISED Lanes lanes_fma(Lanes a, Lanes b, Lanes c)
+SPECIALISED Vector vector_fma(Vector a, Vector b, Vector c)
 {
 #ifdef X86
     return X86(fmadd)(a, b, c);
@@ -227,77 +227,77 @@ SPECIALISED Lanes lanes_fma(Lanes a, Lanes b, Lanes c)
 }
 
 /* a > b ? yes : no */
-SPECIALISED Lanes lanes_if_greater(Lanes a, Lanes b, Lanes yes, Lanes no)
+SPECIALISED Vector vector_if_greater(Vector a, Vector b, Vector yes, Vector no)
 {
 #if VECTOR_BYTES == 64
     return X86(mask_blend)(X86_COMPARE_MASK(a, b, _CMP_GT_OQ), no, yes);
 #else
-    return lanes_select(a > b, yes, no);
+    return vector_select(a > b, yes, no);
 #endif
 }
 
 /* These two give `b` on a tie, and if either is NaN. */
-SPECIALISED Lanes lanes_greater(Lanes a, Lanes b)
+SPECIALISED Vector vector_greater(Vector a, Vector b)
 {
 #ifdef X86
     return X86(max)(a, b);
 #else
-    return lanes_select(a > b, a, b);
+    return vector_select(a > b, a, b);
 #endif
 }
 
-SPECIALISED Lanes lanes_lesser(Lanes a, Lanes b)
+SPECIALISED Vector vector_lesser(Vector a, Vector b)
 {
 #ifdef X86
     return X86(min)(a, b);
 #else
-    return lanes_select(a < b, a, b);
+    return vector_select(a < b, a, b);
 #endif
 }
 
 /* Bit i is set if element i of either is NaN. */
-SPECIALISED unsigned lanes_unordered(Lanes a, Lanes b)
+SPECIALISED unsigned vector_unordered(Vector a, Vector b)
 {
 #if VECTOR_BYTES == 64
     return X86_COMPARE_MASK(a, b, _CMP_UNORD_Q);
 #elif VECTOR_BYTES == 32
     return X86(movemask)(X86(cmp)(a, b, _CMP_UNORD_Q));
 #else
-    return lanes_bitmap(~((a <= b) | (a > b)));
+    return vector_bitmap(~((a <= b) | (a > b)));
 #endif
 }
 
 #ifdef X86
-#define lanes_sqrt(a) X86(sqrt)(a)
-#define lanes_floor(a) X86_ROUND(a, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)
-#define lanes_ceil(a) X86_ROUND(a, _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC)
-#define lanes_trunc(a) X86_ROUND(a, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC)
-#define lanes_rint(a) X86_ROUND(a, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
+#define vector_sqrt(a) X86(sqrt)(a)
+#define vector_floor(a) X86_ROUND(a, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)
+#define vector_ceil(a) X86_ROUND(a, _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC)
+#define vector_trunc(a) X86_ROUND(a, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC)
+#define vector_rint(a) X86_ROUND(a, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
 #else
-LANES_BY_ELEMENT(lanes_sqrt, LIBM(sqrt)(a[i]))
-LANES_BY_ELEMENT(lanes_floor, LIBM(floor)(a[i]))
-LANES_BY_ELEMENT(lanes_ceil, LIBM(ceil)(a[i]))
-LANES_BY_ELEMENT(lanes_trunc, LIBM(trunc)(a[i]))
-LANES_BY_ELEMENT(lanes_rint, LIBM(rint)(a[i]))
+VECTOR_BY_ELEMENT(vector_sqrt, LIBM(sqrt)(a[i]))
+VECTOR_BY_ELEMENT(vector_floor, LIBM(floor)(a[i]))
+VECTOR_BY_ELEMENT(vector_ceil, LIBM(ceil)(a[i]))
+VECTOR_BY_ELEMENT(vector_trunc, LIBM(trunc)(a[i]))
+VECTOR_BY_ELEMENT(vector_rint, LIBM(rint)(a[i]))
 #endif
 
-SPECIALISED Lanes lanes_truth(Bits condition)
+SPECIALISED Vector vector_truth(Bits condition)
 {
-    return (Lanes)(condition & (Bits)lanes_of(1));
+    return (Vector)(condition & (Bits)vector_of(1));
 }
 
-SPECIALISED Lanes lanes_abs(Lanes a)
+SPECIALISED Vector vector_abs(Vector a)
 {
-    return (Lanes)((Bits)a & ~(Bits)lanes_of(-0.0F));
+    return (Vector)((Bits)a & ~(Bits)vector_of(-0.0F));
 }
 
-SPECIALISED Lanes lanes_copysign(Lanes magnitude, Lanes sign)
+SPECIALISED Vector vector_copysign(Vector magnitude, Vector sign)
 {
-    return lanes_select((Bits)lanes_of(-0.0F), sign, magnitude);
+    return vector_select((Bits)vector_of(-0.0F), sign, magnitude);
 }
 
 /* Element i changes places with element i ^ distance. */
-SPECIALISED Lanes lanes_exchange(Lanes a, int distance)
+SPECIALISED Vector vector_exchange(Vector a, int distance)
 {
     if (distance == 8) return SHUFFLE(a, a, INDEX_FLIPPED, 8);
     if (distance == 4) return SHUFFLE(a, a, INDEX_FLIPPED, 4);
@@ -306,11 +306,11 @@ SPECIALISED Lanes lanes_exchange(Lanes a, int distance)
 }
 
 /* Interleaving the two halves of a square transposes it, if done once for each bit of an index. */
-SPECIALISED void lanes_transpose(Lanes rows[WIDTH])
+SPECIALISED void vector_transpose(Vector rows[WIDTH])
 {
     UNROLLED
     for (int round = 0; round < __builtin_ctz(WIDTH); round++) {
-        Lanes zipped[WIDTH];
+        Vector zipped[WIDTH];
         UNROLLED
         for (int i = 0; i < WIDTH / 2; i++) {
             zipped[2 * i] = SHUFFLE(rows[i], rows[i + WIDTH / 2], INDEX_ZIPPED, 0);

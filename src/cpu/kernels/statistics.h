@@ -8,7 +8,7 @@ enum { SOFTMAX_ROWS = 8, SOFTMAX_SHORT_ROW = 256 };
 
 SPECIALISED void exponentiate(Real *out, const Real *in, int64_t count, Real top)
 {
-    MAP_VECTORS(out, count, lanes_exp(lanes_load_first(in + at, part) - top));
+    MAP_VECTORS(out, count, vector_exp(vector_load_first(in + at, part) - top));
 }
 
 /* Long rows come from far caches, so the next one is fetched meanwhile, and the place of its result. */
@@ -18,18 +18,18 @@ SPECIALISED void exponentiate_and_fetch(Real *out, const Real *in, int64_t count
     MAP_VECTORS(out, count, ({
                     __builtin_prefetch(next_in + at, 0, 2);
                     __builtin_prefetch(next_out + at, 1, 2);
-                    lanes_exp(lanes_load_first(in + at, part) - top);
+                    vector_exp(vector_load_first(in + at, part) - top);
                 }));
 }
 
 SPECIALISED void rescale(Real *row, int64_t count, Real factor)
 {
-    FOR_EACH_VECTOR(count, lanes_store_first(row + at, lanes_load_first(row + at, part) * factor, part));
+    FOR_EACH_VECTOR(count, vector_store_first(row + at, vector_load_first(row + at, part) * factor, part));
 }
 
 SPECIALISED void subtract_in_turn(Real *out, const Real *in, int64_t count, Real first, Real second)
 {
-    FOR_EACH_VECTOR(count, lanes_store_first(out + at, lanes_load_first(in + at, part) - first - second, part));
+    FOR_EACH_VECTOR(count, vector_store_first(out + at, vector_load_first(in + at, part) - first - second, part));
 }
 
 INTERLEAVED static void softmax_group(Grid out, Grid in, int rows, int ahead, int64_t count, bool take_log)
@@ -55,12 +55,13 @@ INTERLEAVED static void softmax_group(Grid out, Grid in, int rows, int ahead, in
 static void softmax_vectors(Grid out, Grid in, int64_t rows, int64_t count, bool take_log)
 {
     for (int64_t r = 0; r < rows; r++) {
-        Lanes row = lanes_load_first(grid_row(&in, r), count);
-        Lanes stripes = fold_next(FOLD_MAX_NUMBER, fold_identity(FOLD_MAX_NUMBER), grid_row(&in, r), count);
-        Lanes shifted = lanes_select(lanes_before(count), row - fold_stripes(FOLD_MAX_NUMBER, stripes), lanes_of(0));
-        Lanes powers = lanes_select(lanes_before(count), lanes_exp(shifted), lanes_of(0));
+        Vector row = vector_load_first(grid_row(&in, r), count);
+        Vector stripes = fold_next(FOLD_MAX_NUMBER, fold_identity(FOLD_MAX_NUMBER), grid_row(&in, r), count);
+        Vector shifted =
+            vector_select(vector_before(count), row - fold_stripes(FOLD_MAX_NUMBER, stripes), vector_of(0));
+        Vector powers = vector_select(vector_before(count), vector_exp(shifted), vector_of(0));
         Real sum = fold_stripes(FOLD_SUM, powers);
-        lanes_store_first(grid_row(&out, r), take_log ? shifted - LIBM(log)(sum) : powers * (1 / sum), count);
+        vector_store_first(grid_row(&out, r), take_log ? shifted - LIBM(log)(sum) : powers * (1 / sum), count);
     }
 }
 
@@ -82,10 +83,10 @@ SPECIALISED void apply_affine(Real *out, const Real *in, Real factor, const Real
                               int64_t count)
 {
     FOR_EACH_VECTOR(count, {
-        Lanes value = lanes_load_first(in + at, part) * factor;
-        if (weight) value *= lanes_load_first(weight + at, part);
-        if (bias) value += lanes_load_first(bias + at, part);
-        lanes_store_first(out + at, value, part);
+        Vector value = vector_load_first(in + at, part) * factor;
+        if (weight) value *= vector_load_first(weight + at, part);
+        if (bias) value += vector_load_first(bias + at, part);
+        vector_store_first(out + at, value, part);
     });
 }
 

@@ -35,27 +35,27 @@ static void multiply_windows(const Panel *panel, const int64_t *offsets)
 
 SPECIALISED void slide_tile(const Slide *slide, int64_t filter, int64_t at, int filters, int vectors)
 {
-    Lanes sums[TILE_ROWS][SLIDE_VECTORS];
+    Vector sums[TILE_ROWS][SLIDE_VECTORS];
     const Real *weights[TILE_ROWS];
     UNROLLED
     for (int f = 0; f < filters; f++) {
         weights[f] = (const Real *)(slide->weights + (filter + f) * slide->weight_step);
         UNROLLED
         for (int v = 0; v < vectors; v++)
-            sums[f][v] = lanes_of(0);
+            sums[f][v] = vector_of(0);
     }
     const char *in = slide->in + at * REAL_BYTES;
     for (int64_t k = 0; k < slide->depth; k++) {
-        Lanes across[SLIDE_VECTORS];
+        Vector across[SLIDE_VECTORS];
         UNROLLED
         for (int v = 0; v < vectors; v++)
-            across[v] = lanes_load(in + slide->offsets[k] + v * VECTOR_BYTES);
+            across[v] = vector_load(in + slide->offsets[k] + v * VECTOR_BYTES);
         UNROLLED
         for (int f = 0; f < filters; f++) {
-            Lanes weight = lanes_of(weights[f][k]);
+            Vector weight = vector_of(weights[f][k]);
             UNROLLED
             for (int v = 0; v < vectors; v++)
-                sums[f][v] = lanes_fma(across[v], weight, sums[f][v]);
+                sums[f][v] = vector_fma(across[v], weight, sums[f][v]);
         }
     }
     const Real *bias = slide->bias;
@@ -63,14 +63,14 @@ SPECIALISED void slide_tile(const Slide *slide, int64_t filter, int64_t at, int 
     int64_t left = slide->count - at, out_step = slide->out_step;
     UNROLLED
     for (int f = 0; f < filters; f++) {
-        Lanes shift = lanes_of(bias ? bias[filter + f] : -0.0F); /* Adding minus zero changes nothing. */
+        Vector shift = vector_of(bias ? bias[filter + f] : -0.0F); /* Adding minus zero changes nothing. */
         UNROLLED
         for (int v = 0; v < vectors; v++) {
             char *to = out + f * out_step + v * VECTOR_BYTES;
             if (left >= (v + 1) * WIDTH)
-                lanes_store(to, sums[f][v] + shift);
+                vector_store(to, sums[f][v] + shift);
             else if (left > v * WIDTH)
-                lanes_store_first(to, sums[f][v] + shift, left - v * WIDTH);
+                vector_store_first(to, sums[f][v] + shift, left - v * WIDTH);
         }
     }
 }

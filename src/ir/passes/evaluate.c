@@ -1,6 +1,6 @@
 #include "ir/passes/evaluate.h"
 
-#include "runtime/holdings.h"
+#include "runtime/module_slots.h"
 
 enum { MAX_CONSTANT_ARGS = 8 };
 
@@ -123,8 +123,8 @@ static bool evaluate_attribute(Rewrite *rewrite, Node *node)
     if (!var_is_constant(module) || !may_be(node->inputs[0], module->type)) return true;
     if (module->type->kind == TYPE_ENUM && !type_within(module->type, node->inputs[0]->type)) return true;
     node->inputs[0] = module;
-    Value value = holdings_at(attribute->holdings, attribute->slots[module->node->constant.member]);
-    const Type *constant_type = holdings_constant_type(value);
+    Value value = module_slots_at(attribute->module_slots, attribute->slots[module->node->constant.member]);
+    const Type *constant_type = module_slots_constant_type(value);
     if (value.kind == VALUE_TENSOR) result->type = type_simple(TYPE_TENSOR);
     if (!constant_type) return true;
     result->type = constant_type;

@@ -1,6 +1,6 @@
 #include "ir/passes/pass.h"
 
-#include "runtime/pointwise.h"
+#include "runtime/backend/pointwise.h"
 
 bool rewrite_replace(Rewrite *rewrite, const Var *old, Var *with)
 {

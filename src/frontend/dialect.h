@@ -1,0 +1,24 @@
+/* dialect.h: where code that a program wrote differs from source that people write.
+ * The prelude is source in any case. In a dialect strings are bytes, and nothing at module level is run or changed. */
+#pragma once
+
+#include "frontend/lowering/lowering.h"
+
+typedef bool (*LowerStatement)(Lowering *fn, const Ast *statement);
+
+typedef struct Dialect {
+    const char *(*global_path)(const char *name); /* Of a name that needs no import, or NULL. */
+    /* The class or function that is `outer`.`name`, or NULL. */
+    Symbol *(*member)(const Compiler *compiler, const Symbol *outer, const char *name);
+    const Type *(*class_type)(Compiler *compiler, Class *class);
+    bool (*statement)(Lowering *fn, const Ast *statement, LowerStatement ordinary);
+    /* These two leave NULL if the path has its ordinary meaning. */
+    bool (*call)(Lowering *fn, const char *path, const Ast *call, Var **result);
+    bool (*value)(Lowering *fn, const char *path, Var **result);
+} Dialect;
+
+/* NULL for source. */
+static inline const Dialect *dialect_of(const Compiler *compiler, const Scope *scope)
+{
+    return scope->module->is_prelude ? NULL : compiler->dialect;
+}

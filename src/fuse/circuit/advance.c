@@ -1,0 +1,202 @@
+#include "fuse/circuit/advance.h"
+
+#include "base/memory.h"
+#include "fuse/circuit/tracer.h"
+
+enum {
+    GATES_PER_OPERATOR = 48, /* Past this, the tensors are large enough for the operators' own kernels. */
+    TURNS_WORTH_TRACING = 2, /* For each example. */
+    STEPS_INPUT = 0,
+};
+
+typedef struct {
+    Tracer tracer;
+    Circuit circuit;
+    size_t carried_count; /* The first so many of the lifted values are the loop's own. */
+    int *positions;       /* Of those, among all that the loop carries. */
+    int lanes;            /* 1 if the examples are all alike. */
+    Cell *cells;          /* By lane, then by input. */
+} Advance;
+
+/* What is left of --max-steps for the example that has least. */
+static double step_allowance(const Context *ctx)
+{
+    int64_t most = 0;
+    for (int lane = 0; lane < ctx->active->count; lane++)
+        most = max_i64(most, ctx->examples[ctx->active->examples[lane]].steps);
+    const int64_t exact = INT64_C(1) << 52;
+    return (double)(ctx->options.max_steps > 0 ? min_i64(ctx->options.max_steps - most, exact) : exact);
+}
+
+static bool connect(Tracer *tracer, const Lifted *lifted, Term term, Wire *next)
+{
+    if (term.value.kind != lifted->kind) return false;
+    Wire wires[MAX_ELEMENTS] = {0};
+    if (lifted->kind != VALUE_TENSOR) {
+        wires[0] = tracer_number(tracer, term);
+    } else if (!tensors_match(lifted->model, term.value.tensor) ||
+               tracer_elements(tracer, term.value.tensor, wires) != lifted->count) {
+        return false;
+    }
+    DType dtype = lifted->model ? wire_dtype_for(lifted->model->dtype) : number_dtype(lifted->kind);
+    for (int i = 0; i < lifted->count; i++)
+        next[lifted->first + i] = wire_cast(&tracer->builder, wires[i], dtype);
+    return true;
+}
+
+/* Feeds a turn's results back to its inputs. Whatever else the loop carries must have stayed as it was. */
+static bool close_circuit(Advance *advance, const Value *carried, const Term *results, int count)
+{
+    Tracer *tracer = &advance->tracer;
+    CircuitBuilder *builder = &tracer->builder;
+    Wire *next = builder_allocate(builder, tracer->input_count, sizeof *next);
+    if (!next) return false;
+    for (size_t wire = 0; wire < builder->gate_count; wire++) {
+        if (builder->gates[wire].op == POINTWISE_LOAD) next[builder->gates[wire].integer] = (Wire)wire;
+    }
+    size_t done = 0;
+    for (int i = 0; i < count; i++) {
+        bool was_lifted = done < advance->carried_count && advance->positions[done] == i;
+        if (was_lifted && !connect(tracer, &tracer->lifted[done++], results[i], next)) return false;
+        if (!was_lifted && (results[i].wire != NO_WIRE || !value_identical(results[i].value, carried[i]))) return false;
+    }
+    next[STEPS_INPUT] = tracer->steps;
+    Wire allowance = wire_real(builder, DTYPE_FLOAT64, step_allowance(tracer->outer));
+    builder_require(builder, wire_binary(builder, POINTWISE_le, DTYPE_FLOAT64, tracer->steps, allowance));
+    advance->circuit = (Circuit){.gates = builder->gates,
+                                 .gate_count = (int)builder->gate_count,
+                                 .lists = builder->lists,
+                                 .input_count = tracer->input_count,
+                                 .next = next,
+                                 .completes = builder->when,
+                                 .cancelled = tracer->outer->options.cancelled};
+    return !builder->spent && advance->circuit.gate_count <= GATES_PER_OPERATOR * tracer->operators;
+}
+
+static bool build_circuit(Advance *advance, const Node *loop, const Value *carried)
+{
+    Tracer *tracer = &advance->tracer;
+    Term *terms = builder_allocate(&tracer->builder, loop->input_count, sizeof *terms);
+    advance->positions = builder_allocate(&tracer->builder, loop->input_count, sizeof *advance->positions);
+    tracer->steps = tracer_input(tracer, DTYPE_FLOAT64);
+    for (int i = 0; i < loop->input_count; i++) {
+        if (tracer->builder.spent || !tracer_lift(tracer, carried[i], true, &terms[i])) return false;
+        if (tracer->lifted_count > advance->carried_count) advance->positions[advance->carried_count++] = i;
+    }
+    return trace_turn(tracer, loop, terms) && close_circuit(advance, carried, terms, loop->input_count);
+}
+
+static Cell *cells_of(const Advance *advance, const Lifted *lifted, int lane)
+{
+    return advance->cells + (size_t)lane * advance->circuit.input_count + lifted->first;
+}
+
+static void load_cells(const Advance *advance, const Lifted *lifted, int lane, int example)
+{
+    Cell *cells = cells_of(advance, lifted, lane);
+    Value own = value_for(lifted->value, example);
+    if (!lifted->model) {
+        cells->int64 = own.i;
+        return;
+    }
+    size_t width = dtype_size(own.tensor->dtype);
+    const char *elements = tensor_data(own.tensor, example);
+    for (int i = 0; i < lifted->count; i++) {
+        if (own.tensor->dtype == DTYPE_BOOL) {
+            cells[i].int64 = elements[i] != 0;
+        } else {
+            cell_copy(&cells[i], elements + i * width, width);
+        }
+    }
+}
+
+static bool store_tensor(const Advance *advance, Context *ctx, const Lifted *lifted, Value *result, Error *err)
+{
+    const Tensor *model = lifted->model;
+    size_t width = dtype_size(model->dtype);
+    Cohort *cohort = advance->tracer.is_varied ? ctx->active : NULL;
+    TensorParts parts = {.dtype = model->dtype, .rank = model->rank, .shape = model->shape};
+    parts.storage = storage_new(ctx, DEVICE_CPU, cohort, lifted->count * width, NULL, err);
+    if (!parts.storage) return false;
+    char *element = parts.storage->data;
+    for (int lane = 0; lane < advance->lanes; lane++) {
+        const Cell *cells = cells_of(advance, lifted, lane);
+        for (int i = 0; i < lifted->count; i++, element += width) {
+            if (model->dtype == DTYPE_BOOL) {
+                *element = (char)cells[i].int64;
+            } else {
+                cell_copy(element, &cells[i], width);
+            }
+        }
+    }
+    *result = value_tensor(tensor_from_parts(ctx, &parts, err));
+    storage_release(parts.storage);
+    return result->tensor != NULL;
+}
+
+static bool store_number(const Advance *advance, Context *ctx, const Lifted *lifted, Value *result, Error *err)
+{
+    Lanes *lanes = lanes_new(ctx->active, err);
+    if (!lanes) return false;
+    for (int lane = 0; lane < ctx->active->count; lane++)
+        lanes->values[lane] = (Value){lifted->kind, .i = cells_of(advance, lifted, lane % advance->lanes)->int64};
+    *result = lanes_finish(lanes);
+    return true;
+}
+
+/* Returns the mean. */
+static double count_steps(const Advance *advance, Context *ctx)
+{
+    double total = 0;
+    for (int lane = 0; lane < ctx->active->count; lane++) {
+        double steps = advance->cells[(size_t)(lane % advance->lanes) * advance->circuit.input_count].float64;
+        if (ctx->options.max_steps > 0) ctx->examples[ctx->active->examples[lane]].steps += (int64_t)steps;
+        total += steps;
+    }
+    return total / ctx->active->count;
+}
+
+static bool takes_tensors(const Tracer *tracer)
+{
+    for (size_t i = 0; i < tracer->lifted_count; i++) {
+        if (tracer->lifted[i].model) return true;
+    }
+    return false;
+}
+
+static bool run_circuit(Advance *advance, Context *ctx, Value *carried, bool *gained, Error *err)
+{
+    const Tracer *tracer = &advance->tracer;
+    advance->lanes = tracer->is_varied ? ctx->active->count : 1;
+    advance->cells = mem_zeroed(advance->lanes, tracer->input_count * sizeof(Cell), err);
+    if (!advance->cells) return false;
+    for (int lane = 0; lane < advance->lanes; lane++) {
+        for (size_t i = 0; i < tracer->lifted_count; i++)
+            load_cells(advance, &tracer->lifted[i], lane, ctx->active->examples[lane]);
+    }
+    /* Arithmetic on plain numbers is no kernel call in the machine, so it is none here. */
+    if (takes_tensors(tracer)) ctx->counters.kernel_calls++;
+    if (!ctx->backend->iterate(ctx->backend, &advance->circuit, advance->cells, advance->lanes, err)) return false;
+    *gained = count_steps(advance, ctx) >= TURNS_WORTH_TRACING;
+    for (size_t i = 0; i < advance->carried_count; i++) {
+        const Lifted *lifted = &tracer->lifted[i];
+        Value value;
+        if (!(lifted->model ? store_tensor : store_number)(advance, ctx, lifted, &value, err)) return false;
+        value_release(carried[advance->positions[i]]);
+        carried[advance->positions[i]] = value;
+    }
+    return true;
+}
+
+bool loop_advance(Context *ctx, const Function *function, const Node *loop, const Value *slots, Value *carried,
+                  bool *gained, Error *err)
+{
+    *gained = false;
+    if (!ctx->backend->iterate || ctx->options.force_fallback || ctx->has_nested || ctx->has_resized) return true;
+    Advance advance = {0};
+    bool built = tracer_init(&advance.tracer, ctx, function, slots) && build_circuit(&advance, loop, carried);
+    bool ok = !built || run_circuit(&advance, ctx, carried, gained, err);
+    mem_free(advance.cells);
+    tracer_free(&advance.tracer);
+    return ok;
+}

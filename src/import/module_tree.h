@@ -1,0 +1,21 @@
+/* module_tree.h: a model's modules with their values, and its methods as functions. An importer fills it.
+ * It belongs to one thread, and errors may point into it. Every method works on the same slots. */
+#pragma once
+
+#include "ir/ir.h"
+#include "runtime/module_slots.h"
+
+typedef struct ModuleTree ModuleTree;
+
+ModuleSlots *module_tree_slots(ModuleTree *tree);
+/* A method, as a function without `self`: "forward", or "encoder.layers.0.forward" of a submodule.
+ * NULL means `forward` between the top module's hooks, as in `module(x)`; else the only method. */
+Function *module_tree_entry(ModuleTree *tree, const char *name, Error *err);
+/* The names of the top module's methods, in order; NULL after the last. */
+const char *module_tree_method_name(const ModuleTree *tree, int index);
+
+bool module_tree_is_training(const ModuleTree *tree); /* Whether any of its modules is. */
+void module_tree_eval(ModuleTree *tree);              /* As module.eval(). Call it before any entry is compiled. */
+
+/* For `tsi check`: the entry's signature, or with NULL every method's, and the sizes of the tensors. */
+bool module_tree_describe(ModuleTree *tree, const char *entry, Text *out, Error *err);

@@ -1,0 +1,33 @@
+/* tree_builder.h: the inside of a tree of modules, for importers. */
+#pragma once
+
+#include "frontend/lowering/modules.h"
+#include "import/module_tree.h"
+
+struct ModuleTree {
+    Arena arena;
+    Compiler *compiler;
+    ModuleSlots module_slots;
+    Class **classes;
+    size_t class_count, class_capacity;
+    Class *root_class;
+    Value root;
+    Member *constants; /* Values that belong to no module. */
+    size_t constant_count;
+};
+
+bool module_tree_init(ModuleTree *tree, Error *err); /* It starts zeroed, and must be freed even after a failure. */
+void module_tree_free(ModuleTree *tree);
+/* A new module of the class, with a value for each of its members. */
+bool module_tree_add(ModuleTree *tree, Class *class, const Value *values, Value *module, Error *err);
+/* Gives a slot to a value that belongs to no module. */
+bool module_tree_hold(ModuleTree *tree, const char *name, Value value, const Type *type, Member *single, Error *err);
+
+/* A function that can read the slots, and its end. */
+bool module_tree_begin(ModuleTree *tree, const char *name, const Parameter *params, int count, Lowering *fn,
+                       Error *err);
+Function *module_tree_finish(Lowering *fn, Var *result);
+
+/* hooks.c: `module(*args)`, where inputs[0] is the module. */
+Var *emit_hooked_call(Lowering *fn, Vars *inputs);
+bool is_hook(const Class *class, const char *method);

@@ -1,0 +1,104 @@
+/* What the compiler emits for the code of a saved model. */
+#include "batch/rules/copy.h"
+#include "ops/builtins/builtin.h"
+#include "runtime/module_slots.h"
+
+static bool get_attribute(Call *call, Value *result, Error *err UNUSED)
+{
+    const Attribute *attribute = call->data;
+    return give(result, value_retain(call->ctx->slots.list->items[attribute->slots[call->args[0].member]]));
+}
+
+static bool get_run_device(Call *call, Value *result, Error *err UNUSED)
+{
+    return give(result, (Value){.kind = VALUE_DEVICE, .i = call->ctx->backend->device});
+}
+
+static bool placeholder_container(Context *ctx, ValueKind kind, const Type *type, Value *result, Error *err)
+{
+    int count = kind == VALUE_LIST || kind == VALUE_DICT ? 0 : type->count;
+    Value container, item;
+    if (!list_new(ctx, kind, count, &container, err)) return false;
+    if (type->name) container.list->type = type;
+    bool filled = true;
+    for (int i = 0; filled && i < count; i++)
+        filled = placeholder_new(ctx, type->items[i], &item, err) && push_owned(container.list, item, err);
+    return give_if(filled, result, container);
+}
+
+static bool placeholder_tensor(Context *ctx, Value *result, Error *err)
+{
+    Storage *storage = storage_new_host(0, err);
+    Layout empty = {.rank = 1, .stride = {1}};
+    Tensor *tensor = storage ? tensor_new(ctx, storage, DTYPE_FLOAT32, &empty, err) : NULL;
+    storage_release(storage);
+    return tensor && give(result, value_tensor(tensor));
+}
+
+static const Type *plainest_member(const Type *either)
+{
+    const Type *plainest = either->items[0];
+    for (int i = 1; i < either->count; i++) {
+        if (either->items[i]->kind < plainest->kind) plainest = either->items[i];
+    }
+    return plainest;
+}
+
+bool placeholder_new(Context *ctx, const Type *type, Value *result, Error *err)
+{
+    switch (type->kind) {
+    case TYPE_BOOL:
+        return give(result, value_bool(false));
+    case TYPE_INT:
+    case TYPE_DTYPE:
+    case TYPE_SCALAR:
+        return give(result, value_int(0));
+    case TYPE_FLOAT:
+        return give(result, value_float(0));
+    case TYPE_STR:
+        return string_new("", 0, result, err);
+    case TYPE_TENSOR:
+        return placeholder_tensor(ctx, result, err);
+    case TYPE_DEVICE:
+        return give(result, (Value){.kind = VALUE_DEVICE, .i = DEVICE_CPU});
+    case TYPE_LIST:
+        return placeholder_container(ctx, VALUE_LIST, type, result, err);
+    case TYPE_DICT:
+        return placeholder_container(ctx, VALUE_DICT, type, result, err);
+    case TYPE_TUPLE:
+        return placeholder_container(ctx, VALUE_TUPLE, type, result, err);
+    case TYPE_CLASS:
+        return placeholder_container(ctx, VALUE_OBJECT, type, result, err);
+    case TYPE_UNION:
+        return placeholder_new(ctx, plainest_member(type), result, err);
+    case TYPE_ENUM:
+        if (type->count == 0) return error_set(err, "the archive holds no module of the class %s", type->name);
+        return give(result, (Value){.kind = VALUE_ENUM, .type = type});
+    default:
+        return give(result, value_none());
+    }
+}
+
+static bool make_placeholder(Call *call, Value *result, Error *err)
+{
+    return placeholder_new(call->ctx, call->type, result, err);
+}
+
+/* The tensor that lanes keep of themselves must never be written, so this is a copy. */
+static bool number_tensor(Call *call, Value *result, Error *err)
+{
+    ValueKind kind = value_for(call->args[0], call_first(call)).kind;
+    DType dtype = kind == VALUE_FLOAT ? DTYPE_FLOAT64 : kind == VALUE_BOOL ? DTYPE_BOOL : DTYPE_INT64;
+    Tensor *kept = tensor_of_number(call, call->args[0], dtype, err);
+    Tensor *own = kept ? tensor_clone(call, kept, dtype, ORDER_KEEP, err) : NULL;
+    tensor_release(kept);
+    return return_tensor(own, result);
+}
+
+static const Op ops[] = {
+    {"prim.number_tensor(number: Scalar) -> Tensor", .primitive = number_tensor, .flags = OP_TOTAL, .ragged = ARG(0)},
+    {"prim.attribute(module: Any) -> Any", .builtin = get_attribute, .flags = OP_MOVES | OP_TOTAL},
+    {"prim.placeholder() -> Any", .builtin = make_placeholder, .flags = OP_TOTAL},
+    {"prim.run_device() -> device", .builtin = get_run_device, .flags = OP_TOTAL},
+};
+OP_FAMILY(saved, ops);

@@ -1,0 +1,119 @@
+/* Operators that copy, convert or overwrite elements. */
+#include "batch/rules/copy.h"
+#include "batch/rules/device.h"
+#include "batch/rules/view.h"
+
+static bool copy_into(Call *call, Value *result, Error *err)
+{
+    Tensor *target = call->args[0].tensor, *source = call_optional_tensor(call, 1);
+    bool ok = source ? tensor_assign(call, target, source, false, err) : tensor_fill(call, target, call->args[1], err);
+    return ok && return_tensor(tensor_retain(target), result);
+}
+
+static bool clone_tensor(Call *call, Value *result, Error *err)
+{
+    Tensor *tensor = call->args[0].tensor;
+    return return_tensor(tensor_clone(call, tensor, tensor->dtype, ORDER_KEEP, err), result);
+}
+
+/* A few examples that hold on to a tensor would keep alive the whole block that it lies in, so they get a copy.
+ * The compiler uses this only where a copy cannot be told from the original. */
+static bool compact(Call *call, Value *result, Error *err)
+{
+    const Cohort *active = call->ctx->active;
+    Tensor *tensor = call->args[0].tensor;
+    bool wasteful = false, expanded = false;
+    for (int lane = 0; tensor_varies(tensor) && lane < active->count; lane++) {
+        int example = active->examples[lane];
+        const Storage *storage = tensor_storage(tensor, example);
+        Layout layout;
+        tensor_layout(tensor, example, &layout);
+        wasteful |= storage->cohort && storage->cohort->count >= 2 * active->count;
+        expanded |= layout_numel(&layout) > layout_span(&layout);
+    }
+    return wasteful && !expanded ? clone_tensor(call, result, err) : return_tensor(tensor_retain(tensor), result);
+}
+
+static bool convert(Call *call, Value *result, Error *err)
+{
+    Tensor *tensor = call->args[0].tensor;
+    DType dtype;
+    Device device = tensor->device;
+    if (!call_dtype(call, 1, &dtype, err) || !call_device(call, 2, &device, err)) return false;
+    bool must_clone = call->args[3].i && device == tensor->device;
+    Tensor *cast =
+        must_clone ? tensor_clone(call, tensor, dtype, ORDER_KEEP, err) : tensor_cast(call, tensor, dtype, err);
+    Tensor *moved = cast ? tensor_on_device(call, cast, device, err) : NULL;
+    tensor_release(cast);
+    return return_tensor(moved, result);
+}
+
+static bool same_shape_rule(const Job *job, Plan *plan, Error *err)
+{
+    (void)job;
+    if (layout_same_sizes(&plan->in[0], &plan->in[1])) return true;
+    return error_set(err, "a result of shape %s cannot be written into a tensor of shape %s",
+                     layout_describe(&plan->in[1]).text, layout_describe(&plan->in[0]).text);
+}
+
+/* The last step of an in-place operator, or of one with `out=`. */
+static bool write_result(Call *call, Tensor *target, Tensor *computed, Error *err)
+{
+    Tensor *inputs[] = {target, computed};
+    if (dtype_category(computed->dtype) > dtype_category(target->dtype)) {
+        return error_set(err, "a %s result cannot be written into a %s tensor", dtype_name(computed->dtype),
+                         dtype_name(target->dtype));
+    }
+    Job check = {call, same_shape_rule, .input_count = 2, .inputs = inputs};
+    return job_run(&check, NULL, err) && tensor_assign(call, target, computed, false, err);
+}
+
+static bool assign_result(Call *call, Value *result, Error *err)
+{
+    Tensor *target = call->args[0].tensor;
+    return write_result(call, target, call->args[1].tensor, err) && return_tensor(tensor_retain(target), result);
+}
+
+static bool shapes_match(const Call *call, int example)
+{
+    Layout out, computed;
+    tensor_layout(value_for(call->args[0], example).tensor, example, &out);
+    tensor_layout(call->args[1].tensor, example, &computed);
+    return layout_same_sizes(&out, &computed);
+}
+
+/* An `out` of another shape is resized, which here means that it becomes a copy of the result. */
+static bool assign_out(Call *call, Value *result, Error *err)
+{
+    const Cohort *active = call->ctx->active;
+    bool match = shapes_match(call, active->examples[0]);
+    for (int lane = 1; lane < active->count; lane++) {
+        if (shapes_match(call, active->examples[lane]) == match) continue;
+        if (!call_groups(call, err)) return false;
+        call->groups[lane] = 1;
+    }
+    Value out;
+    if (call->groups || !call_regroup(call, call->args[0], false, &out, err)) return false;
+    Tensor *computed = call->args[1].tensor;
+    Tensor *resized = match ? NULL : tensor_clone(call, computed, out.tensor->dtype, ORDER_KEEP, err);
+    bool ok = match ? write_result(call, out.tensor, computed, err)
+                    : resized && tensor_replace(call->ctx, call->args[0], value_tensor(resized), err);
+    value_release(out);
+    tensor_release(resized);
+    if (ok) *result = value_retain(call->args[0]);
+    return ok;
+}
+
+static const Op ops[] = {
+    {"Tensor.copy_(self: Tensor, src: Operand, non_blocking: bool = False) -> Tensor", .primitive = copy_into,
+     .flags = OP_WRITES | OP_ALIASES, .ragged = ARG(1)},
+    {"torch.clone(self: Tensor) -> Tensor", .primitive = clone_tensor, .flags = OP_TOTAL},
+    {"prim.compact(self: Tensor) -> Tensor", .primitive = compact, .flags = OP_ALIASES | OP_TOTAL},
+    {"prim.to(self: Tensor, dtype: dtype, device: Optional[device], copy: bool) -> Tensor", .primitive = convert,
+     .flags = OP_ALIASES},
+    {"prim.assign_result(self: Tensor, result: Tensor) -> Tensor", .primitive = assign_result,
+     .flags = OP_WRITES | OP_ALIASES},
+    {"prim.assign_out(out: Tensor, result: Tensor) -> Tensor", .primitive = assign_out,
+     .flags = OP_WRITES | OP_ALIASES | OP_STRUCTURAL, .ragged = ARG(0)},
+};
+OP_FAMILY(copies, ops);

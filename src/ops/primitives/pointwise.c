@@ -1,0 +1,402 @@
+/* Element-wise operators, alone or fused: PyTorch's promotion, broadcasting and strides, then one launch. */
+#include "base/memory.h"
+#include "batch/rules/copy.h"
+#include "ops/complex/complex.h"
+#include "runtime/fused.h"
+
+static const struct {
+    const char *name;
+    int arity;
+    PointwiseRule rule;
+} formulas[] = {
+#define POINTWISE(name, arity, rule, real, integer) {#name, arity, RULE_##rule},
+#include "runtime/backend/pointwise.def"
+};
+
+const char *pointwise_name(PointwiseOp op)
+{
+    return formulas[op].name;
+}
+
+int pointwise_arity(PointwiseOp op)
+{
+    return formulas[op].arity;
+}
+
+PointwiseRule pointwise_rule_of(PointwiseOp op)
+{
+    return formulas[op].rule;
+}
+
+/* Within a category of dtypes, a lesser standing does not widen a greater one. */
+typedef enum { STANDING_NUMBER, STANDING_ZERO_DIM, STANDING_TENSOR, STANDINGS } Standing;
+
+/* An argument, or the result of a step. */
+typedef struct {
+    DType dtype;
+    Standing standing;
+    int step;  /* Of the program; -1 until it is loaded. */
+    int input; /* Of the job, for an argument that is one; else -1. */
+} Term;
+
+typedef struct {
+    Call *call;
+    const FusedStep *steps;
+    int step_count;
+    Term terms[FUSED_MAX_ARGS + FUSED_MAX_STEPS];
+    Tensor *inputs[JOB_MAX_INPUTS];
+    int input_count;
+    uint32_t spent;            /* Of the inputs. */
+    const FusedStep *division; /* The first step that can fault. */
+    PointwiseProgram program;
+} Builder;
+
+static Term term_of(Value value, int example)
+{
+    value = value_for(value, example);
+    Term term = {.standing = STANDING_NUMBER, .step = -1, .input = -1};
+    term.dtype = value.kind == VALUE_FLOAT ? DTYPE_FLOAT32 : value.kind == VALUE_BOOL ? DTYPE_BOOL : DTYPE_INT64;
+    if (value.kind == VALUE_TENSOR) {
+        term.dtype = value.tensor->dtype;
+        term.standing = value.tensor->rank > 0 ? STANDING_TENSOR : STANDING_ZERO_DIM;
+    }
+    return term;
+}
+
+static DType promoted_dtype(const Term *a, const Term *b)
+{
+    if (a->standing == b->standing) return dtype_promote(a->dtype, b->dtype);
+    const Term *greater = a->standing > b->standing ? a : b, *lesser = greater == a ? b : a;
+    return dtype_category(lesser->dtype) > dtype_category(greater->dtype) ? lesser->dtype : greater->dtype;
+}
+
+static int emit(Builder *builder, PointwiseStep step)
+{
+    builder->program.steps[builder->program.count] = step;
+    return builder->program.count++;
+}
+
+static int emit_cast(Builder *builder, int step, DType dtype)
+{
+    if (builder->program.steps[step].dtype == dtype) return step;
+    return emit(builder, (PointwiseStep){.op = POINTWISE_CAST, .dtype = dtype, .inputs = {step}});
+}
+
+static bool is_half(DType dtype)
+{
+    return dtype == DTYPE_FLOAT16 || dtype == DTYPE_BFLOAT16;
+}
+
+/* The program step that holds a term in `dtype`. */
+static int emit_term(Builder *builder, int index, DType dtype)
+{
+    Term *term = &builder->terms[index];
+    if (term->step < 0 && term->input < 0) return emit(builder, pointwise_constant(builder->call->args[index], dtype));
+    if (term->step < 0) {
+        DType stored = builder->inputs[term->input]->dtype;
+        term->step = emit(builder, (PointwiseStep){.op = POINTWISE_LOAD, .dtype = stored, .inputs = {term->input + 1}});
+    }
+    return emit_cast(builder, term->step, dtype);
+}
+
+/* Works out each step's layout, as if it ran alone. Only errors and unusual strides need this. */
+static bool follow_steps(const Builder *builder, const Plan *plan, Layout *last, Error *err)
+{
+    Layout results[FUSED_MAX_STEPS], operands[3];
+    for (int index = 0; index < builder->step_count; index++) {
+        const FusedStep *step = &builder->steps[index];
+        int arity = formulas[step->op].arity;
+        Layout *result = index + 1 < builder->step_count ? &results[index] : last;
+        result->rank = 0;
+        for (int i = 0; i < arity; i++) {
+            int source = step->inputs[i], input = builder->terms[source].input;
+            operands[i].rank = 0;
+            operands[i].offset = 0;
+            if (input >= 0) layout_copy(&operands[i], &plan->in[input]);
+            if (source >= FUSED_MAX_ARGS) layout_copy(&operands[i], &results[source - FUSED_MAX_ARGS]);
+            if (!layout_broadcast(result, &operands[i], err)) {
+                err->span = step->span;
+                return false;
+            }
+        }
+        for (int i = 0; i < arity; i++)
+            layout_expand(&operands[i], result, err);
+        layout_order_like(result, (const Layout *[]){&operands[0], &operands[1], &operands[2]}, arity);
+    }
+    return true;
+}
+
+static bool shapes_rule(const Job *job, Plan *plan, Error *err)
+{
+    return follow_steps(job->data, plan, &plan->results[0], err);
+}
+
+/* Before `step` is refused: an example whose shapes clash in an earlier step must get that error instead. */
+static bool earlier_shapes_fit(Builder *builder, const FusedStep *step, Error *err)
+{
+    int step_count = builder->step_count;
+    builder->step_count = (int)(step - builder->steps);
+    Job check = {
+        builder->call, shapes_rule, NULL, builder, .input_count = builder->input_count, .inputs = builder->inputs};
+    bool fit = job_run(&check, NULL, err);
+    builder->step_count = step_count;
+    return fit;
+}
+
+/* Fails the examples for which this operand of the step is a negative number. */
+static bool refuse_negative(Builder *builder, const FusedStep *step, int operand, const char *message, Error *err)
+{
+    if (builder->terms[step->inputs[operand]].standing != STANDING_NUMBER) return true;
+    Call *call = builder->call;
+    const Cohort *active = call->ctx->active;
+    for (int lane = 0; lane < active->count; lane++) {
+        if (call_int(call, step->inputs[operand], active->examples[lane]) >= 0) continue;
+        if (!call->groups && !earlier_shapes_fit(builder, step, err)) return false;
+        error_at(err, step->span, "%s", message);
+        if (!call_fail(call, active->examples[lane], err)) return false;
+    }
+    return !call->groups;
+}
+
+static bool check_numbers(Builder *builder, const FusedStep *step, PointwiseOp formula, DType dtype, Error *err)
+{
+    static const char power[] = "an integer tensor cannot be raised to a negative integer power";
+    static const char order[] = "a uint64 tensor cannot be compared with a negative number";
+    if (step->op == POINTWISE_pow && !dtype_is_float(dtype)) return refuse_negative(builder, step, 1, power, err);
+    return formula == step->op ||
+           (refuse_negative(builder, step, 0, order, err) && refuse_negative(builder, step, 1, order, err));
+}
+
+/* Formulas take a uint64's bits for an int64's. Gives the one that is right for them, or POINTWISE_FORMULAS. */
+static PointwiseOp formula_for_uint64(PointwiseOp op)
+{
+    switch (op) {
+    case POINTWISE_lt:
+        return POINTWISE__unsigned_lt;
+    case POINTWISE_le:
+        return POINTWISE__unsigned_le;
+    case POINTWISE_gt:
+        return POINTWISE__unsigned_gt;
+    case POINTWISE_ge:
+        return POINTWISE__unsigned_ge;
+    case POINTWISE_add:
+    case POINTWISE_sub:
+    case POINTWISE_mul:
+    case POINTWISE_square:
+    case POINTWISE_eq:
+    case POINTWISE_ne:
+    case POINTWISE_bitwise_and:
+    case POINTWISE_bitwise_or:
+    case POINTWISE_bitwise_xor:
+    case POINTWISE__where:
+        return op;
+    default:
+        return POINTWISE_FORMULAS;
+    }
+}
+
+static bool check_promotion(const Term *a, const Term *b, Error *err)
+{
+    return a->standing != b->standing || dtype_check_promotion(a->dtype, b->dtype, err);
+}
+
+static bool check_dtypes(const Builder *builder, const FusedStep *step, DType dtype, Error *err)
+{
+    const char *name = formulas[step->op].name;
+    PointwiseRule rule = formulas[step->op].rule;
+    const Term *first = &builder->terms[step->inputs[0]];
+    const Term *last = &builder->terms[step->inputs[formulas[step->op].arity - 1]];
+    if (step->op == POINTWISE_sub && (first->dtype == DTYPE_BOOL || last->dtype == DTYPE_BOOL))
+        return error_at(err, step->span, "bools cannot be subtracted; use ~ to invert a mask, or ^ to compare two");
+    bool refuses_bool = rule == RULE_NUMERIC || rule == RULE_DIVISION;
+    if ((refuses_bool && dtype == DTYPE_BOOL) || (rule == RULE_INTEGRAL && dtype_is_float(dtype)))
+        return error_at(err, step->span, "%s is not defined for %s tensors", name, dtype_name(dtype));
+    if (rule == RULE_SELECT && first->dtype != DTYPE_BOOL && first->dtype != DTYPE_UINT8)
+        return error_at(err, step->span, "a condition or mask must be bool, but is %s", dtype_name(first->dtype));
+    const Term *promoted = &builder->terms[step->inputs[rule == RULE_SELECT]];
+    if (!dtype_is_wide_unsigned(promoted->dtype) && !dtype_is_wide_unsigned(last->dtype)) return true;
+    bool has_formula = formula_for_uint64(step->op) != POINTWISE_FORMULAS;
+    if (check_promotion(promoted, last, err) && (has_formula || dtype_check_ordered(dtype, name, err))) return true;
+    err->span = step->span;
+    return false;
+}
+
+static bool emit_step(Builder *builder, int index, Error *err)
+{
+    const FusedStep *step = &builder->steps[index];
+    int arity = formulas[step->op].arity;
+    PointwiseRule rule = formulas[step->op].rule;
+    const Term *terms = builder->terms;
+    DType dtype = promoted_dtype(&terms[step->inputs[rule == RULE_SELECT]], &terms[step->inputs[arity - 1]]);
+    if (rule == RULE_TO_FLOAT && !dtype_is_float(dtype)) dtype = DTYPE_FLOAT32;
+    if (step->op == POINTWISE_square && dtype == DTYPE_BOOL) dtype = DTYPE_INT64;
+    if (!check_dtypes(builder, step, dtype, err)) {
+        Error earlier;
+        if (!earlier_shapes_fit(builder, step, &earlier)) *err = earlier;
+        return false;
+    }
+    PointwiseStep formula = {.op = dtype == DTYPE_UINT64 ? formula_for_uint64(step->op) : step->op, .dtype = dtype};
+    if (!check_numbers(builder, step, formula.op, dtype, err)) return false;
+    if (rule == RULE_DIVISION && !dtype_is_float(dtype) && !builder->division) builder->division = step;
+
+    Term result = {.dtype = rule == RULE_COMPARE ? DTYPE_BOOL : dtype, .standing = STANDING_ZERO_DIM, .input = -1};
+    /* A number must not wrap, as 65536 would in `x % 65536`. PyTorch lets it only in a test for equality. */
+    bool is_equality = step->op == POINTWISE_eq || step->op == POINTWISE_ne;
+    if ((dtype == DTYPE_UINT16 || dtype == DTYPE_UINT32) && !is_equality) formula.dtype = DTYPE_INT64;
+    for (int i = 0; i < arity; i++) {
+        Standing standing = terms[step->inputs[i]].standing;
+        if (standing == STANDING_TENSOR) result.standing = standing;
+        /* Arithmetic on halves keeps a number's precision. */
+        if (standing == STANDING_NUMBER && is_half(dtype) && rule != RULE_COMPARE) formula.dtype = DTYPE_FLOAT32;
+    }
+    for (int i = 0; i < arity; i++)
+        formula.inputs[i] = emit_term(builder, step->inputs[i], formula.dtype);
+    result.step = emit(builder, formula);
+    /* A comparison gives exactly 0 or 1, which a later step can convert without a detour through bool. */
+    bool stays_wide = rule == RULE_COMPARE && index + 1 < builder->step_count;
+    if (!stays_wide) result.step = emit_cast(builder, result.step, result.dtype);
+    builder->terms[FUSED_MAX_ARGS + index] = result;
+    return true;
+}
+
+static bool build_program(Builder *builder, uint32_t spent, Error *err)
+{
+    Call *call = builder->call;
+    if (call->count < 1) __builtin_unreachable(); /* Every step has an operand. */
+    for (int i = 0; i < call->count; i++) {
+        Value arg = call->args[i];
+        Term *term = &builder->terms[i];
+        *term = term_of(arg, call_first(call));
+        if (arg.kind != VALUE_TENSOR && arg.kind != VALUE_LANES) continue;
+        DType exact = dtype_is_float(term->dtype) ? DTYPE_FLOAT64 : DTYPE_INT64;
+        Tensor *input = arg.kind == VALUE_TENSOR ? tensor_retain(arg.tensor) : tensor_of_number(call, arg, exact, err);
+        if (!input) return false;
+        if (spent & ARG(i)) builder->spent |= 1u << builder->input_count;
+        term->input = builder->input_count;
+        builder->inputs[builder->input_count++] = input;
+    }
+    for (int i = 0; i < builder->step_count; i++) {
+        if (!emit_step(builder, i, err)) return false;
+    }
+    return true;
+}
+
+static bool is_row_major(const Layout *layout)
+{
+    int64_t inner = 0;
+    for (int d = layout->rank - 1; d >= 0; d--) {
+        if (layout->size[d] == 1 || layout->stride[d] == 0) continue;
+        if (layout->stride[d] <= inner) return false;
+        inner = layout->stride[d];
+    }
+    return true;
+}
+
+static bool pointwise_rule(const Job *job, Plan *plan, Error *err)
+{
+    Layout *result = &plan->results[0];
+    result->rank = 0;
+    bool usual = true;
+    for (int i = 0; usual && i < job->input_count; i++)
+        usual = is_row_major(&plan->in[i]) && layout_broadcast(result, &plan->in[i], err);
+    if (usual) {
+        layout_make_contiguous(result);
+    } else if (!follow_steps(job->data, plan, result, err)) {
+        return false;
+    }
+    for (int i = 0; i < job->input_count; i++) {
+        if (!layout_expand(&plan->in[i], result, err)) return false;
+    }
+    return true;
+}
+
+static bool pointwise_kernel(const Job *job, Backend *backend, const Launch *launch, Error *err)
+{
+    return backend->pointwise(backend, launch, &((const Builder *)job->data)->program, err);
+}
+
+/* Only a whole operator may overwrite what is `spent`. A part of one may be followed by another, or be run again. */
+static bool run_steps(Call *call, uint32_t spent, const FusedStep *steps, int count, Value *result, Error *err)
+{
+    for (int i = 0; i < call->count; i++) {
+        const Tensor *tensor = call_optional_tensor(call, i);
+        if (tensor && tensor->dtype == DTYPE_COMPLEX64) return complex_run_steps(call, steps, count, result, err);
+    }
+    Builder builder; /* Large, and filled as it is used. */
+    builder.call = call;
+    builder.steps = steps;
+    builder.step_count = count;
+    builder.input_count = builder.program.count = 0;
+    builder.spent = 0;
+    builder.division = NULL;
+    bool ok = build_program(&builder, spent, err);
+    if (ok) {
+        Job job = {call, pointwise_rule, pointwise_kernel, &builder, .result_count = 1, .inputs = builder.inputs};
+        job.input_count = builder.input_count;
+        job.dtypes[0] = builder.terms[FUSED_MAX_ARGS + count - 1].dtype;
+        job.spent = builder.spent;
+        job.can_fault = builder.division != NULL;
+        if (builder.division) job.fault_span = builder.division->span;
+        ok = job_return(&job, result, err);
+    }
+    for (int i = 0; i < builder.input_count; i++)
+        tensor_release(builder.inputs[i]);
+    return ok;
+}
+
+bool pointwise_run_steps(Call *call, const FusedStep *steps, int count, Value *result, Error *err)
+{
+    return run_steps(call, 0, steps, count, result, err);
+}
+
+static bool single(Call *call, Value *result, Error *err)
+{
+    FusedStep step = {.op = call->op->variant, .inputs = {0, 1, 2}};
+    return run_steps(call, call->spent, &step, 1, result, err);
+}
+
+static bool fused(Call *call, Value *result, Error *err)
+{
+    const Fused *chain = call->data;
+    int first = fused_small_step(call, chain);
+    if (first < 0) return run_steps(call, call->spent, chain->steps, chain->count, result, err);
+    FusedPart part;
+    Value known;
+    fused_part(&part, call, first, -1, value_none());
+    bool ok = pointwise_run_fused(&part.call, &known, err);
+    if (ok) {
+        fused_part(&part, call, chain->count - 1, first, known);
+        ok = fused(&part.call, result, err);
+        value_release(known);
+    }
+    call->groups = part.call.groups;
+    return ok;
+}
+
+bool pointwise_run_fused(Call *call, Value *result, Error *err)
+{
+    const Fused *chain = call->data;
+    return pointwise_run_steps(call, chain->steps, chain->count, result, err);
+}
+
+static bool result_type(Call *call, Value *result, Error *err)
+{
+    Term a = term_of(call->args[0], call_first(call)), b = term_of(call->args[1], call_first(call));
+    *result = (Value){.kind = VALUE_DTYPE, .i = promoted_dtype(&a, &b)};
+    return check_promotion(&a, &b, err);
+}
+
+#define PARAMETERS_1 "(self: Tensor)"
+#define PARAMETERS_2 "(self: Operand, other: Operand)"
+#define PARAMETERS_3 "(condition: Tensor, self: Operand, other: Operand)"
+
+static const Op ops[] = {
+    {"prim.fused(*args: Operand) -> Tensor", .primitive = fused, .ragged = ALL_ARGS},
+    {"torch.result_type(tensor: Operand, other: Operand) -> dtype", .primitive = result_type, .flags = OP_TOTAL,
+     .ragged = ALL_ARGS},
+#define POINTWISE(name, arity, rule, real, integer)                                                                  \
+    {"torch." #name PARAMETERS_##arity " -> Tensor", .primitive = single, .flags = OP_POINTWISE, .ragged = ALL_ARGS, \
+     .variant = POINTWISE_##name},
+#include "runtime/backend/pointwise.def"
+};
+OP_FAMILY(pointwise, ops);

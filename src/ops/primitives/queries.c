@@ -1,0 +1,118 @@
+/* What a script can ask about a tensor without reading its elements. Shapes are always known on the host. */
+#include "batch/rules/primitive.h"
+
+enum { SIZE, STRIDE, LENGTH, NUMEL, OFFSET, IS_CONTIGUOUS };
+
+/* `data` is the dimension, where one is needed. */
+static bool measure_example(Call *call, const void *data, Value *result, Error *err)
+{
+    (void)err;
+    const Tensor *tensor = call->args[0].tensor;
+    int example = call->ctx->example == ALL_EXAMPLES ? call_first(call) : call->ctx->example;
+    int what = call->op->variant;
+    if (what <= LENGTH) {
+        *result = value_int(tensor_sizes(tensor, example)[*(const int *)data + (what == STRIDE ? tensor->rank : 0)]);
+        return true;
+    }
+    Layout layout;
+    tensor_layout(tensor, example, &layout);
+    *result = value_int(what == NUMEL ? layout_numel(&layout) : layout.offset);
+    if (what == IS_CONTIGUOUS) *result = value_bool(layout_is_contiguous(&layout));
+    return true;
+}
+
+static bool measure_dim(Call *call, int dim, Value *result, Error *err)
+{
+    const Tensor *tensor = call->args[0].tensor;
+    int what = call->op->variant;
+    bool varies = what == SIZE || what == LENGTH ? tensor->dims >> dim & 1 : tensor->cohort != NULL;
+    return call_each(call, varies, measure_example, &dim, result, err);
+}
+
+static bool measure(Call *call, Value *result, Error *err)
+{
+    int rank = call->args[0].tensor->rank, dim = 0;
+    if (call->op->variant <= LENGTH && rank == 0) return error_set(err, "a 0-d tensor has no length or dimensions");
+    if (call->count > 1 && !dim_wrap(call->args[1].i, rank, &dim, err)) return false;
+    return measure_dim(call, dim, result, err);
+}
+
+static bool measure_all(Call *call, Value *result, Error *err)
+{
+    int rank = call->args[0].tensor->rank;
+    Value all;
+    if (!list_new(call->ctx, VALUE_LIST, rank, &all, err)) return false;
+    all.list->is_size = call->op->variant == SIZE;
+    for (int d = 0; d < rank; d++, all.list->count++) {
+        if (!measure_dim(call, d, &all.list->items[d], err)) {
+            value_release(all);
+            return false;
+        }
+    }
+    *result = all;
+    return true;
+}
+
+enum { RANK, DTYPE, DEVICE, ELEMENT_SIZE, IS_FLOAT };
+
+static bool property(Call *call, Value *result, Error *err)
+{
+    (void)err;
+    const Tensor *tensor = call->args[0].tensor;
+    const Value answers[] = {
+        [RANK] = value_int(tensor->rank),
+        [DTYPE] = {.kind = VALUE_DTYPE, .i = tensor->dtype},
+        [DEVICE] = {.kind = VALUE_DEVICE, .member = tensor->uncommitted, .i = tensor->device},
+        [ELEMENT_SIZE] = value_int((int64_t)dtype_size(tensor->dtype)),
+        [IS_FLOAT] = value_bool(dtype_is_float(tensor->dtype)),
+    };
+    *result = answers[call->op->variant];
+    return true;
+}
+
+enum { PROMOTE_TYPES, CAN_CAST, IS_FLOAT_DTYPE };
+
+static bool about_dtypes(Call *call, Value *result, Error *err)
+{
+    DType a, b;
+    if (!call_dtype(call, 0, &a, err) || !call_dtype(call, call->count - 1, &b, err)) return false;
+    if (call->op->variant == PROMOTE_TYPES && !dtype_check_promotion(a, b, err)) return false;
+    const Value answers[] = {
+        [PROMOTE_TYPES] = {.kind = VALUE_DTYPE, .i = dtype_promote(a, b)},
+        [CAN_CAST] = value_bool(dtype_category(a) <= dtype_category(b)),
+        [IS_FLOAT_DTYPE] = value_bool(dtype_is_float(a)),
+    };
+    *result = answers[call->op->variant];
+    return true;
+}
+
+static bool wrap_dim(Call *call, Value *result, Error *err)
+{
+    int dim;
+    if (!dim_wrap(call->args[0].i, (int)call->args[1].i, &dim, err)) return false;
+    *result = value_int(dim);
+    return true;
+}
+
+static const Op ops[] = {
+    {"Tensor.size(self: Tensor) -> List[int]", .primitive = measure_all, .flags = OP_TOTAL, .variant = SIZE},
+    {"Tensor.size(self: Tensor, dim: int) -> int", .primitive = measure, .variant = SIZE},
+    {"Tensor.shape.getter(self: Tensor) -> List[int]", .primitive = measure_all, .flags = OP_TOTAL, .variant = SIZE},
+    {"Tensor.stride(self: Tensor) -> List[int]", .primitive = measure_all, .flags = OP_TOTAL, .variant = STRIDE},
+    {"Tensor.stride(self: Tensor, dim: int) -> int", .primitive = measure, .variant = STRIDE},
+    {"builtins.len(self: Tensor) -> int", .primitive = measure, .variant = LENGTH},
+    {"torch.numel(self: Tensor) -> int", .primitive = measure, .flags = OP_TOTAL, .variant = NUMEL},
+    {"Tensor.storage_offset(self: Tensor) -> int", .primitive = measure, .flags = OP_TOTAL, .variant = OFFSET},
+    {"Tensor.is_contiguous(self: Tensor) -> bool", .primitive = measure, .flags = OP_TOTAL, .variant = IS_CONTIGUOUS},
+    {"Tensor.dim(self: Tensor) -> int", .primitive = property, .flags = OP_TOTAL, .variant = RANK},
+    {"Tensor.ndim.getter(self: Tensor) -> int", .primitive = property, .flags = OP_TOTAL, .variant = RANK},
+    {"Tensor.dtype.getter(self: Tensor) -> dtype", .primitive = property, .flags = OP_TOTAL, .variant = DTYPE},
+    {"Tensor.device.getter(self: Tensor) -> device", .primitive = property, .flags = OP_TOTAL, .variant = DEVICE},
+    {"Tensor.element_size(self: Tensor) -> int", .primitive = property, .flags = OP_TOTAL, .variant = ELEMENT_SIZE},
+    {"torch.is_floating_point(self: Tensor) -> bool", .primitive = property, .flags = OP_TOTAL, .variant = IS_FLOAT},
+    {"torch.promote_types(type1: dtype, type2: dtype) -> dtype", .builtin = about_dtypes, .variant = PROMOTE_TYPES},
+    {"torch.can_cast(from_: dtype, to: dtype) -> bool", .builtin = about_dtypes, .variant = CAN_CAST},
+    {"prim.is_float_dtype(dtype: dtype) -> bool", .builtin = about_dtypes, .variant = IS_FLOAT_DTYPE},
+    {"prim.wrap_dim(dim: int, rank: int) -> int", .builtin = wrap_dim},
+};
+OP_FAMILY(queries, ops);

@@ -1,0 +1,167 @@
+/* backend.h: what a device must provide.
+ * Every kernel takes a Launch: the same computation for `count` lanes, whose sizes, strides and addresses may all
+ * differ. Shapes and dtypes were checked above this interface. Any size may be 0. Outputs come first, and overlap no
+ * input unless a kernel says so. Unless it says otherwise, operands share one dtype, and halves accumulate as floats.
+ * On the CPU, a lane's result may depend on its own sizes, strides and elements, and on nothing else: not on the
+ * other lanes, on whether an operand is shared or packed, on alignment, or on the number of threads.
+ * A Backend belongs to one thread at a time. */
+#pragma once
+
+#include "base/error.h"
+#include "runtime/backend/pointwise.h"
+
+typedef int Device; /* DEVICE_CPU, or the index of a CUDA device. */
+enum { DEVICE_CPU = -1 };
+
+/* Something computed from read-only data and kept as long as it is, such as packed weights. */
+typedef struct Derived {
+    struct Derived *next;
+    void (*destroy)(struct Derived *derived); /* Also tells one kind from another. */
+} Derived;
+
+/* Threads share the list, which only grows. */
+static inline Derived *derived_first(Derived *const *list)
+{
+    return __atomic_load_n(list, __ATOMIC_ACQUIRE);
+}
+
+static inline void derived_add(Derived **list, Derived *derived)
+{
+    do {
+        derived->next = derived_first(list);
+    } while (!__atomic_compare_exchange_n(list, &derived->next, derived, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED));
+}
+
+/* The tables are in host memory, and last only for the call. The elements are on the device. */
+typedef struct {
+    DType dtype;
+    int rank;
+    char *data;           /* Lane i's first element is at data + i * step, */
+    int64_t step;         /* in bytes, and 0 when all lanes share it, */
+    char *const *lanes;   /* or, if this is not NULL, at lanes[i]. */
+    const int64_t *shape; /* Sizes, then strides in elements. */
+    int shape_step;       /* From one lane's shape to the next; 0 when they are all the same. */
+    Derived **derived;    /* Not NULL if all lanes share these elements and they never change. */
+} Operand;
+
+/* Why one lane failed. The kernel carries on, touching nothing out of bounds; that lane's output may be anything. */
+typedef struct {
+    enum { FAULT_NONE, FAULT_INDEX, FAULT_ZERO_DIVISION } kind;
+    int which;           /* Of the index operands, from 0. */
+    int64_t index, size; /* The index, and the size of its dimension. */
+} Fault;
+
+typedef struct {
+    int count;
+    int operand_count;
+    const Operand *operands;
+    Fault *faults; /* One per lane, cleared, in host memory; NULL where nothing can fail. */
+} Launch;
+
+static inline char *operand_data(const Operand *operand, int lane)
+{
+    return operand->lanes ? operand->lanes[lane] : operand->data + lane * operand->step;
+}
+
+static inline const int64_t *operand_sizes(const Operand *operand, int lane)
+{
+    return operand->shape + (int64_t)lane * operand->shape_step;
+}
+
+static inline const int64_t *operand_strides(const Operand *operand, int lane)
+{
+    return operand_sizes(operand, lane) + operand->rank;
+}
+
+/* MAX and MIN propagate NaN, and give ties to the lower index. For bools, SUM is `or` and PRODUCT is `and`. */
+typedef enum { COMBINE_SUM, COMBINE_PRODUCT, COMBINE_MAX, COMBINE_MIN, COMBINE_LOGSUMEXP, COMBINE_ASSIGN } Combine;
+
+typedef enum { RANDOM_UNIFORM, RANDOM_NORMAL, RANDOM_BITS } Distribution;
+
+typedef struct {
+    bool upper, unit_diagonal;
+} Triangle;
+
+enum { CONVOLUTION_RANK = 3 };
+
+typedef struct {
+    int64_t stride[CONVOLUTION_RANK], padding[CONVOLUTION_RANK], dilation[CONVOLUTION_RANK];
+} Convolution;
+
+typedef struct Circuit Circuit;
+
+typedef struct Backend Backend;
+struct Backend {
+    Device device;
+    const char *kernels; /* Which set is in use: "avx512". */
+    void (*destroy)(Backend *self);
+
+    /* Aligned to 64 bytes and not cleared. Not NULL for 0 bytes. `release` is told the same size. */
+    void *(*allocate)(Backend *self, size_t bytes, Error *err);
+    void (*release)(Backend *self, void *memory, size_t bytes);
+    void (*trim)(Backend *self); /* Optional. Frees what `release` has kept for reuse. */
+    bool (*upload)(Backend *self, void *device, const void *host, size_t bytes, Error *err);
+    bool (*download)(Backend *self, void *host, const void *device, size_t bytes, Error *err);
+
+    /* out, inputs...: equal sizes and any dtypes. An input may be exactly the output. */
+    bool (*pointwise)(Backend *self, const Launch *launch, const PointwiseProgram *program, Error *err);
+    /* out, in: equal sizes and any two dtypes. */
+    bool (*copy)(Backend *self, const Launch *launch, Error *err);
+    /* out [n], int64: 0, 1, 2, ... */
+    bool (*iota)(Backend *self, const Launch *launch, Error *err);
+    /* out (contiguous), key [3] (int64: seed, example index, draw number). Element i is a function of the key and i.
+     * UNIFORM is in [0, 1) and NORMAL is standard, in any float dtype; BITS is an int64 in [0, 2^63). */
+    bool (*random)(Backend *self, const Launch *launch, Distribution distribution, Error *err);
+
+    /* out [kept...], in [kept..., reduced...]: SUM, PRODUCT, or, over at least one element, MAX or MIN. */
+    bool (*reduce)(Backend *self, const Launch *launch, Combine combine, Error *err);
+    /* values [kept...], indices [kept...] (int64), in [kept..., n]: MAX or MIN, with n > 0. */
+    bool (*reduce_index)(Backend *self, const Launch *launch, Combine combine, Error *err);
+    /* Optional. values, indices, left [kept..., n], right [kept..., n]: the same for left + right, in native floats. */
+    bool (*reduce_index_of_sum)(Backend *self, const Launch *launch, Combine combine, Error *err);
+    /* out, in [..., n]: running SUM, PRODUCT or LOGSUMEXP.
+     * values, indices (int64), in: running MAX or MIN, where ties go to the later index, as in PyTorch. */
+    bool (*scan)(Backend *self, const Launch *launch, Combine combine, Error *err);
+    /* values [..., k], indices [..., k] (int64), in [..., n]: the first k of a stable sort. NaN is greatest. */
+    bool (*sort)(Backend *self, const Launch *launch, bool descending, Error *err);
+    /* out [found, rank] (int64), in (bool): the coordinates of its true elements, in row-major order. */
+    bool (*nonzero)(Backend *self, const Launch *launch, Error *err);
+
+    /* out [s...], source [s..., n1, ..., nk], k indices [s...] (int64): out[p] = source[p, i1[p], ..., ik[p]].
+     * With `wrap`, a negative index counts from the end. Any other index out of range is a fault. */
+    bool (*gather)(Backend *self, const Launch *launch, bool wrap, Error *err);
+    /* target [s..., n1, ..., nk], values [s...], k indices [s...]: combines values[p] into target[p, i1[p], ...],
+     * in row-major order of p. Not LOGSUMEXP. */
+    bool (*scatter)(Backend *self, const Launch *launch, Combine combine, bool wrap, Error *err);
+
+    /* out [b..., m, n], left [b..., m, k], right [b..., k, n], and optionally bias [b..., m, n]. Not bool. */
+    bool (*matmul)(Backend *self, const Launch *launch, Error *err);
+    /* Optional. The same in float32, with a contiguous `out`, and a last operand [b..., m, n] that is added after any
+     * bias. The elements of that operand's rows are adjacent. */
+    bool (*matmul_plus)(Backend *self, const Launch *launch, Error *err);
+    /* out [n, g, f, positions...], in [n, g, c, sizes...], weight [n, g, f, c, taps...], and optionally bias [n, g, f]:
+     * for n images of g groups, with zeros as padding. Not bool. The weight and the bias have a stride of 0 along n,
+     * and otherwise the weight is contiguous and the bias evenly spaced, as are the positions of `out`. */
+    bool (*convolve)(Backend *self, const Launch *launch, const Convolution *window, Error *err);
+    /* out, in [..., n]: floats. */
+    bool (*softmax)(Backend *self, const Launch *launch, bool log, Error *err);
+    /* out, in [..., n], then weight [n] and bias [n], each of rank 0 if absent: floats.
+     * Layer normalisation, or RMS normalisation if not `centre`. */
+    bool (*normalize)(Backend *self, const Launch *launch, bool centre, double epsilon, Error *err);
+    /* out [b..., l, e], query [b..., l, d], key [b..., s, d], value [b..., s, e], and optionally bias [b..., l, s]:
+     * softmax(query key^T * scale + bias) value, in floats. With `causal`, row i sees keys 0 to i.
+     * A row whose scores are all minus infinity gives zeros. */
+    bool (*attention)(Backend *self, const Launch *launch, double scale, bool causal, Error *err);
+
+    /* These three work in place, on float32 or float64 matrices whose rows are contiguous.
+     * matrix [b..., n, n], pivots [b..., n] (int64): LU with partial pivoting; row i was swapped with row pivots[i]. */
+    bool (*lu)(Backend *self, const Launch *launch, Error *err);
+    /* matrix [b..., n, n]: its lower triangle becomes L. If it is not positive definite, L's diagonal holds a NaN. */
+    bool (*cholesky)(Backend *self, const Launch *launch, Error *err);
+    /* right [b..., n, k], matrix [b..., n, n]: right becomes the X of matrix X = right. */
+    bool (*solve_triangular)(Backend *self, const Launch *launch, Triangle triangle, Error *err);
+
+    /* Optional. `cells` has a Cell for each of the circuit's inputs, for each of `count` lanes, in host memory.
+     * Takes every lane through turns until one is void, and leaves it at the start of that turn. */
+    bool (*iterate)(Backend *self, const Circuit *circuit, void *cells, int count, Error *err);
+};

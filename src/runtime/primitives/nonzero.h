@@ -1,6 +1,0 @@
-/* nonzero.h: the one primitive whose shape depends on the data. Its counts come back in one transfer. */
-#pragma once
-
-#include "runtime/primitive.h"
-
-Tensor *tensor_nonzero(Call *call, Tensor *tensor, Error *err);

@@ -4,6 +4,11 @@ test-cli: $(BUILD)/tsi
 	sh tests/cli/run.sh $(BUILD)/tsi
 	$(BUILD)/tsi test --batch $(patsubst %.examples.jsonl,%.ts,$(wildcard examples/*.examples.jsonl))
 
+.PHONY: test-errors
+test: test-errors
+test-errors: $(BUILD)/tsi
+	$(BUILD)/tsi test --batch tests/scripts/errors
+
 .PHONY: test-aten
 test: test-aten
 test-aten: $(BUILD)/tsi

@@ -1,5 +1,7 @@
 """A container that ends with a loop is let go by the examples that leave. Whatever else can reach it still does."""
 
+from typing import List
+
 import torch
 from torch import Tensor
 
@@ -68,3 +70,8 @@ def read_on_a_later_turn(n: int) -> List[Tensor]:
 
 def forward(n: int) -> List[List[Tensor]]:
     return [under_another_name(n), inside_an_object(n), returned(n), chosen(n), read_on_a_later_turn(n)]
+
+
+def main() -> None:
+    for n in range(6):
+        print(forward(n))

@@ -26,3 +26,9 @@ def forward(how: str) -> Tensor:
     if how == "shrunk":
         return x[:2].clone()
     return view
+
+
+def main() -> None:
+    print(forward("kept"))
+    print(forward("shrunk"))
+    print(forward("unused"))

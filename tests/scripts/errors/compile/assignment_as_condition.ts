@@ -1,0 +1,4 @@
+def main() -> None:
+    a = 1
+    if a = 1:
+        print(a)

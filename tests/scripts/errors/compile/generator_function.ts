@@ -1,0 +1,6 @@
+def count(n: int):
+    yield n
+
+
+def main() -> None:
+    print(count(1))

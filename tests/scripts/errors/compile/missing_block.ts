@@ -1,0 +1,3 @@
+def main() -> None:
+    for i in range(3):
+    print(i)

@@ -1,0 +1,3 @@
+def main() -> None:
+    n = 1
+    print(n(2))

@@ -1,0 +1,5 @@
+import numpy as np
+
+
+def main() -> None:
+    print(np.zeros(2))

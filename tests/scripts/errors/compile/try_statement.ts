@@ -1,0 +1,5 @@
+def main() -> None:
+    try:
+        print(1)
+    except ValueError:
+        pass

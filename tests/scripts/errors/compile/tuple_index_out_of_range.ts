@@ -1,0 +1,3 @@
+def main() -> None:
+    pair = (1, "one")
+    print(pair[2])

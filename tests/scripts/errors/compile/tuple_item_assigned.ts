@@ -1,0 +1,3 @@
+def main() -> None:
+    pair = (1, 2)
+    pair[0] = 3

@@ -1,0 +1,3 @@
+def main() -> None:
+    total = 1
+    print(totl)

@@ -1,0 +1,4 @@
+def main() -> None:
+    if True:
+        a = 1
+      print(a)

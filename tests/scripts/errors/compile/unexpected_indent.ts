@@ -1,0 +1,3 @@
+def main() -> None:
+    a = 1
+        print(a)

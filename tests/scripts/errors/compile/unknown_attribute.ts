@@ -1,0 +1,7 @@
+class Point:
+    def __init__(self, x: int):
+        self.x = x
+
+
+def main() -> None:
+    print(Point(1).y)

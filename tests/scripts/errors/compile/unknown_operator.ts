@@ -1,0 +1,5 @@
+import torch
+
+
+def main() -> None:
+    print(torch.sofmax(torch.ones(2), 0))

@@ -1,0 +1,2 @@
+def main(n: Integer = 1) -> None:
+    print(n)

@@ -1,0 +1,6 @@
+def double(n: int) -> int:
+    return 2 * n
+
+
+def main() -> None:
+    print(double("one"))

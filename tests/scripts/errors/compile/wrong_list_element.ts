@@ -1,0 +1,3 @@
+def main() -> None:
+    sizes = [1, 2]
+    sizes.append("three")

@@ -1,0 +1,6 @@
+import torch
+
+
+def main() -> None:
+    if torch.ones(2) > 0:
+        print("positive")

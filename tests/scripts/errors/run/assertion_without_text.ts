@@ -1,0 +1,5 @@
+import torch
+
+
+def main() -> None:
+    assert torch.ones(3).numel() == 2

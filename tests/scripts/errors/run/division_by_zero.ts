@@ -1,0 +1,2 @@
+def main(n: int = 0) -> None:
+    print(1 // n)

@@ -1,0 +1,6 @@
+import torch
+import torch.nn.functional as F
+
+
+def main() -> None:
+    print(F.embedding(torch.tensor([1, 10]), torch.ones(10, 4)))

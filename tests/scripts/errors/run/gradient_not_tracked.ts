@@ -1,0 +1,5 @@
+import torch
+
+
+def main() -> None:
+    torch.ones(2).sum().backward()

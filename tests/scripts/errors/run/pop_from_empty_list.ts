@@ -1,0 +1,4 @@
+def main() -> None:
+    stack = [1]
+    stack.pop()
+    stack.pop()

@@ -1,0 +1,5 @@
+import torch
+
+
+def main() -> None:
+    print(torch.tensor([1, 2]) // torch.tensor([1, 0]))

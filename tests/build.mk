@@ -9,6 +9,18 @@ test: test-errors
 test-errors: $(BUILD)/tsi
 	$(BUILD)/tsi test --batch tests/scripts/errors
 
+# `make test` leaves out the two largest suites, and the modes that start a process for each case.
+CHECK_CONFORMANCE = python3 tests/conformance/check.py --tsi $(BUILD)/tsi
+DEBIAN_PACKAGES += python3
+.PHONY: conformance test-conformance
+test: test-conformance
+test-conformance: $(BUILD)/tsi
+	$(CHECK_CONFORMANCE) printing refusals
+	$(CHECK_CONFORMANCE) programs pitfalls archives gradients storage --modes batch
+
+conformance: $(BUILD)/tsi
+	$(CHECK_CONFORMANCE) --strict --bitwise
+
 .PHONY: test-aten
 test: test-aten
 test-aten: $(BUILD)/tsi
@@ -28,7 +40,7 @@ test-install: all $(BUILD)/packaging/tsi.1
 	$(MAKE) uninstall PREFIX=$(abspath $(BUILD)/installed) DESTDIR=
 	! find $(BUILD)/installed -mindepth 1 -name '*tsi*' | grep .
 
-# This needs NumPy. Tests that need PyTorch or pyarrow are skipped without them.
+# This needs NumPy. Tests that need PyTorch or pyarrow are skipped without them, and named.
 test-python: $(BUILD)/$(SONAME)
 	TSI_LIBRARY=$(abspath $<) PYTHONPATH=python $(PYTHON) tests/python/run.py
 

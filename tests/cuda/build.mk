@@ -15,8 +15,6 @@ test-cuda: cuda-host $(CUDA_HOST)/self-test $(CUDA_HOST)/cuda-unit
 	python3 tests/cuda/cli_test.py $(CUDA_HOST)/tsi
 	TSI_CUDA_CACHE=0 $(CUDA_HOST)/tsi test --batch --device cuda $(SCRIPTS)
 
-# The folder that holds conformance/ and bench/.
-SUITES ?= ../shared
 BUNDLE := $(BUILD)/tsi-gpu
 BUNDLE_LIMIT := 67108864
 # Unlike a run path, this older kind of path also serves the libraries that those libraries need.
@@ -25,14 +23,14 @@ GLIBC_LIBRARIES := /lib(c|m|dl|rt|pthread)\.so|/ld-
 
 gpu-bundle: $(CLI_OBJECTS) $(CUDA_TEST_OBJECTS) $(BUILD)/libtsi.a $(BUILD)/$(CUDA_MODULE)
 	rm -rf $(BUNDLE)
-	mkdir -p $(BUNDLE)/bin $(BUNDLE)/lib/tsi $(BUNDLE)/source $(BUNDLE)/suites
+	mkdir -p $(BUNDLE)/bin $(BUNDLE)/lib/tsi $(BUNDLE)/source $(BUNDLE)/tests
 	$(BUNDLE_LINK) $(CLI_OBJECTS) $(BUILD)/libtsi.a $(TSI_LIBS) -o $(BUNDLE)/bin/tsi
 	$(BUNDLE_LINK) $(CUDA_TEST_OBJECTS) $(BUILD)/libtsi.a $(CUDA_TEST_LIBS) -o $(BUNDLE)/bin/cuda-unit
 	cp -L $$(ldd $(BUNDLE)/bin/* | awk '/=> \//{print $$3}' | grep -Ev '$(GLIBC_LIBRARIES)' | sort -u) $(BUNDLE)/lib
 	cp $(BUILD)/$(CUDA_MODULE) $(BUNDLE)/lib/tsi
 	cp -R Makefile src $(BUNDLE)/source
-	cp -R tests/scripts tests/cuda/on-gpu.sh $(BUNDLE)
-	cp -RL $(SUITES)/conformance $(SUITES)/bench $(BUNDLE)/suites
+	cp -R bench tests/cuda/on-gpu.sh $(BUNDLE)
+	cp -R tests/scripts tests/conformance $(BUNDLE)/tests
 	chmod -R u+w $(BUNDLE)
 	test $$(du -sb $(BUNDLE) | cut -f1) -lt $(BUNDLE_LIMIT)
 	tar -czf $(BUNDLE).tar.gz -C $(BUILD) $(notdir $(BUNDLE))

@@ -12,7 +12,7 @@ PATH=$PATH:$toolkit/bin
 [ -e "$toolkit/lib64/libcublas.so" ] && ln -sf "$toolkit"/lib64/libcublas{,Lt}.so.* lib/
 
 conform() {
-    "$PYTHON" suites/conformance/check.py --device cuda --tsi bin/tsi "$@"
+    "$PYTHON" tests/conformance/check.py --device cuda --tsi bin/tsi "$@"
 }
 
 # For a toolkit of another major version than the one that made the bundle, or after a change to the kernels.
@@ -28,7 +28,7 @@ step_devices() {
 }
 
 step_tests() {
-    bin/cuda-unit --gpu && bin/tsi test --batch --device cuda scripts
+    bin/cuda-unit --gpu && bin/tsi test --batch --device cuda tests/scripts
 }
 
 # Every call of tsi starts CUDA afresh, so the mode with the fewest calls is the default.
@@ -48,7 +48,7 @@ step_sanitizer() {
 }
 
 step_bench() {
-    "$PYTHON" suites/bench/bench.py --device cuda --scale "${SCALE:-20}" --tsi bin/tsi --json bench.json
+    "$PYTHON" bench/bench.py --device cuda --scale "${SCALE:-20}" --tsi bin/tsi --json bench.json
 }
 
 [ $# -gt 0 ] || set -- devices tests conformance sanitizer bench

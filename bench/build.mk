@@ -1,0 +1,23 @@
+# `make bench` runs the benchmark, and `make bench-single` another of its scripts. BENCH holds their options.
+# They get a virtual environment of their own, unless BENCH_PYTHON names a Python that has the packages.
+BENCH_ENVIRONMENT := $(BUILD)/bench
+BENCH_PYTHON ?= $(BENCH_ENVIRONMENT)/bin/python
+BENCH_INSTALLED := $(if $(filter $(BENCH_ENVIRONMENT)/%,$(BENCH_PYTHON)),$(BENCH_ENVIRONMENT)/installed)
+BENCH_SCRIPTS := single scaling programs gradients nested
+DEBIAN_PACKAGES += python3-venv time
+
+.PHONY: bench $(BENCH_SCRIPTS:%=bench-%) bench-million
+
+bench: $(BUILD)/tsi $(BENCH_INSTALLED)
+	$(BENCH_PYTHON) bench/bench.py --tsi $< $(BENCH)
+
+$(BENCH_SCRIPTS:%=bench-%): bench-%: $(BUILD)/tsi $(BENCH_INSTALLED)
+	$(BENCH_PYTHON) bench/$*.py --tsi $< $(BENCH)
+
+bench-million: $(BUILD)/tsi
+	python3 bench/million.py $<
+
+$(BENCH_ENVIRONMENT)/installed: bench/requirements.txt | $(filter deps,$(MAKECMDGOALS))
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --requirement $<
+	touch $@

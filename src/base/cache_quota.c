@@ -1,5 +1,7 @@
 #include "base/cache_quota.h"
 
+#include <stdatomic.h>
+
 #include "base/memory.h"
 #include "base/resources.h"
 
@@ -44,7 +46,8 @@ bool cache_quota_take(CacheQuota *quota, size_t bytes)
         quota->next_check = wanted + UNCHECKED_BYTES;
     }
     if (wanted > quota->limit) return false;
-    if ((quota->used += (int64_t)bytes) > quota->limit) { /* Another thread came between. */
+    int64_t after = atomic_fetch_add(&quota->used, (int64_t)bytes) + (int64_t)bytes;
+    if (after > quota->limit) { /* Another thread came between. */
         quota->used -= (int64_t)bytes;
         return false;
     }

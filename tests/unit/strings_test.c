@@ -64,11 +64,11 @@ START_TEST(builtins_stay_within_malformed_text)
     int tried = 0;
     for (size_t index = 0; index < op_count(); index++) {
         const Op *op = op_at(index);
-        char kinds[MAX_ARGS + 1];
+        char kinds[MAX_ARGS + 1] = "";
         if (!op->builtin || (op->flags & OP_VARIES) || !read_schema(op->schema, kinds)) continue;
         tried++;
         for (int round = 0, count = (int)strlen(kinds); round < ROUNDS; round++) {
-            Value args[MAX_ARGS], result;
+            Value args[MAX_ARGS] = {0}, result;
             for (int i = 0; i < count; i++)
                 args[i] = random_argument(kinds[i], &seed);
             ck_assert(context_begin(&ctx, &(int64_t){0}, 1, &err));

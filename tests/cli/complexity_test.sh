@@ -7,11 +7,15 @@ promptly() (
     "${program:?}" "$@" --threads 1 > results
 )
 
+# A sanitizer, which cannot start under a bound on address space, is too slow for the full size.
+# shellcheck disable=SC3045
+if (ulimit -v 1500000 && tsi --version) > /dev/null 2>&1; then size=150000; else size=3000; fi
+
 cp "${here:?}/containers.ts" .
-printf '{"n": 100000}\n{"n": 100001}\n{"n": 100002}\n' > sizes.jsonl
+seq $size $((size + 2)) | sed 's/.*/{"n": &}/' > sizes.jsonl
 sed -n 's/^def \([a-z_]*\)(n: int) -> int:$/\1/p' containers.ts > entries
 while read -r entry; do
-    holds promptly run containers.ts --entry "$entry" n=150000
+    holds promptly run containers.ts --entry "$entry" n=$size
     holds promptly batch containers.ts --entry "$entry" --examples sizes.jsonl
 done < entries
 

@@ -77,13 +77,13 @@ static void warn_of_stray_space(const char *path, Value lines)
     if (lines.kind != VALUE_LIST || lines.list->count == 0 || path[strspn(path, " \t\r\n")] == '[') return;
     if (path_ends_with(path, ".json")) return;
     size_t count = lines.list->count, padded = 0;
-    const String *line = NULL;
     for (size_t i = 0; i < count; i++) {
         if (lines.list->items[i].kind != VALUE_STRING) return;
-        line = lines.list->items[i].string;
+        const String *line = lines.list->items[i].string;
         padded += line->length > 0 && isblank((unsigned char)line->bytes[line->length - 1]);
     }
-    if (strspn(line->bytes, " \t") == line->length)
+    const String *last = lines.list->items[count - 1].string;
+    if (strspn(last->bytes, " \t") == last->length)
         fprintf(stderr, "%s:%zu: warning: the last line is blank, and counts as an item\n", path, count);
     else if (padded == count)
         fprintf(stderr, "%s: warning: every line ends in a space, which counts as part of its item\n", path);

@@ -98,7 +98,7 @@ int command_emit(const Options *options)
     const Function *entry = session.arguments.entry;
     Role *roles = ok ? mem_alloc(entry->param_count, sizeof *roles, &err) : NULL;
     ok = roles && choose_roles(&session, roles, &err) &&
-         program_emit(entry, roles, options->runner.optimize, &text, &err);
+         program_emit(entry, roles, options->runner.optimize, options->after, &text, &err);
     int status = conclude(ok, &text, &err);
     mem_free(roles);
     session_close(&session);

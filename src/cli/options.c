@@ -123,10 +123,8 @@ static bool apply_option(Options *options, OptionName name, const char *text, Er
         [OPTION_NO_PASSES] = &no_passes,
     };
     const char **const strings[OPTION_COUNT] = {
-        [OPTION_ENTRY] = &options->entry,
-        [OPTION_EXAMPLES] = &options->examples,
-        [OPTION_OUT] = &options->out,
-        [OPTION_STATS] = &options->stats,
+        [OPTION_ENTRY] = &options->entry, [OPTION_EXAMPLES] = &options->examples, [OPTION_OUT] = &options->out,
+        [OPTION_STATS] = &options->stats, [OPTION_AFTER] = &options->after,
     };
     Words *const lists[OPTION_COUNT] = {
         [OPTION_INPUT] = &options->inputs,

@@ -164,4 +164,4 @@ static bool fuse(Rewrite *rewrite)
     return fuse_block(&fusion, rewrite->function->body);
 }
 
-const Pass pass_fuse = {.name = "fusion", .run = fuse};
+const Pass pass_fuse = {.name = "fuse", .run = fuse};

@@ -36,4 +36,4 @@ static bool join_extreme_sums(Rewrite *rewrite)
     return true;
 }
 
-const Pass pass_extreme_sums = {.name = "joining sums to their extremes", .run = join_extreme_sums};
+const Pass pass_extreme_sums = {.name = "extreme_sums", .run = join_extreme_sums};

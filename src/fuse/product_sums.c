@@ -47,4 +47,4 @@ static bool join_product_sums(Rewrite *rewrite)
     return true;
 }
 
-const Pass pass_product_sums = {.name = "joining products to their sums", .run = join_product_sums};
+const Pass pass_product_sums = {.name = "product_sums", .run = join_product_sums};

@@ -91,13 +91,15 @@ const Compiled *program_compile(ProgramCache *cache, Program *program, bool hois
     return ok ? compiled : NULL;
 }
 
-bool program_emit(const Function *entry, const Role *roles, bool optimize, Text *out, Error *err)
+bool program_emit(const Function *entry, const Role *roles, bool optimize, const char *after, Text *out, Error *err)
 {
     Arena arena = {0};
     BatchProgram batch;
-    TransformOptions options = {.optimize = optimize, .hoist = true};
+    TransformOptions options = {.optimize = optimize, .hoist = true, .dump_after = after, .dump = out};
     bool ok = batch_transform(&arena, entry, roles, options, &batch, err);
-    if (ok) batch_program_write(&batch, out);
+    if (ok && !after) batch_program_write(&batch, out);
+    if (ok && out->length == 0 && !out->failed)
+        ok = error_set(err, "no pass named '%s' ran; '--after all' shows those that do", after);
     arena_free(&arena);
     return ok && (!out->failed || error_out_of_memory(err));
 }

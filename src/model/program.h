@@ -38,5 +38,5 @@ Program *program_find(ProgramCache *cache, const Argument *own, Error *err);
 /* Any thread may call this. */
 const Compiled *program_compile(ProgramCache *cache, Program *program, bool hoist, Error *err);
 
-/* The rewritten program as text. */
-bool program_emit(const Function *entry, const Role *roles, bool optimize, Text *out, Error *err);
+/* The rewritten program as text, or its state after each run of one pass: see TransformOptions. */
+bool program_emit(const Function *entry, const Role *roles, bool optimize, const char *after, Text *out, Error *err);

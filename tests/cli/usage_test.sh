@@ -23,6 +23,14 @@ tsi check functions.ts --entry number > signature
 holds grep -qF 'number(x: float) -> float' signature
 tsi batch functions.ts --emit --entry tensor --vary x > emitted
 holds grep -q 'mask' emitted
+printf 'def forward(x):\n    return (x * 2).tanh()\n' > chain.ts
+tsi batch chain.ts --emit --after varying > emitted
+holds grep -q 'torch.tanh' emitted
+tsi batch chain.ts --emit --after fuse > emitted
+holds grep -q 'prim.fused' emitted
+tsi batch chain.ts --emit --after all | grep '^# After' > emitted
+holds test "$(head -n 1 emitted) $(tail -n 1 emitted)" = '# After gradients. # After product_sums.'
+refuses "no pass named 'absent' ran" tsi batch chain.ts --emit --after absent
 refuses "no parameter 'y'" tsi batch functions.ts --emit --vary y
 tsi ops matmul > schemas
 holds grep -q '^torch.matmul(' schemas

@@ -39,10 +39,15 @@ typedef struct {
     TapeUse tape_use;  /* The least to compile for. */
     bool keeps_state;  /* See Function. Not with `hoist`. */
     bool takes_nested; /* Its arguments may be nested tensors. */
+    /* If not NULL, `dump` gets the program after each run of the pass of this name, or of "all". */
+    const char *dump_after;
+    Text *dump;
 } TransformOptions;
 
 /* Leaves `entry` as it is; the result may point into it. `roles` has one item for each of its parameters. */
 bool batch_transform(Arena *arena, const Function *entry, const Role *roles, TransformOptions options,
                      BatchProgram *program, Error *err);
+/* Its second half: runs every pass on `program->body`. */
+bool pipeline_run(BatchProgram *program, const TransformOptions *options, Error *err);
 /* What `tsi batch --emit` prints. */
 void batch_program_write(const BatchProgram *program, Text *out);

@@ -98,4 +98,4 @@ static bool merge_common(Rewrite *rewrite)
     return merge_block(&available, rewrite->function->body);
 }
 
-const Pass pass_common = {.name = "merging common expressions", .run = merge_common, .needs_aliases = true};
+const Pass pass_common = {.name = "common", .run = merge_common, .needs_aliases = true};

@@ -90,4 +90,4 @@ static bool remove_dead_code(Rewrite *rewrite)
     return ok;
 }
 
-const Pass pass_dead_code = {.name = "removing dead code", .run = remove_dead_code};
+const Pass pass_dead_code = {.name = "dead_code", .run = remove_dead_code};

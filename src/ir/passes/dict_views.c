@@ -75,4 +75,4 @@ static bool read_dicts_directly(Rewrite *rewrite)
     return true;
 }
 
-const Pass pass_dict_views = {.name = "reading dicts in place of their views", .run = read_dicts_directly};
+const Pass pass_dict_views = {.name = "dict_views", .run = read_dicts_directly};

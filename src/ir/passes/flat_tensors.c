@@ -1,8 +1,7 @@
 /* In a program that makes no nested tensor, none is nested, and the branches for them can go. */
-#include "ir/optimize.h"
 #include "ir/passes/pass.h"
 
-bool assume_flat_tensors(Function *root, Error *err)
+static bool assume_flat_tensors(Function *root, Error *err)
 {
     CallGraph graph = {0};
     bool ok = call_graph_add(&graph, root, err);
@@ -18,3 +17,5 @@ bool assume_flat_tensors(Function *root, Error *err)
     call_graph_free(&graph);
     return ok;
 }
+
+const Pass pass_flat_tensors = {.name = "flat_tensors", .run_on_program = assume_flat_tensors};

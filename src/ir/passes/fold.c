@@ -128,4 +128,17 @@ static bool fold(Rewrite *rewrite)
     return fold_block(rewrite, rewrite->function->body, &scope);
 }
 
-const Pass pass_fold = {.name = "folding", .run = fold};
+const Pass pass_fold = {.name = "fold", .run = fold};
+
+/* Folding drives the inliner, so that a call in a branch that is never taken costs nothing. */
+static bool inline_program(Function *root, Error *err)
+{
+    Inliner inliner;
+    bool ok = inliner_init(&inliner, root, err);
+    for (Function *function; ok && (function = inliner_next(&inliner));)
+        ok = pass_run_on(&pass_fold, &(Rewrite){.function = function, .inliner = &inliner, .err = err});
+    inliner_free(&inliner);
+    return ok;
+}
+
+const Pass pass_inline = {.name = "inline", .run_on_program = inline_program};

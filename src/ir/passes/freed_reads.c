@@ -1,7 +1,6 @@
 /* Reading freed storage is an error at the line that reads. Passes drop and fuse element-wise operators on the grounds
  * that they cannot fail, and results are read after the last line. So where a storage may be resized, these reads get
  * a check of their own. */
-#include "ir/optimize.h"
 #include "ir/passes/pass.h"
 
 typedef struct {
@@ -36,7 +35,7 @@ static bool guard_function(const Guard *guard, Function *function, const Alias *
     return true;
 }
 
-bool guard_freed_reads(Function *root, Error *err)
+static bool guard_freed_reads(Function *root, Error *err)
 {
     Guard guard = {op_find("prim.resize_storage"), op_find("torch.clone"), op_find("prim.check_stored"), NULL};
     CallGraph graph = {0};
@@ -56,3 +55,5 @@ bool guard_freed_reads(Function *root, Error *err)
     arena_free(&scratch);
     return ok;
 }
+
+const Pass pass_freed_reads = {.name = "freed_reads", .run_on_program = guard_freed_reads};

@@ -57,4 +57,4 @@ static bool move_invariants(Rewrite *rewrite)
     return true;
 }
 
-const Pass pass_invariants = {.name = "moving invariants", .run = move_invariants, .needs_aliases = true};
+const Pass pass_invariants = {.name = "invariants", .run = move_invariants, .needs_aliases = true};

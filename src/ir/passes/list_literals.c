@@ -31,4 +31,4 @@ static bool read_literals(Rewrite *rewrite)
     return true;
 }
 
-const Pass pass_list_literals = {.name = "reading list literals", .run = read_literals, .needs_aliases = true};
+const Pass pass_list_literals = {.name = "list_literals", .run = read_literals, .needs_aliases = true};

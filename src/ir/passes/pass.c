@@ -2,6 +2,31 @@
 
 #include "runtime/backend/pointwise.h"
 
+bool pass_run_on(const Pass *pass, Rewrite *rewrite)
+{
+    bool ok = pass->run(rewrite);
+    arena_free(&rewrite->scratch);
+    if (!ok) return false;
+    if (!rewrite->changed || function_verify(rewrite->function, rewrite->err)) return true;
+    error_prefix(rewrite->err, "after %s", pass->name);
+    return false;
+}
+
+bool pass_run(const Pass *pass, Function *root, bool *changed, Error *err)
+{
+    if (pass->run_on_program) return pass->run_on_program(root, err);
+    Aliases aliases = {0};
+    bool ok = pass->needs_aliases ? aliases_find(&aliases, root, err) : call_graph_add(&aliases.graph, root, err);
+    for (int i = 0; ok && i < aliases.graph.count; i++) {
+        Rewrite rewrite = {.function = aliases.graph.functions[i], .err = err};
+        if (pass->needs_aliases) rewrite.aliases = aliases_of(&aliases, rewrite.function);
+        ok = pass_run_on(pass, &rewrite);
+        *changed |= rewrite.changed;
+    }
+    aliases_free(&aliases);
+    return ok;
+}
+
 bool rewrite_replace(Rewrite *rewrite, const Var *old, Var *with)
 {
     if (!ARENA_RESERVE(&rewrite->scratch, rewrite->replacements, rewrite->replacement_capacity,

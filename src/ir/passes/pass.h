@@ -1,4 +1,6 @@
-/* pass.h: what a pass is given, and the helpers that passes share. Each takes time linear in the function's size. */
+/* pass.h: what a pass is given, and the helpers that passes share.
+ * A pass rewrites in place, in time linear in the function's size. None changes a result by a bit, or which error an
+ * example meets first. Their order is in batch/transform/pipeline.c. */
 #pragma once
 
 #include "ir/alias.h"
@@ -17,18 +19,18 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    bool (*run)(Rewrite *rewrite);
+    bool (*run)(Rewrite *rewrite); /* For each function, */
     bool needs_aliases;
+    bool (*run_on_program)(Function *root, Error *err); /* or else once. */
 } Pass;
 
-extern const Pass pass_fold, pass_unchanged, pass_dead_code, pass_list_literals, pass_invariants, pass_common,
-    pass_dict_views, pass_unlist_pairs, pass_extreme_sums, pass_fuse, pass_product_sums;
-
-/* See placement.c. It looks at the whole program at once. */
-bool place_tensors(Function *root, Error *err);
+extern const Pass pass_flat_tensors, pass_inline, pass_freed_reads, pass_placement, pass_fold, pass_unchanged,
+    pass_dead_code, pass_list_literals, pass_invariants, pass_common, pass_dict_views, pass_unlist_pairs,
+    pass_extreme_sums, pass_fuse, pass_product_sums;
 
 /* Runs the pass on `root` and all that it calls, and verifies what it changed. Never clears `changed`. */
 bool pass_run(const Pass *pass, Function *root, bool *changed, Error *err);
+bool pass_run_on(const Pass *pass, Rewrite *rewrite);
 
 /* A zeroed scratch array with an item for each variable or node that the function has now. */
 #define VAR_TABLE(rewrite, type) \

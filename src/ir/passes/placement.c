@@ -28,7 +28,7 @@ static bool unlist_pairs(Rewrite *rewrite)
     return true;
 }
 
-const Pass pass_unlist_pairs = {.name = "taking pairs out of lists", .run = unlist_pairs};
+const Pass pass_unlist_pairs = {.name = "unlist_pairs", .run = unlist_pairs};
 
 static bool shows_layout(const Node *node)
 {
@@ -143,7 +143,7 @@ static bool place_in_function(const Placer *placer, Error *err)
     return true;
 }
 
-bool place_tensors(Function *root, Error *err)
+static bool place_tensors(Function *root, Error *err)
 {
     Aliases aliases;
     Arena scratch = {0};
@@ -158,3 +158,5 @@ bool place_tensors(Function *root, Error *err)
     arena_free(&scratch);
     return ok;
 }
+
+const Pass pass_placement = {.name = "placement", .run_on_program = place_tensors};

@@ -103,4 +103,4 @@ static bool remove_unchanged(Rewrite *rewrite)
     return true;
 }
 
-const Pass pass_unchanged = {.name = "removing unchanged values", .run = remove_unchanged};
+const Pass pass_unchanged = {.name = "unchanged", .run = remove_unchanged};

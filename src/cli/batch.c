@@ -171,10 +171,11 @@ int command_batch(const Options *options)
 {
     if (options->emit) return command_emit(options);
     Error err;
-    if (!options->examples || options->varying.count > 0) {
-        error_set(&err, options->varying.count > 0
-                            ? "--vary goes with --emit; otherwise the examples' keys say what varies"
-                            : "tsi batch needs --examples FILE, or --emit");
+    const char *mistake = options->examples ? NULL : "tsi batch needs --examples FILE, or --emit";
+    if (options->varying.count > 0) mistake = "--vary goes with --emit; otherwise the examples' keys say what varies";
+    if (options->after) mistake = "--after goes with --emit";
+    if (mistake) {
+        error_set(&err, "%s", mistake);
         return report_error(&err, EXIT_REFUSED);
     }
     Session session;

@@ -42,7 +42,7 @@ LONG_SCRIPTS := convolution_shapes layers_convolution nested_gradients tensor_ra
 SCRIPTS := $(filter-out $(if $(QUICK),$(LONG_SCRIPTS:%=tests/scripts/%.ts)),$(wildcard tests/scripts/*.ts))
 
 # A folder with rules of its own adds to LIBRARY_OBJECTS and GENERATED_HEADERS.
-include $(wildcard src/*/build.mk bench/build.mk docs/build.mk examples/build.mk packaging/build.mk tests/build.mk .ci/lint.mk)
+include $(wildcard src/*/build.mk $(addsuffix /build.mk,bench docs examples packaging tests) .ci/lint.mk)
 
 $(BUILD)/%.o: %.c | $(GENERATED_HEADERS)
 	@mkdir -p $(@D)

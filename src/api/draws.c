@@ -21,8 +21,8 @@ static void reach(Search *search, const Function *function)
 /* After torch.manual_seed, the index no longer matters. */
 static bool block_draws(Search *search, const Block *block)
 {
-    for (const Node *node = block->first; node && !node_is_op(node, "torch.manual_seed"); node = node->next) {
-        if (node_is_op(node, "prim.random")) return true;
+    for (const Node *node = block->first; node && !node_is_op(node, ID_MANUAL_SEED); node = node->next) {
+        if (node_is_op(node, ID_RANDOM)) return true;
         if (node->kind == NODE_CALL) reach(search, node->callee);
         for (int i = 0; i < node->block_count; i++) {
             if (block_draws(search, node->blocks[i])) return true;

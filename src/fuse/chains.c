@@ -129,7 +129,7 @@ static bool fuse_group(Rewrite *rewrite, const Group *group)
     for (int m = 1; m < group->count; m++)
         node_unlink(group->members[m]);
     Node *last = group->members[0];
-    last->op = op_find("prim.fused");
+    last->op = op_find(ID_FUSED);
     last->data = fused;
     last->input_count = 0;
     rewrite->changed = true;

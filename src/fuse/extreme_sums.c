@@ -16,7 +16,7 @@ static bool join(Rewrite *rewrite, Node *sum, Node *search)
     if (!addition || !node_add_input(rewrite->function, search, sum->inputs[1], rewrite->err)) return false;
     const Site *site = site_in_user_code(&sum->site);
     addition->steps[addition->count++] = (FusedStep){POINTWISE_add, {0, 1}, site ? site->span : (Span){0}};
-    search->op = op_find("prim.reduce_index_of_sum");
+    search->op = op_find(ID_REDUCE_INDEX_OF_SUM);
     search->data = addition;
     search->inputs[0] = sum->inputs[0];
     node_unlink(sum);
@@ -30,7 +30,7 @@ static bool join_extreme_sums(Rewrite *rewrite)
     int *uses = rewrite_count_uses(rewrite);
     if (!uses) return false;
     FOR_EACH_NESTED (node, rewrite->function->body) {
-        Node *sum = node_is_op(node, "prim.reduce_index") ? node->inputs[0]->node : NULL;
+        Node *sum = node_is_op(node, ID_REDUCE_INDEX) ? node->inputs[0]->node : NULL;
         if (sum && may_join(sum, node, uses) && !join(rewrite, sum, node)) return false;
     }
     return true;

@@ -9,8 +9,8 @@ static const Op *joined_operator(const Node *product, const Node *sum, const int
     if (!product || product->kind != NODE_OP || uses[product->outputs[0]->id] != 1) return NULL;
     if (product->outputs[0] != sum->inputs[0] && product->outputs[0] != sum->inputs[1]) return NULL;
     if (!nodes_have_same_callers(product, sum)) return NULL;
-    if (node_is_op(product, "F.linear")) return op_find("prim.linear_plus");
-    return node_is_op(product, "torch.matmul") ? op_find("prim.matmul_plus") : NULL;
+    if (node_is_op(product, ID_LINEAR)) return op_find(ID_LINEAR_PLUS);
+    return node_is_op(product, ID_MATMUL) ? op_find(ID_MATMUL_PLUS) : NULL;
 }
 
 static bool join(Rewrite *rewrite, Node *product, Node *sum, const Op *joined)

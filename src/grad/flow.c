@@ -250,7 +250,7 @@ static Cohort *pass_factors_on(Walk *walk, const Visit *from)
 {
     Tape *tape = walk->tape;
     Step *step = from->step;
-    const Rule *rule = step->edge_count == 1 && !step->crossed ? rule_for_factors(tape, step->schema) : NULL;
+    const Rule *rule = step->edge_count == 1 && !step->crossed ? rule_for_factors(tape, step) : NULL;
     if (!rule) return NULL;
     Cohort *passers = set_without(tape, from->factors.cohort, from->wanted);
     Value *args = tape_activate(tape, passers) ? saved_arguments(tape, step, step->edges) : NULL;

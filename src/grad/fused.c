@@ -68,7 +68,7 @@ Value record_fused(Tape *tape, const Call *call)
     if (tape->saves) return run_steps(tape, call);
     Value result = tape_op_unrecorded(tape, call);
     Groups outputs = differentiable_among(tape, tensors_in(tape, result, tape->ctx->active));
-    Occasion occasion = {call->op->schema, call->args, call->count, .ignored = ~live};
+    Occasion occasion = {call->op->schema, call->op->derivative, call->args, call->count, .ignored = ~live};
     Step *step = record_step(tape, &occasion, with_grad_enabled(tape, outputs.whole));
     if (step) history_set(tape, groups_within(tape, outputs, step->cohort), step);
     return result;

@@ -80,7 +80,7 @@ typedef struct {
 static void add_edge(Tape *tape, Step *step, Occasion occasion, const TrackedOperand *operand, const Group *alike)
 {
     Edge *edge = step_add_edge(tape, step, groups_within(tape, operand->links, alike->cohort));
-    if (edge) edge->rule = rule_find(tape, occasion.schema, operand->argument, alike->key);
+    if (edge) edge->rule = rule_find(tape, step, operand->argument, alike->key);
     const Rule *rule = edge ? edge->rule : NULL;
     if (!rule || !make_room_to_save(tape, edge, rule->count + (rule->op ? occasion.count - rule->rest : 0))) return;
     if (operand->position.kind != VALUE_NONE) {
@@ -163,6 +163,7 @@ Step *record_step(Tape *tape, const Occasion *occasion, Cohort *cohort)
     Operands operands = {0};
     note_operands(tape, occasion, cohort, &operands);
     Step *step = step_new(tape, occasion->schema, operands.whole);
+    if (step) step->derivative = occasion->derivative;
     for (size_t i = 0; step && tape->saves && i < operands.count; i++)
         add_edges(tape, step, occasion, &operands.items[i]);
     mem_free(operands.items);
@@ -172,7 +173,7 @@ Step *record_step(Tape *tape, const Occasion *occasion, Cohort *cohort)
 void record_layout_edge(Tape *tape, Step *step, int operand, Groups to, Groups bases, Groups views)
 {
     Edge *edge = tape->saves && to.count > 0 ? step_add_edge(tape, step, to) : NULL;
-    if (edge) edge->rule = rule_find(tape, step->schema, operand, NULL);
+    if (edge) edge->rule = rule_find(tape, step, operand, NULL);
     if (!edge || !edge->rule || !make_room_to_save(tape, edge, edge->rule->count)) return;
     for (int i = 0; i < edge->saved_count; i++) {
         const RuleParameter *parameter = &edge->rule->parameters[i];
@@ -201,11 +202,6 @@ static bool is_new(const void *data, int example)
     return !value_identical(value_for(occasion->output, example), value_for(occasion->args[0], example));
 }
 
-static bool makes_nested(const Op *op)
-{
-    return op_is_named(op, "prim.nest") || op_is_named(op, "prim.nest_again");
-}
-
 static bool is_dense(const void *value, int example)
 {
     return !value_for(*(const Value *)value, example).tensor->components;
@@ -219,7 +215,7 @@ static void record_result(Tape *tape, const Op *op, const Occasion *occasion, Co
     Groups outputs = differentiable_among(tape, tensors_in(tape, occasion->output, cohort));
     Groups unrecorded = outputs;
     /* Any other nested result was recorded on its components: see nested.h. */
-    if (tape->ctx->has_nested && !makes_nested(op))
+    if (tape->ctx->has_nested && !(op->flags & OP_MAKES_NESTED))
         unrecorded = groups_within(tape, outputs, set_where(tape, outputs.whole, is_dense, &occasion->output));
     record_output(tape, occasion, unrecorded);
     if (aliases) history_note_views(tape, outputs, occasion->args[0]);
@@ -230,8 +226,10 @@ Value record_plain(Tape *tape, const Call *call)
 {
     Value result = tape_op_unrecorded(tape, call);
     Cohort *cohort = tape->ctx->active;
-    if (!cohort || call->count == 0 || !type_holds(call->type, TYPE_TENSOR) || rule_detaches(call->op)) return result;
-    Occasion occasion = {call->op->schema, call->args, call->count, .output = result, .start = value_int(0)};
+    if (!cohort || call->count == 0 || !type_holds(call->type, TYPE_TENSOR) || (call->op->flags & OP_DETACHES))
+        return result;
+    Occasion occasion = {call->op->schema, call->op->derivative, call->args,
+                         call->count,      .output = result,     .start = value_int(0)};
     if (call->type->kind != TYPE_TUPLE && call->type->kind != TYPE_LIST) {
         record_result(tape, call->op, &occasion, cohort);
         return result;
@@ -250,7 +248,8 @@ Value record_plain(Tape *tape, const Call *call)
 Value record_derived(Tape *tape, const Call *call)
 {
     Cohort *cohort = tape->ctx->active;
-    Occasion occasion = {call->args[1].string->bytes, call->args + 2, call->count - 2, .output = value_none()};
+    const char *schema = call->args[1].string->bytes;
+    Occasion occasion = {schema, schema, call->args + 2, call->count - 2, .output = value_none()};
     occasion.output = detached_copies(tape, tensors_in(tape, call->args[0], cohort));
     record_output(tape, &occasion, differentiable_among(tape, tensors_in(tape, occasion.output, cohort)));
     return occasion.output;
@@ -264,7 +263,7 @@ static bool is_zero(const void *number, int example)
 static Value apply_to_storage(Tape *tape, const Call *call)
 {
     Value result = tape_op_unrecorded(tape, call);
-    if (!tape->saves || !op_is_named(call->op, "prim.resize_storage")) return result;
+    if (!tape->saves || call->op->id != ID_RESIZE_STORAGE) return result;
     saved_note_emptied(tape,
                        tensors_in(tape, call->args[0], set_where(tape, tape->ctx->active, is_zero, &call->args[1])));
     return result;
@@ -272,7 +271,8 @@ static Value apply_to_storage(Tape *tape, const Call *call)
 
 Value record_primitive(Tape *tape, const Call *call)
 {
-    if (call->op->flags & OP_SHOWS_STORAGE && !makes_nested(call->op)) return apply_to_storage(tape, call);
+    if ((call->op->flags & OP_SHOWS_STORAGE) && !(call->op->flags & OP_MAKES_NESTED))
+        return apply_to_storage(tape, call);
     if (call->op->flags & OP_WRITES) return record_write(tape, call);
-    return op_is_named(call->op, "prim.fused") ? record_fused(tape, call) : record_plain(tape, call);
+    return call->op->id == ID_FUSED ? record_fused(tape, call) : record_plain(tape, call);
 }

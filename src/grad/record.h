@@ -12,7 +12,7 @@ void record_view_again(Tape *tape, Groups views, Groups bases);
 
 /* What the derivatives of one operator may save. */
 typedef struct {
-    const char *schema;
+    const char *schema, *derivative;
     const Value *args;
     int count;
     Value output, indices;

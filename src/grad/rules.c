@@ -15,24 +15,16 @@ typedef struct {
 
 /* The derivatives that the prelude cannot spell, since it cannot pass on any number of arguments. */
 static const struct {
-    const char *name, *op, *parameters[2];
+    const char *name;
+    OpId op;
+    const char *parameters[2];
     int rest;
 } variadic_rules[] = {
-    {"_d_subscript_self", "prim.add_subscript", {"total", "grad"}, 1},
-    {"_d_assign_subscript_self", "prim.assign_subscript", {"copy", "zero"}, 2},
-    {"_d_assign_subscript_value", "prim.subscript", {"grad"}, 2},
-    {"_d_add_subscript_value", "prim.subscript", {"grad"}, 2},
+    {"_d_subscript_self", ID_ADD_SUBSCRIPT, {"total", "grad"}, 1},
+    {"_d_assign_subscript_self", ID_ASSIGN_SUBSCRIPT, {"copy", "zero"}, 2},
+    {"_d_assign_subscript_value", ID_SUBSCRIPT, {"grad"}, 2},
+    {"_d_add_subscript_value", ID_SUBSCRIPT, {"grad"}, 2},
 };
-
-bool rule_detaches(const Op *op)
-{
-    static const char *const starts[] = {"torch.detach(", "torch.tensor(", "prim.full_like(",
-                                         "Tensor.view(self: Tensor, dtype"};
-    for (size_t i = 0; i < COUNT_OF(starts); i++) {
-        if (strncmp(op->schema, starts[i], strlen(starts[i])) == 0) return true;
-    }
-    return false;
-}
 
 /* The name of parameter `index`; empty if there are not so many. */
 static Word parameter_name(const char *schema, int index)
@@ -60,15 +52,6 @@ static int find_parameter(const char *schema, Word wanted)
 int schema_parameter(const char *schema, const char *name)
 {
     return find_parameter(schema, (Word){name, (int)strlen(name)});
-}
-
-static Word operator_name(const char *schema)
-{
-    const char *end = strchr(schema, '('), *start = end;
-    while (start > schema && start[-1] != '.')
-        start--;
-    start += strspn(start, "_");
-    return (Word){start, (int)(end - start) - (end[-1] == '_')};
 }
 
 static bool read_parameter(const char *schema, const char *name, RuleParameter *parameter)
@@ -113,11 +96,13 @@ static const Formula *find_formula(Tape *tape, const char *name)
     return tape_check(tape, tape->formulas->find(tape->formulas, name, &formula, &tape->error)) ? formula : NULL;
 }
 
-static const Rule *look_up(Tape *tape, const char *schema, int operand, const char *combine)
+static const Rule *look_up(Tape *tape, const Step *step, int operand, const char *combine)
 {
+    if (!step->derivative) return NULL;
     char name[NAME_SIZE];
-    Word op = operator_name(schema), parameter = parameter_name(schema, operand);
-    snprintf(name, sizeof name, "_d_%.*s_%s%s%.*s", op.length, op.start, combine, combine[0] ? "_" : "",
+    const char *schema = step->schema, *stem = step->derivative + strspn(step->derivative, "_");
+    Word parameter = parameter_name(schema, operand);
+    snprintf(name, sizeof name, "_d_%.*s_%s%s%.*s", (int)strcspn(stem, "("), stem, combine, combine[0] ? "_" : "",
              parameter.length, parameter.start);
     for (size_t i = 0; i < COUNT_OF(variadic_rules); i++) {
         if (strcmp(variadic_rules[i].name, name) != 0) continue;
@@ -126,7 +111,7 @@ static const Rule *look_up(Tape *tape, const char *schema, int operand, const ch
         return make_rule(tape, schema, fields, names);
     }
     const Formula *formula = find_formula(tape, name);
-    if (!formula && combine[0]) return look_up(tape, schema, operand, "");
+    if (!formula && combine[0]) return look_up(tape, step, operand, "");
     return formula ? make_rule(tape, schema, (Rule){.formula = formula, .count = formula->count}, formula->names)
                    : NULL;
 }
@@ -147,18 +132,18 @@ const char *const *rule_combine(Value name)
     return combines;
 }
 
-const Rule *rule_find(Tape *tape, const char *schema, int operand, const char *const *combine)
+const Rule *rule_find(Tape *tape, const Step *step, int operand, const char *const *combine)
 {
     if (!combine) combine = combines;
     int number = operand * (int)COUNT_OF(combines) + (int)(combine - combines);
-    const TableSlot *known = table_find(&tape->rules, schema, number);
-    return known ? known->item : remember(tape, schema, number, look_up(tape, schema, operand, *combine));
+    const TableSlot *known = table_find(&tape->rules, step->schema, number);
+    return known ? known->item : remember(tape, step->schema, number, look_up(tape, step, operand, *combine));
 }
 
-const Rule *rule_for_factors(Tape *tape, const char *schema)
+const Rule *rule_for_factors(Tape *tape, const Step *step)
 {
-    const Rule *plain = rule_find(tape, schema, 0, NULL);
-    const Rule *rule = rule_find(tape, schema, 0, &combines[COUNT_OF(combines) - 1]);
+    const Rule *plain = rule_find(tape, step, 0, NULL);
+    const Rule *rule = rule_find(tape, step, 0, &combines[COUNT_OF(combines) - 1]);
     return rule && plain && rule->formula != plain->formula ? rule : NULL;
 }
 

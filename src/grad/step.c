@@ -8,7 +8,8 @@ Step *step_new(Tape *tape, const char *schema, Cohort *cohort)
     bool has_room = ARRAY_RESERVE(tape->recent, tape->recent_capacity, tape->recent_count + 1, &tape->error);
     Step *step = has_room ? mem_alloc(1, sizeof *step, &tape->error) : NULL;
     if (step) {
-        *step = (Step){.refs = 2, .time = ++tape->clock, .schema = schema, .site = tape->site, .visit = -1};
+        *step = (Step){
+            .refs = 2, .time = ++tape->clock, .schema = schema, .derivative = schema, .site = tape->site, .visit = -1};
         step->cohort = cohort_retain(cohort);
         step->level = tape->ctx->rows ? rows_retain(tape->ctx->rows) : NULL;
         tape->recent[tape->recent_count++] = step;

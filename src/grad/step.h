@@ -42,7 +42,8 @@ struct Step {
     uint32_t refs;
     int64_t time;
     Cohort *cohort;
-    const char *schema; /* Of its operator; NULL for a leaf. */
+    const char *schema;     /* Of its operator; NULL for a leaf. */
+    const char *derivative; /* As Op.derivative, up to any parenthesis. At first it is the schema. */
     Span site;
     Value outline; /* Of its tensors. */
     Edge *edges;

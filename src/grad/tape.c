@@ -12,7 +12,7 @@ Tape *tape_new(Context *ctx, Formulas *formulas, Error *err)
     if (!tape) return NULL;
     tape->ctx = ctx;
     tape->formulas = formulas;
-    tape->add_into = op_find("prim.add_subscript");
+    tape->add_into = op_find(ID_ADD_SUBSCRIPT);
     for (size_t i = 0; i < op_count(); i++) {
         const Op *op = op_at(i);
         if (op->flags & OP_POINTWISE) tape->pointwise[op->variant] = op;

@@ -55,7 +55,7 @@ static void refuse_what_has_no_derivative(Tape *tape, const Call *call, Groups t
     Cohort *leaves = set_either(tape, leaves_among(tape, links_of(tape, targets)),
                                 leaves_among(tape, links_of(tape, bases_of(tape, targets))));
     refuse_leaves(tape, leaves);
-    if (!op_is_named(call->op, "prim.assign_out")) return;
+    if (call->op->id != ID_ASSIGN_OUT) return;
     Cohort *tracked = set_either(tape, links_of(tape, targets).whole, tracked_in(tape, call->args[1], targets.whole));
     tape_fail(tape, tracked, "an operator with out= has no derivative, but an argument requires a gradient");
 }
@@ -95,16 +95,15 @@ static void commit(Tape *tape, Groups targets, Step *step)
 
 Value record_write(Tape *tape, const Call *call)
 {
-    if (op_is_named(call->op, "prim.become")) return record_replacement(tape, call);
+    if (call->op->id == ID_BECOME) return record_replacement(tape, call);
     Cohort *cohort = tape_active(tape);
     Value target = call->args[0];
     Groups targets = differentiable_among(tape, tensors_in(tape, target, with_grad_enabled(tape, cohort)));
     if (tape->saves) refuse_what_has_no_derivative(tape, call, targets);
 
     /* What an in-place operator computed from its target leads back to it already. */
-    Cohort *through_result =
-        op_is_named(call->op, "prim.assign_result") ? tracked_in(tape, call->args[1], targets.whole) : NULL;
-    Occasion occasion = {call->op->schema, call->args, call->count, .output = target};
+    Cohort *through_result = call->op->id == ID_ASSIGN_RESULT ? tracked_in(tape, call->args[1], targets.whole) : NULL;
+    Occasion occasion = {call->op->schema, call->op->derivative, call->args, call->count, .output = target};
     Step *whole_step = record_step(tape, &occasion, set_without(tape, targets.whole, through_result));
     occasion.ignored = ARG(0);
     Step *result_step = record_step(tape, &occasion, through_result);

@@ -5,7 +5,6 @@
 #include "interp/code.h"
 #include "interp/final_uses.h"
 #include "interp/liveness.h"
-#include "ops/primitives/readout.h"
 
 /* An `if` or loop being compiled. */
 typedef struct Open {
@@ -128,8 +127,8 @@ static bool selects_by_ints(const Node *node)
 {
     if (node->input_count < 3 || !var_is_constant(node->inputs[1])) return false;
     Value how = node->inputs[1]->node->constant;
-    if (node_is_op(node, "torch.select")) return how.kind == VALUE_INT && how.i == 0;
-    return node_is_op(node, "prim.subscript") && strspn(how.string->bytes, "i") == how.string->length;
+    if (node_is_op(node, ID_SELECT)) return how.kind == VALUE_INT && how.i == 0;
+    return node_is_op(node, ID_SUBSCRIPT) && strspn(how.string->bytes, "i") == how.string->length;
 }
 
 /* The node's one operand is on the stack. If the last instruction left it there as a view, that need not be made. */
@@ -137,7 +136,7 @@ static void peek_if_possible(Compiler *compiler, const Node *node)
 {
     Routine *routine = &compiler->routine;
     Instruction *last = routine->count > compiler->label ? &routine->instructions[routine->count - 1] : NULL;
-    if (last && last->opcode == OPCODE_APPLY && op_reads_a_number(node->op) && selects_by_ints(last->node))
+    if (last && last->opcode == OPCODE_APPLY && (node->op->flags & OP_READS_NUMBER) && selects_by_ints(last->node))
         last->opcode = OPCODE_PEEK;
 }
 

@@ -60,7 +60,7 @@ static int aliased_input_count(const Node *node)
     if (op->builtin) return node->input_count;
     if (!(op->flags & (OP_ALIASES | OP_WRITES))) return 0;
     bool on_tensor = node->input_count > 0 && node->inputs[0]->type->kind == TYPE_TENSOR;
-    return on_tensor && !op_is_named(op, "prim.become") ? 1 : node->input_count;
+    return on_tensor && op->id != ID_BECOME ? 1 : node->input_count;
 }
 
 static void visit_operator(Alias *slots, int start, const Node *node)
@@ -68,8 +68,8 @@ static void visit_operator(Alias *slots, int start, const Node *node)
     int result = start + node->outputs[0]->id;
     KindSet written = node_written_kinds(node);
     int count = aliased_input_count(node);
-    bool compares_identity = op_is_named(node->op, "prim.is") && slots[start + node->inputs[0]->id].holds &&
-                             slots[start + node->inputs[1]->id].holds;
+    bool compares_identity =
+        node->op->id == ID_IS && slots[start + node->inputs[0]->id].holds && slots[start + node->inputs[1]->id].holds;
     for (int i = 0; i < count; i++) {
         int input = start + node->inputs[i]->id;
         unify(slots, result, input);
@@ -92,7 +92,7 @@ static void visit_call(Aliases *aliases, int start, const Node *node)
 static bool hands_back(const Node *node)
 {
     if (node->kind == NODE_RETURN) return true;
-    return node_is_op(node, "prim.tuple") && node->next->kind == NODE_RETURN;
+    return node_is_op(node, ID_TUPLE) && node->next->kind == NODE_RETURN;
 }
 
 static void visit_node(Aliases *aliases, int start, const Function *function, const Node *node)
@@ -161,7 +161,7 @@ static bool visit_functions(Aliases *aliases, Error *err)
         int start = aliases->starts[f];
         FOR_EACH_NESTED (node, function->body) {
             visit_node(aliases, start, function, node);
-            if (node->data && node_is_op(node, "prim.attribute") &&
+            if (node->data && node_is_op(node, ID_ATTRIBUTE) &&
                 !visit_attribute(aliases, start + node->outputs[0]->id, node, &readers, err))
                 return false;
         }

@@ -59,11 +59,11 @@ void call_graph_free(CallGraph *graph)
     *graph = (CallGraph){0};
 }
 
-bool call_graph_applies(const CallGraph *graph, const Op *op)
+bool call_graph_applies(const CallGraph *graph, OpId id)
 {
     for (int f = 0; f < graph->count; f++) {
         FOR_EACH_NESTED (node, graph->functions[f]->body) {
-            if (node->op == op) return true;
+            if (node_is_op(node, id)) return true;
         }
     }
     return false;

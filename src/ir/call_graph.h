@@ -14,5 +14,5 @@ typedef struct {
 /* Adds `root` and all that it reaches. The functions themselves are not touched. */
 bool call_graph_add(CallGraph *graph, const Function *root, Error *err);
 int call_graph_index(const CallGraph *graph, const Function *function); /* -1 if it is not there. */
-bool call_graph_applies(const CallGraph *graph, const Op *op); /* Whether any of its functions uses the operator. */
+bool call_graph_applies(const CallGraph *graph, OpId id); /* Whether any of its functions uses the operator. */
 void call_graph_free(CallGraph *graph);

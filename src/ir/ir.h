@@ -110,9 +110,9 @@ Node *node_walk(const Node *node, const Block *root);
 
 #define FOR_EACH_NESTED(node, block) for (Node *node = (block)->first; node; node = node_walk(node, block))
 
-static inline bool node_is_op(const Node *node, const char *name)
+static inline bool node_is_op(const Node *node, OpId id)
 {
-    return node && node->kind == NODE_OP && op_is_named(node->op, name);
+    return node && node->kind == NODE_OP && node->op->id == id;
 }
 
 /* A mapped call runs its callee for as many rows as its first input says, and stacks their results. Its `data` is a

@@ -101,8 +101,8 @@ static void write_fused(const Fused *fused, Text *out)
 static void write_operator(Printer *printer, const Node *node)
 {
     text_append(printer->out, node->op->schema, op_name_length(node->op));
-    bool is_fused = op_is_named(node->op, "prim.fused");
-    if (is_fused || op_is_named(node->op, "prim.isinstance") || op_is_named(node->op, "prim.has_kind")) {
+    bool is_fused = node->op->id == ID_FUSED;
+    if (is_fused || node->op->id == ID_ISINSTANCE || node->op->id == ID_HAS_KIND) {
         text_putc(printer->out, '[');
         if (is_fused) {
             write_fused(node->data, printer->out);
@@ -111,8 +111,7 @@ static void write_operator(Printer *printer, const Node *node)
         }
         text_putc(printer->out, ']');
     }
-    if (op_is_named(node->op, "prim.attribute"))
-        text_printf(printer->out, "[%s]", ((const Attribute *)node->data)->name);
+    if (node->op->id == ID_ATTRIBUTE) text_printf(printer->out, "[%s]", ((const Attribute *)node->data)->name);
     write_arguments(printer, node);
 }
 

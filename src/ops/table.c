@@ -34,21 +34,11 @@ size_t op_name_length(const Op *op)
     return strcspn(op->schema, "(");
 }
 
-bool op_is_named(const Op *op, const char *name)
-{
-    const char *schema = op->schema;
-    while (*name && *name == *schema) {
-        name++;
-        schema++;
-    }
-    return *name == '\0' && *schema == '(';
-}
-
-const Op *op_find(const char *name)
+const Op *op_find(OpId id)
 {
     for (size_t i = 0; i < COUNT_OF(families); i++) {
         for (const Op *op = families[i]->ops; op < families[i]->ops + families[i]->count; op++) {
-            if (op_is_named(op, name)) return op;
+            if (op->id == id) return op;
         }
     }
     return NULL;

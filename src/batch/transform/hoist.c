@@ -63,7 +63,7 @@ static bool finish_setup(Split *split, Error *err)
     Node *leave = result ? node_new(setup, NODE_RETURN, (Site){0}, &result, 1, err) : NULL;
     if (!leave) return false;
     result->varying = false;
-    tuple->op = op_find("prim.tuple");
+    tuple->op = op_find(ID_TUPLE);
     block_append(setup->body, tuple);
     block_append(setup->body, leave);
     return true;
@@ -94,7 +94,7 @@ static bool finish_body(Split *split, Error *err)
         Node *field = inputs[1] ? node_new(body, NODE_OP, (Site){0}, inputs, 2, err) : NULL;
         if (!field || !node_take_output(body, field, split->exported[i], err)) return false;
         inputs[1]->varying = false;
-        field->op = op_find("prim.field");
+        field->op = op_find(ID_FIELD);
         node_insert_before(first, field);
     }
     return true;

@@ -78,7 +78,7 @@ static bool may_write_argument(const Choice *choice, const Node *node)
     KindSet written = node_written_kinds(node);
     if (!written) return false;
     const Node *maker = node->inputs[0]->node;
-    bool is_new = node_is_op(maker, "prim.list") || node_is_op(maker, "prim.dict") || node_is_op(maker, "prim.object");
+    bool is_new = node_is_op(maker, ID_LIST) || node_is_op(maker, ID_DICT) || node_is_op(maker, ID_OBJECT);
     return !is_new && (choice->aliases.slots[node->inputs[0]->id].arguments & written);
 }
 
@@ -99,7 +99,7 @@ static bool is_stepped(const Choice *choice, const Node *loop, int index)
     FOR_EACH_JUMP (jump, &choice->jumps, loop) {
         if (jump->kind != NODE_CONTINUE) continue;
         const Node *step = jump->inputs[index]->node;
-        if (!node_is_op(step, "operator.add") || step->inputs[0] != loop->blocks[0]->params[index]) return false;
+        if (!node_is_op(step, ID_ADD) || step->inputs[0] != loop->blocks[0]->params[index]) return false;
         if (!var_is_constant(step->inputs[1]) || value_number(step->inputs[1]->node->constant) < 1) return false;
     }
     return true;
@@ -111,7 +111,7 @@ static bool is_counted(const Choice *choice, const Node *loop)
     const Node *test = loop->blocks[0]->first;
     while (test->next && test->block_count == 0)
         test = test->next;
-    if (test->kind != NODE_IF || !node_is_op(test->inputs[0]->node, "operator.lt")) return false;
+    if (test->kind != NODE_IF || !node_is_op(test->inputs[0]->node, ID_LT)) return false;
     const Node *leave = test->blocks[1]->last;
     if (leave->kind != NODE_EXIT || leave->target != loop) return false;
     for (int i = 0; i < loop->input_count; i++) {
@@ -214,7 +214,7 @@ static bool is_modest(const Node *node)
     const Type *result = node->outputs[0]->type;
     if (node->op->primitive) return (node->op->flags & (OP_ALIASES | OP_POINTWISE)) || !type_holds(result, TYPE_TENSOR);
     bool has_size = result->kind == TYPE_STR || result->kind == TYPE_LIST;
-    return result->kind != TYPE_NONE && !(has_size && node_is_op(node, "operator.mul"));
+    return result->kind != TYPE_NONE && !(has_size && node_is_op(node, ID_MUL));
 }
 
 static bool may_run_early(const Choice *choice, const Node *node)
@@ -243,7 +243,7 @@ static bool choose_inside(Choice *choice, const Node *construct)
 
 static bool choose_nested(Choice *choice, const Block *block)
 {
-    if (node_is_op(block->last->prev, "prim.raise")) return false;
+    if (node_is_op(block->last->prev, ID_RAISE)) return false;
     for (const Node *node = block->first; node; node = node->next) {
         choice->chosen[node->id] = may_run_early(choice, node);
         if (choose_inside(choice, node)) return true;

@@ -117,7 +117,7 @@ static bool same_operand(const Var *a, const Var *b)
 static bool same_value(const Var *a, const Var *b)
 {
     if (same_operand(a, b)) return true;
-    if (a->type->kind != TYPE_INT || !node_is_op(a->node, "operator.add") || !b->node || b->node->op != a->node->op)
+    if (a->type->kind != TYPE_INT || !node_is_op(a->node, ID_ADD) || !b->node || b->node->op != a->node->op)
         return false;
     return same_operand(a->node->inputs[0], b->node->inputs[0]) && same_operand(a->node->inputs[1], b->node->inputs[1]);
 }

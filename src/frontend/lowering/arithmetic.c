@@ -108,7 +108,7 @@ static Var *emit_membership(Lowering *fn, Var *item, Var *container)
     if (result) return emit_truth(fn, result);
     if (container->type->kind == TYPE_TENSOR && is_operand(item->type))
         return emit_truth(fn, CALL(fn, "Tensor.any", CALL(fn, "torch.eq", container, item)));
-    const Node *keys = fresh_from(container, "dict.keys");
+    const Node *keys = fresh_from(container, ID_DICT_KEYS);
     if (keys) container = keys->inputs[0];
     if (!try_operator(fn, "operator.contains", VARS(container, item), &result)) return NULL;
     return result ? result : report_operands(fn, OPERATOR_IN, item->type, container->type);

@@ -10,7 +10,7 @@ static Rank worse(Rank a, Rank b)
 
 static const Node *display_of(const Var *var, TypeKind kind)
 {
-    return fresh_from(var, kind == TYPE_LIST ? "prim.list" : kind == TYPE_DICT ? "prim.dict" : "prim.tuple");
+    return fresh_from(var, kind == TYPE_LIST ? ID_LIST : kind == TYPE_DICT ? ID_DICT : ID_TUPLE);
 }
 
 bool is_empty_display(const Var *var)
@@ -35,7 +35,7 @@ static bool takes_type(const Var *var, const Type *to, Rules rules)
     if (to->kind != TYPE_LIST && rules != RULES_SCRIPT) return false;
     while (to->kind == TYPE_LIST)
         to = to->items[0];
-    return var && fresh_from(var, "Tensor.tolist") && var->type->kind == TYPE_ANY && to->kind != TYPE_UNION &&
+    return var && fresh_from(var, ID_TOLIST) && var->type->kind == TYPE_ANY && to->kind != TYPE_UNION &&
            type_is_number(to);
 }
 

@@ -35,7 +35,7 @@ static Var *watch_arguments(Lowering *fn, const Arguments *given, Arguments *arg
     for (int i = 0; i < given->count; i++) {
         if (!arguments_push(fn, args, given->items[i])) return NULL;
     }
-    if (!node_is_op(argnums->node, "prim.tuple")) return watch_argument(fn, given, args, argnums, state);
+    if (!node_is_op(argnums->node, ID_TUPLE)) return watch_argument(fn, given, args, argnums, state);
     Vars inputs = {0};
     for (int i = 0; i < argnums->node->input_count; i++) {
         if (!vars_push(fn, &inputs, watch_argument(fn, given, args, argnums->node->inputs[i], state))) return NULL;

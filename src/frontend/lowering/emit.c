@@ -68,7 +68,7 @@ Var *emit_op(Lowering *fn, const Op *op, const Type *type, Var *const *inputs, i
 {
     Var *var = emit_value(fn, NODE_OP, type, inputs, count);
     if (var) var->node->op = op;
-    if ((op->flags & OP_VARIES) && op_is_named(op, "prim.random")) fn->compiler->draws = true;
+    if (op->id == ID_RANDOM) fn->compiler->draws = true;
     return var;
 }
 
@@ -104,7 +104,7 @@ Var *emit_tuple(Lowering *fn, Var *const *items, int count)
 Var *emit_field(Lowering *fn, Var *record, int index)
 {
     if (!record) return NULL;
-    const Node *display = fresh_from(record, "prim.tuple");
+    const Node *display = fresh_from(record, ID_TUPLE);
     if (display) return emit_cast(fn, display->inputs[index], record->type->items[index]);
     return emit_primitive(fn, "prim.field", record->type->items[index], VARS(record, emit_int(fn, index)));
 }
@@ -120,10 +120,9 @@ const Value *constant_of(const Var *var)
     return var->node && var->node->kind == NODE_CONSTANT ? &var->node->constant : NULL;
 }
 
-Node *fresh_from(const Var *var, const char *name)
+Node *fresh_from(const Var *var, OpId id)
 {
-    Node *node = var && !var->name ? var->node : NULL;
-    return node && node->kind == NODE_OP && op_is_named(node->op, name) ? node : NULL;
+    return var && !var->name && node_is_op(var->node, id) ? var->node : NULL;
 }
 
 Var *strip_casts(Var *var)

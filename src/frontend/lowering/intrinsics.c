@@ -184,7 +184,7 @@ Var *emit_length(Lowering *fn, Var *var)
     if (!try_method(fn, "__len__", &var, 1, &length)) return NULL;
     if (length) return require(fn, length, type_simple(TYPE_INT), fn->span, "the result of __len__");
     if (var->type->kind == TYPE_TUPLE) return emit_int(fn, var->type->count);
-    if (var->type->kind == TYPE_ANY && fresh_from(var, "Tensor.tolist")) var = var->node->inputs[0];
+    if (var->type->kind == TYPE_ANY && fresh_from(var, ID_TOLIST)) var = var->node->inputs[0];
     if (!try_operator(fn, "builtins.len", &var, 1, &length)) return NULL;
     if (length) return length;
     return refuse(fn, fn->span, "%s has no length%s", spell(fn, var->type), conversion_advice(var->type, NULL));

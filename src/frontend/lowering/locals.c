@@ -42,8 +42,7 @@ bool local_assign(Lowering *fn, const Ast *name, Var *value, const Type *declare
     /* `xs = []` takes its item type from what the variable was. */
     const Type *expected = declared;
     if (!expected && local->state.var && is_empty_display(value)) expected = local->state.var->type;
-    bool is_display =
-        fresh_from(value, "prim.list") || fresh_from(value, "prim.dict") || fresh_from(value, "Tensor.tolist");
+    bool is_display = fresh_from(value, ID_LIST) || fresh_from(value, ID_DICT) || fresh_from(value, ID_TOLIST);
     if (expected && is_display && conversion_rank(value, expected, RULES_SCRIPT) == RANK_EXACT)
         value = convert(fn, value, expected, RULES_SCRIPT);
     if (value && !strip_casts(value)->name) strip_casts(value)->name = local->name;

@@ -93,7 +93,7 @@ Var *emit_field(Lowering *fn, Var *record, int index);
 bool emit_raise(Lowering *fn, const char *kind, Var *message);
 const Value *constant_of(const Var *var); /* NULL unless it is a constant. */
 /* The node of operator `name` that made it, if no variable has held it since; else NULL. */
-Node *fresh_from(const Var *var, const char *name);
+Node *fresh_from(const Var *var, OpId id);
 Var *strip_casts(Var *var);
 
 /* A list of Vars in the arena. */

@@ -219,8 +219,8 @@ static void describe_type(Lowering *fn, const Match *miss, const Type *actual, T
 static bool is_untyped_list(const Match *miss, const Arguments *args)
 {
     const Var *list = args->items[0].value;
-    return names_after(miss->definition->name, "list.") && miss->expected->kind == TYPE_TENSOR && list->node &&
-           list->node->op && names_after(list->node->op->schema, "prim.list(") && list->node->input_count == 0;
+    return names_after(miss->definition->name, "list.") && miss->expected->kind == TYPE_TENSOR &&
+           node_is_op(list->node, ID_LIST) && list->node->input_count == 0;
 }
 
 static void describe_misfit(Lowering *fn, const Overloads *overloads, const Arguments *args, const Match *miss,

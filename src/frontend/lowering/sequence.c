@@ -4,7 +4,7 @@
 
 bool sequence_of(Lowering *fn, Var *source, Sequence *sequence)
 {
-    if (source && source->type->kind == TYPE_ANY && fresh_from(source, "Tensor.tolist"))
+    if (source && source->type->kind == TYPE_ANY && fresh_from(source, ID_TOLIST))
         source = convert(fn, source, type_list(fn->arena, type_simple(TYPE_SCALAR), fn->err), RULES_SCRIPT);
     source = gradient_as_tensor(fn, source);
     if (!source) return false;

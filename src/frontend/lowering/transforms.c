@@ -182,7 +182,7 @@ Symbol *transformed_symbol(Lowering *fn, const Ast *name, const Callable *callab
 
 static bool is_literal(const Var *var)
 {
-    if (!node_is_op(var->node, "prim.tuple")) return constant_of(var) != NULL;
+    if (!node_is_op(var->node, ID_TUPLE)) return constant_of(var) != NULL;
     for (int i = 0; i < var->node->input_count; i++) {
         if (!is_literal(var->node->inputs[i])) return false;
     }

@@ -1,30 +1,8 @@
 /* An operator on tensors and shared values just runs, on the recorder. One on a number that is a wire is done here. */
-#include "base/memory.h"
+#include "batch/rules/primitive.h"
 #include "fuse/circuit/tracer.h"
-#include "ops/primitives/readout.h"
 
 enum { MAX_ARGS = POINTWISE_MAX_INPUTS };
-
-typedef enum { GIVES_PROMOTED, GIVES_FLOAT, GIVES_TRUTH, GIVES_EXTREME } Outcome;
-
-/* The builtins whose formula gives the same bits. Any other is called for each example. */
-static const struct {
-    const char *name;
-    int arity;
-    int op;
-    Outcome outcome;
-} arithmetic[] = {
-    {"operator.add", 2, POINTWISE_add, GIVES_PROMOTED}, {"operator.sub", 2, POINTWISE_sub, GIVES_PROMOTED},
-    {"operator.mul", 2, POINTWISE_mul, GIVES_PROMOTED}, {"operator.neg", 1, POINTWISE_neg, GIVES_PROMOTED},
-    {"builtins.abs", 1, POINTWISE_abs, GIVES_PROMOTED}, {"operator.truediv", 2, POINTWISE_true_divide, GIVES_FLOAT},
-    {"operator.eq", 2, POINTWISE_eq, GIVES_TRUTH},      {"operator.ne", 2, POINTWISE_ne, GIVES_TRUTH},
-    {"operator.lt", 2, POINTWISE_lt, GIVES_TRUTH},      {"operator.le", 2, POINTWISE_le, GIVES_TRUTH},
-    {"operator.gt", 2, POINTWISE_gt, GIVES_TRUTH},      {"operator.ge", 2, POINTWISE_ge, GIVES_TRUTH},
-    {"builtins.min", 2, POINTWISE_lt, GIVES_EXTREME},   {"builtins.max", 2, POINTWISE_gt, GIVES_EXTREME},
-    {"operator.pow", 2, GATE_POWER, GIVES_FLOAT},       {"builtins.pow", 2, GATE_POWER, GIVES_FLOAT},
-    {"math.pow", 2, GATE_POWER, GIVES_FLOAT},           {"math.sqrt", 1, POINTWISE_sqrt, GIVES_FLOAT},
-    {"math.fabs", 1, POINTWISE_abs, GIVES_FLOAT},
-};
 
 static bool give_number(ValueKind kind, Wire wire, Term *result)
 {
@@ -40,14 +18,20 @@ static void require_a_power(CircuitBuilder *builder, Wire base, Wire exponent)
     builder_require(builder, wire_not(builder, wire_and(builder, is_zero, is_negative)));
 }
 
+static ValueKind kind_of_type(const Type *type)
+{
+    if (type->kind == TYPE_BOOL) return VALUE_BOOL;
+    if (type->kind == TYPE_INT) return VALUE_INT;
+    return type->kind == TYPE_FLOAT ? VALUE_FLOAT : VALUE_NONE;
+}
+
+/* A builtin without a gate is called for each example. */
 static bool trace_arithmetic(Tracer *tracer, const Node *node, const Term *args, Term *result)
 {
-    size_t row = 0;
-    while (row < COUNT_OF(arithmetic) && !op_is_named(node->op, arithmetic[row].name))
-        row++;
-    if (row == COUNT_OF(arithmetic) || arithmetic[row].arity != node->input_count) return false;
-    Outcome outcome = arithmetic[row].outcome;
-    ValueKind kind = outcome == GIVES_FLOAT ? VALUE_FLOAT : VALUE_INT;
+    if (!node->op->gate) return false;
+    int op = node->op->gate - AS_GATE(0);
+    ValueKind declared = kind_of_type(node->outputs[0]->type);
+    ValueKind kind = declared == VALUE_FLOAT ? VALUE_FLOAT : VALUE_INT;
     Wire wires[2] = {0};
     for (int i = 0; i < node->input_count; i++) {
         if (args[i].value.kind == VALUE_BOOL) return false;
@@ -55,13 +39,14 @@ static bool trace_arithmetic(Tracer *tracer, const Node *node, const Term *args,
         wires[i] = tracer_number(tracer, args[i]);
     }
     DType dtype = number_dtype(kind);
-    if (arithmetic[row].op == GATE_POWER) require_a_power(&tracer->builder, wires[0], wires[1]);
-    Wire wire = wire_formula(&tracer->builder, arithmetic[row].op, dtype, wires, node->input_count);
-    if (outcome == GIVES_EXTREME) {
+    if (op == GATE_POWER) require_a_power(&tracer->builder, wires[0], wires[1]);
+    Wire wire = wire_formula(&tracer->builder, op, dtype, wires, node->input_count);
+    if (declared == VALUE_BOOL) return give_number(VALUE_BOOL, wire, result);
+    if (op == POINTWISE_lt || op == POINTWISE_gt) { /* min and max give the operand that wins. */
         Wire then = wire_cast(&tracer->builder, wires[0], dtype);
         wire = wire_select(&tracer->builder, dtype, wire, then, wire_cast(&tracer->builder, wires[1], dtype));
     }
-    return give_number(outcome == GIVES_TRUTH ? VALUE_BOOL : kind, wire, result);
+    return give_number(kind, wire, result);
 }
 
 typedef struct {
@@ -90,13 +75,6 @@ static void call_builtin(const void *data, void *out, const void *const in[3], b
     arena_free(&ctx.scratch);
 }
 
-static ValueKind kind_of_type(const Type *type)
-{
-    if (type->kind == TYPE_BOOL) return VALUE_BOOL;
-    if (type->kind == TYPE_INT) return VALUE_INT;
-    return type->kind == TYPE_FLOAT ? VALUE_FLOAT : VALUE_NONE;
-}
-
 static bool trace_builtin(Tracer *tracer, const Node *node, const Term *args, Term *result)
 {
     CircuitBuilder *builder = &tracer->builder;
@@ -104,7 +82,7 @@ static bool trace_builtin(Tracer *tracer, const Node *node, const Term *args, Te
     for (int i = 0; i < node->input_count; i++) {
         if (!value_is_number(args[i].value)) return false;
     }
-    if (op_is_named(node->op, "operator.not_")) return give_number(VALUE_BOOL, wire_not(builder, args->wire), result);
+    if (node->op->id == ID_NOT) return give_number(VALUE_BOOL, wire_not(builder, args->wire), result);
     if (trace_arithmetic(tracer, node, args, result)) return true;
 
     ValueKind kind = kind_of_type(node->outputs[0]->type);
@@ -173,13 +151,13 @@ bool trace_operator(Tracer *tracer, const Node *node, const Term *args, Term *re
     if ((op->flags & (OP_WRITES | OP_VARIES | OP_SHOWS_STORAGE)) || node->input_count > MAX_ARGS) return false;
     if (!revive(ctx, tracer->outer)) return false;
     tracer->operators++;
-    if (op_reads_a_number(op)) return trace_reading(tracer, node, args->value.tensor, result);
+    if (op->flags & OP_READS_NUMBER) return trace_reading(tracer, node, args->value.tensor, result);
     Value values[MAX_ARGS];
     for (int i = 0; i < node->input_count; i++) {
         values[i] = args[i].value;
         if (args[i].wire == NO_WIRE) continue;
         if (op->builtin) return trace_builtin(tracer, node, args, result);
-        bool is_pointwise = (op->flags & OP_POINTWISE) || op_is_named(op, "prim.fused");
+        bool is_pointwise = (op->flags & OP_POINTWISE) || op->id == ID_FUSED;
         if (!is_pointwise || !disguise_number(tracer, args[i], &values[i])) return false;
     }
     Error ignored;

@@ -80,7 +80,7 @@ static Var *lower_unwrap(Lowering *fn, const Ast *call)
 static Var *number_within(const Lowering *fn, const Var *tensor)
 {
     const Node *maker = tensor->node, *node = fn->block->last;
-    if (!node_is_op(maker, "prim.number_tensor") || maker->inputs[0]->type->kind != TYPE_INT) return NULL;
+    if (!node_is_op(maker, ID_NUMBER_TENSOR) || maker->inputs[0]->type->kind != TYPE_INT) return NULL;
     for (int steps = 0; node && node->block_count == 0 && steps < MAX_LOOK_BACK; node = node->prev, steps++) {
         if (node == maker) return maker->inputs[0];
         for (int i = 0; i < node->input_count; i++) {
@@ -166,7 +166,7 @@ bool printed_call_exists(Lowering *fn, const char *path)
 /* The tensor, if it is one of CONSTANTS; else NULL. */
 static const Tensor *constant_tensor(const SavedModel *saved, const Var *var)
 {
-    if (var->type->kind != TYPE_TENSOR || !node_is_op(var->node, "prim.attribute")) return NULL;
+    if (var->type->kind != TYPE_TENSOR || !node_is_op(var->node, ID_ATTRIBUTE)) return NULL;
     uintptr_t offset = (uintptr_t)var->node->data - (uintptr_t)saved->tree.constants;
     if (offset >= saved->tree.constant_count * sizeof *saved->tree.constants) return NULL;
     const Attribute *attribute = var->node->data;

@@ -4,14 +4,14 @@
 #include "ir/passes/pass.h"
 
 typedef struct {
-    const char *maker, *item_reader;
+    OpId maker, item_reader;
     bool holds_keys;
 } View;
 
 static const View views[] = {
-    {"dict.keys", "prim.listed_key", true},
-    {"dict.values", "prim.listed_value", false},
-    {"dict.items", "prim.listed_item", false},
+    {ID_DICT_KEYS, ID_LISTED_KEY, true},
+    {ID_DICT_VALUES, ID_LISTED_VALUE, false},
+    {ID_DICT_ITEMS, ID_LISTED_ITEM, false},
 };
 
 static const View *view_of(const Var *var)
@@ -22,17 +22,17 @@ static const View *view_of(const Var *var)
     return NULL;
 }
 
-/* The operator that does with the dict what `node` does with its first input, or NULL. */
-static const char *direct_reader(const Node *node)
+/* The operator that does with the dict what `node` does with its first input, or ID_NONE. */
+static OpId direct_reader(const Node *node)
 {
     const View *view = node->kind == NODE_OP && node->input_count > 0 ? view_of(node->inputs[0]) : NULL;
-    if (!view) return NULL;
-    if (node_is_op(node, "builtins.len")) return "prim.dict_length";
-    if (node_is_op(node, "operator.getitem")) return view->item_reader;
-    if (!view->holds_keys || !node_is_op(node, "operator.contains")) return NULL;
+    if (!view) return ID_NONE;
+    if (node_is_op(node, ID_LEN)) return ID_DICT_LENGTH;
+    if (node_is_op(node, ID_GETITEM)) return view->item_reader;
+    if (!view->holds_keys || !node_is_op(node, ID_CONTAINS)) return ID_NONE;
     /* A list and a dict disagree on which floats and tensors are equal. */
     TypeKind kind = node->inputs[0]->type->items[0]->kind;
-    return (kind == TYPE_INT || kind == TYPE_STR) && node->inputs[1]->type->kind == kind ? "prim.dict_has" : NULL;
+    return (kind == TYPE_INT || kind == TYPE_STR) && node->inputs[1]->type->kind == kind ? ID_DICT_HAS : ID_NONE;
 }
 
 /* Gives each node the number of nodes up to its end, in program order, that may change a dict. */
@@ -66,7 +66,7 @@ static bool read_dicts_directly(Rewrite *rewrite)
             other_uses[node->inputs[0]->id]--;
     }
     FOR_EACH_NESTED (node, body) {
-        const char *reader = direct_reader(node);
+        OpId reader = direct_reader(node);
         if (!reader || other_uses[node->inputs[0]->id] > 0) continue;
         node->op = op_find(reader);
         node->inputs[0] = node->inputs[0]->node->inputs[0];

@@ -82,7 +82,7 @@ static bool kind_decides(const Type *type, const Type *test)
 
 static void evaluate_isinstance(Rewrite *rewrite, Node *node)
 {
-    if (kind_decides(node->inputs[0]->type, node->data)) node->op = op_find("prim.has_kind");
+    if (kind_decides(node->inputs[0]->type, node->data)) node->op = op_find(ID_HAS_KIND);
     evaluate_type_test(rewrite, node, node->inputs[0], node->data);
 }
 
@@ -97,7 +97,7 @@ static void evaluate_identity(Rewrite *rewrite, Node *node)
 static bool evaluate_field(Rewrite *rewrite, Node *node)
 {
     const Node *tuple = var_origin(node->inputs[0])->node;
-    if (!node_is_op(tuple, "prim.tuple") || !var_is_constant(node->inputs[1])) return true;
+    if (!node_is_op(tuple, ID_TUPLE) || !var_is_constant(node->inputs[1])) return true;
     int64_t index = node->inputs[1]->node->constant.i;
     return index < 0 || index >= tuple->input_count || rewrite_node_to_var(rewrite, node, tuple->inputs[index]);
 }
@@ -105,8 +105,8 @@ static bool evaluate_field(Rewrite *rewrite, Node *node)
 static bool evaluate_tuple_to_list(Rewrite *rewrite, Node *node)
 {
     const Node *tuple = var_origin(node->inputs[0])->node;
-    if (!node_is_op(tuple, "prim.tuple")) return true;
-    node->op = op_find("prim.list");
+    if (!node_is_op(tuple, ID_TUPLE)) return true;
+    node->op = op_find(ID_LIST);
     node->input_count = 0;
     rewrite->changed = true;
     for (int i = 0; i < tuple->input_count; i++) {
@@ -163,11 +163,11 @@ static void evaluate_builtin(Rewrite *rewrite, Node *node)
 bool evaluate_node(Rewrite *rewrite, Node *node)
 {
     if (node->kind == NODE_CAST) return evaluate_cast(rewrite, node);
-    if (node_is_op(node, "prim.field")) return evaluate_field(rewrite, node);
-    if (node_is_op(node, "prim.attribute")) return evaluate_attribute(rewrite, node);
-    if (node_is_op(node, "prim.tuple_to_list")) return evaluate_tuple_to_list(rewrite, node);
-    if (node_is_op(node, "prim.is")) evaluate_identity(rewrite, node);
-    if (node_is_op(node, "prim.isinstance") || node_is_op(node, "prim.has_kind")) evaluate_isinstance(rewrite, node);
+    if (node_is_op(node, ID_FIELD)) return evaluate_field(rewrite, node);
+    if (node_is_op(node, ID_ATTRIBUTE)) return evaluate_attribute(rewrite, node);
+    if (node_is_op(node, ID_TUPLE_TO_LIST)) return evaluate_tuple_to_list(rewrite, node);
+    if (node_is_op(node, ID_IS)) evaluate_identity(rewrite, node);
+    if (node_is_op(node, ID_ISINSTANCE) || node_is_op(node, ID_HAS_KIND)) evaluate_isinstance(rewrite, node);
     if (node->kind == NODE_OP) evaluate_builtin(rewrite, node);
     return true;
 }

@@ -5,13 +5,12 @@ static bool assume_flat_tensors(Function *root, Error *err)
 {
     CallGraph graph = {0};
     bool ok = call_graph_add(&graph, root, err);
-    const Op *is_nested = op_find("Tensor.is_nested.getter");
-    bool all_flat = ok && !call_graph_applies(&graph, op_find("prim.nest"));
+    bool all_flat = ok && !call_graph_applies(&graph, ID_NEST);
     for (int f = 0; all_flat && f < graph.count; f++) {
         Rewrite rewrite = {.function = graph.functions[f], .err = err};
         rewrite.function->is_flat = true;
         FOR_EACH_NESTED (node, rewrite.function->body) {
-            if (node->op == is_nested) rewrite_node_to_constant(&rewrite, node, value_bool(false));
+            if (node_is_op(node, ID_IS_NESTED)) rewrite_node_to_constant(&rewrite, node, value_bool(false));
         }
     }
     call_graph_free(&graph);

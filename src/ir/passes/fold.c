@@ -50,7 +50,7 @@ static bool end_block_after(Rewrite *rewrite, Node *node)
 
 static void remove_negations(Rewrite *rewrite, Node *branch)
 {
-    while (node_is_op(branch->inputs[0]->node, "operator.not_")) {
+    while (node_is_op(branch->inputs[0]->node, ID_NOT)) {
         Var *negated = branch->inputs[0]->node->inputs[0];
         if (negated->type->kind != TYPE_BOOL) return;
         Block *first = branch->blocks[0];

@@ -3,32 +3,28 @@
  * a check of their own. */
 #include "ir/passes/pass.h"
 
-typedef struct {
-    const Op *resize, *clone, *check;
-    bool *resized; /* By class. */
-} Guard;
-
-static void mark_resized(const Guard *guard, const Aliases *aliases)
+/* `resized` is by class. */
+static void mark_resized(bool *resized, const Aliases *aliases)
 {
     for (int f = 0; f < aliases->graph.count; f++) {
         const Alias *own = aliases_of(aliases, aliases->graph.functions[f]);
         FOR_EACH_NESTED (node, aliases->graph.functions[f]->body) {
-            if (node->op == guard->resize) guard->resized[own[node->inputs[0]->id].class_id] = true;
+            if (node_is_op(node, ID_RESIZE_STORAGE)) resized[own[node->inputs[0]->id].class_id] = true;
         }
     }
 }
 
-static bool guard_function(const Guard *guard, Function *function, const Alias *aliases, bool is_root, Error *err)
+static bool guard_function(const bool *resized, Function *function, const Alias *aliases, bool is_root, Error *err)
 {
     FOR_EACH_NESTED (node, function->body) {
         bool hands_back = is_root && node->kind == NODE_RETURN;
-        bool reads = node->kind == NODE_OP && (node->op == guard->clone || (node->op->flags & OP_POINTWISE));
+        bool reads = node->kind == NODE_OP && (node->op->id == ID_CLONE || (node->op->flags & OP_POINTWISE));
         for (int i = 0; (reads || hands_back) && i < node->input_count; i++) {
             const Alias *alias = &aliases[node->inputs[i]->id];
-            if (!(alias->holds & 1u << KIND_TENSOR) || !(hands_back || guard->resized[alias->class_id])) continue;
+            if (!(alias->holds & 1u << KIND_TENSOR) || !(hands_back || resized[alias->class_id])) continue;
             Node *check = node_new(function, NODE_OP, node->site, &node->inputs[i], 1, err);
             if (!check || !node_add_output(function, check, type_simple(TYPE_NONE), err)) return false;
-            check->op = guard->check;
+            check->op = op_find(ID_CHECK_STORED);
             node_insert_before(node, check);
         }
     }
@@ -37,19 +33,18 @@ static bool guard_function(const Guard *guard, Function *function, const Alias *
 
 static bool guard_freed_reads(Function *root, Error *err)
 {
-    Guard guard = {op_find("prim.resize_storage"), op_find("torch.clone"), op_find("prim.check_stored"), NULL};
     CallGraph graph = {0};
-    bool ok = call_graph_add(&graph, root, err), resizes = ok && call_graph_applies(&graph, guard.resize);
+    bool ok = call_graph_add(&graph, root, err), resizes = ok && call_graph_applies(&graph, ID_RESIZE_STORAGE);
     call_graph_free(&graph);
     if (!resizes) return ok;
     Aliases aliases;
     Arena scratch = {0};
-    guard.resized = aliases_find(&aliases, root, err) ? arena_alloc(&scratch, aliases.slot_count, 1, err) : NULL;
-    ok = guard.resized != NULL;
-    if (ok) mark_resized(&guard, &aliases);
+    bool *resized = aliases_find(&aliases, root, err) ? arena_alloc(&scratch, aliases.slot_count, 1, err) : NULL;
+    ok = resized != NULL;
+    if (ok) mark_resized(resized, &aliases);
     for (int f = 0; ok && f < aliases.graph.count; f++) {
         Function *function = aliases.graph.functions[f];
-        ok = guard_function(&guard, function, aliases_of(&aliases, function), f == 0, err);
+        ok = guard_function(resized, function, aliases_of(&aliases, function), f == 0, err);
     }
     aliases_free(&aliases);
     arena_free(&scratch);

@@ -6,7 +6,7 @@ static const Node *unwritten_literal(const Rewrite *rewrite, const Node *node)
 {
     const Var *list = var_origin(node->inputs[0]);
     bool is_written = rewrite->aliases[list->id].written & 1u << KIND_LIST;
-    return node_is_op(list->node, "prim.list") && !is_written ? list->node : NULL;
+    return node_is_op(list->node, ID_LIST) && !is_written ? list->node : NULL;
 }
 
 static bool read_item(Rewrite *rewrite, Node *node)
@@ -24,8 +24,8 @@ static bool read_literals(Rewrite *rewrite)
     for (Node *node = body->first, *next; node; node = next) {
         next = node_walk(node, body);
         rewrite_inputs(rewrite, node);
-        if (node_is_op(node, "operator.getitem") && !read_item(rewrite, node)) return false;
-        const Node *literal = node_is_op(node, "builtins.len") ? unwritten_literal(rewrite, node) : NULL;
+        if (node_is_op(node, ID_GETITEM) && !read_item(rewrite, node)) return false;
+        const Node *literal = node_is_op(node, ID_LEN) ? unwritten_literal(rewrite, node) : NULL;
         if (literal) rewrite_node_to_constant(rewrite, node, value_int(literal->input_count));
     }
     return true;

@@ -10,16 +10,16 @@ enum { MAX_TRACED_VALUES = 64 };
 static bool unlist_pairs(Rewrite *rewrite)
 {
     FOR_EACH_NESTED (node, rewrite->function->body) {
-        if (!node_is_op(node, "torch.cat")) continue;
+        if (!node_is_op(node, ID_CAT)) continue;
         const Var *list = var_origin(node->inputs[0]);
-        if (!node_is_op(list->node, "prim.list") || list->node->input_count != 2) continue;
+        if (!node_is_op(list->node, ID_LIST) || list->node->input_count != 2) continue;
         /* Nothing can have written a literal that stands just before its use, whatever its class. */
         const Node *before = node->prev;
         while (before && (before->kind == NODE_CONSTANT || before->kind == NODE_CAST))
             before = before->prev;
         if (before != list->node) continue;
         Var *dim = node->inputs[1];
-        node->op = op_find("prim.cat_pair");
+        node->op = op_find(ID_CAT_PAIR);
         node->inputs[0] = list->node->inputs[0];
         node->inputs[1] = list->node->inputs[1];
         rewrite->changed = true;
@@ -32,18 +32,13 @@ const Pass pass_unlist_pairs = {.name = "unlist_pairs", .run = unlist_pairs};
 
 static bool shows_layout(const Node *node)
 {
-    static const char *const names[] = {"Tensor.view",           "Tensor.stride",    "Tensor.is_contiguous",
-                                        "Tensor.storage_offset", "torch.as_strided", "prim.is"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        if (node_is_op(node, names[i])) return true;
-    }
-    return node->kind == NODE_OP && (node->op->flags & OP_SHOWS_STORAGE);
+    return node->kind == NODE_OP && (node->op->flags & (OP_SHOWS_LAYOUT | OP_SHOWS_STORAGE));
 }
 
 /* `x is None` says nothing about x's memory. */
 static bool is_test_for_none(const Alias *aliases, const Node *node)
 {
-    return node_is_op(node, "prim.is") && !aliases[node->inputs[1]->id].holds;
+    return node_is_op(node, ID_IS) && !aliases[node->inputs[1]->id].holds;
 }
 
 static void mark_shown_layouts(const Aliases *aliases, bool *shown)
@@ -54,10 +49,10 @@ static void mark_shown_layouts(const Aliases *aliases, bool *shown)
         const Alias *own = aliases_of(aliases, function);
         FOR_EACH_NESTED (node, function->body) {
             /* Another call may write to what this one leaves in an attribute. */
-            if (keeps_state && node_is_op(node, "prim.attribute")) shown[own[node->outputs[0]->id].class_id] = true;
+            if (keeps_state && node_is_op(node, ID_ATTRIBUTE)) shown[own[node->outputs[0]->id].class_id] = true;
             if (!shows_layout(node) || is_test_for_none(own, node)) continue;
             shown[own[node->inputs[0]->id].class_id] = true;
-            if (node_is_op(node, "prim.is")) shown[own[node->inputs[1]->id].class_id] = true;
+            if (node_is_op(node, ID_IS)) shown[own[node->inputs[1]->id].class_id] = true;
         }
     }
 }
@@ -78,7 +73,7 @@ static void grow_if_self_appending(const Placer *placer, Node *cat)
 {
     const Var *first = cat->inputs[0], *result = cat->outputs[0];
     bool same_class = placer->aliases[first->id].class_id == placer->aliases[result->id].class_id;
-    if (same_class && may_move(placer, result)) cat->op = op_find("prim.grow");
+    if (same_class && may_move(placer, result)) cat->op = op_find(ID_GROW);
 }
 
 static bool compact_outputs(const Placer *placer, Node *exit, Error *err)
@@ -88,7 +83,7 @@ static bool compact_outputs(const Placer *placer, Node *exit, Error *err)
         Node *compact = node_new(placer->function, NODE_OP, exit->site, &exit->inputs[i], 1, err);
         Var *moved = compact ? node_add_output(placer->function, compact, exit->inputs[i]->type, err) : NULL;
         if (!moved) return false;
-        compact->op = op_find("prim.compact");
+        compact->op = op_find(ID_COMPACT);
         moved->name = exit->inputs[i]->name;
         node_insert_before(exit, compact);
         exit->inputs[i] = moved;
@@ -125,8 +120,7 @@ static bool is_traceable(const Placer *placer, const Node *loop)
         if ((alias->holds & 1u << KIND_TENSOR) && !may_move(placer, body->params[i])) return false;
     }
     FOR_EACH_NESTED (node, body) {
-        if (shows_layout(node) && !node_is_op(node, "Tensor.view") && !is_test_for_none(placer->aliases, node))
-            return false;
+        if (shows_layout(node) && !node_is_op(node, ID_VIEW) && !is_test_for_none(placer->aliases, node)) return false;
     }
     return true;
 }
@@ -134,7 +128,7 @@ static bool is_traceable(const Placer *placer, const Node *loop)
 static bool place_in_function(const Placer *placer, Error *err)
 {
     FOR_EACH_NESTED (node, placer->function->body) {
-        if (node_is_op(node, "prim.cat_pair")) grow_if_self_appending(placer, node);
+        if (node_is_op(node, ID_CAT_PAIR)) grow_if_self_appending(placer, node);
         if (node->kind == NODE_LOOP) node->is_traceable = is_traceable(placer, node);
         /* A loop that carries nothing only wraps an inlined call. */
         bool leaves_loop = node->kind == NODE_EXIT && node->target->kind == NODE_LOOP && node->target->input_count > 0;

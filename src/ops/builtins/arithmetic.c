@@ -6,6 +6,7 @@
 
 #include "batch/rules/over_lanes.h"
 #include "ops/builtins/builtin.h"
+#include "runtime/backend/circuit.h"
 
 static bool both_integers(const Value *args)
 {
@@ -186,25 +187,25 @@ OVER_LANES(shift)
 
 /* Scalar comes first, so that it wins among inexact matches and `x.item() + 1` is not truncated. */
 // clang-format off
-#define BINARY(name, function, integer_flags) \
-    {name "(a: Scalar, b: Scalar) -> Scalar", ON_NUMBERS(function), .flags = integer_flags}, \
-    {name "(a: int, b: int) -> int", ON_NUMBERS(function), .flags = integer_flags}, \
-    {name "(a: int, b: bool) -> int", ON_NUMBERS(function), .flags = integer_flags}, \
-    {name "(a: bool, b: int) -> int", ON_NUMBERS(function), .flags = integer_flags}, \
-    {name "(a: bool, b: bool) -> int", ON_NUMBERS(function), .flags = integer_flags}, \
-    {name "(a: float, b: float) -> float", ON_NUMBERS(function), .flags = OP_TOTAL}, \
-    {name "(a: float, b: int) -> float", ON_NUMBERS(function), .flags = OP_TOTAL}, \
-    {name "(a: int, b: float) -> float", ON_NUMBERS(function), .flags = OP_TOTAL}, \
-    {name "(a: float, b: bool) -> float", ON_NUMBERS(function), .flags = OP_TOTAL}, \
-    {name "(a: bool, b: float) -> float", ON_NUMBERS(function), .flags = OP_TOTAL}, \
-    {name "(a: float, b: Scalar) -> float", ON_NUMBERS(function), .flags = OP_TOTAL}, \
-    {name "(a: Scalar, b: float) -> float", ON_NUMBERS(function), .flags = OP_TOTAL}
+#define BINARY(name, function, integer_flags, ...) \
+    {name "(a: Scalar, b: Scalar) -> Scalar", ON_NUMBERS(function), .flags = integer_flags, __VA_ARGS__}, \
+    {name "(a: int, b: int) -> int", ON_NUMBERS(function), .flags = integer_flags, __VA_ARGS__}, \
+    {name "(a: int, b: bool) -> int", ON_NUMBERS(function), .flags = integer_flags, __VA_ARGS__}, \
+    {name "(a: bool, b: int) -> int", ON_NUMBERS(function), .flags = integer_flags, __VA_ARGS__}, \
+    {name "(a: bool, b: bool) -> int", ON_NUMBERS(function), .flags = integer_flags, __VA_ARGS__}, \
+    {name "(a: float, b: float) -> float", ON_NUMBERS(function), .flags = OP_TOTAL, __VA_ARGS__}, \
+    {name "(a: float, b: int) -> float", ON_NUMBERS(function), .flags = OP_TOTAL, __VA_ARGS__}, \
+    {name "(a: int, b: float) -> float", ON_NUMBERS(function), .flags = OP_TOTAL, __VA_ARGS__}, \
+    {name "(a: float, b: bool) -> float", ON_NUMBERS(function), .flags = OP_TOTAL, __VA_ARGS__}, \
+    {name "(a: bool, b: float) -> float", ON_NUMBERS(function), .flags = OP_TOTAL, __VA_ARGS__}, \
+    {name "(a: float, b: Scalar) -> float", ON_NUMBERS(function), .flags = OP_TOTAL, __VA_ARGS__}, \
+    {name "(a: Scalar, b: float) -> float", ON_NUMBERS(function), .flags = OP_TOTAL, __VA_ARGS__}
 
-#define UNARY(name, function) \
-    {name "(a: Scalar) -> Scalar", .builtin = function, .flags = OP_TOTAL}, \
-    {name "(a: int) -> int", .builtin = function, .flags = OP_TOTAL}, \
-    {name "(a: bool) -> int", .builtin = function, .flags = OP_TOTAL}, \
-    {name "(a: float) -> float", .builtin = function, .flags = OP_TOTAL}
+#define UNARY(name, function, ...) \
+    {name "(a: Scalar) -> Scalar", .builtin = function, .flags = OP_TOTAL, __VA_ARGS__}, \
+    {name "(a: int) -> int", .builtin = function, .flags = OP_TOTAL, __VA_ARGS__}, \
+    {name "(a: bool) -> int", .builtin = function, .flags = OP_TOTAL, __VA_ARGS__}, \
+    {name "(a: float) -> float", .builtin = function, .flags = OP_TOTAL, __VA_ARGS__}
 
 #define BITWISE(name, which) \
     {name "(a: int, b: int) -> int", ON_NUMBERS(bitwise), .flags = OP_TOTAL, .variant = which}, \
@@ -214,26 +215,27 @@ OVER_LANES(shift)
 // clang-format on
 
 static const Op ops[] = {
-    BINARY("operator.add", add, OP_TOTAL),
-    BINARY("operator.sub", subtract, OP_TOTAL),
-    BINARY("operator.mul", multiply, OP_TOTAL),
+    BINARY("operator.add", add, OP_TOTAL, .id = ID_ADD, .gate = AS_GATE(POINTWISE_add)),
+    BINARY("operator.sub", subtract, OP_TOTAL, .gate = AS_GATE(POINTWISE_sub)),
+    BINARY("operator.mul", multiply, OP_TOTAL, .id = ID_MUL, .gate = AS_GATE(POINTWISE_mul)),
     BINARY("operator.floordiv", floor_divide, 0),
     BINARY("operator.mod", modulo, 0),
-    {"operator.truediv(a: Scalar, b: Scalar) -> float", ON_NUMBERS(true_divide), .flags = OP_TOTAL},
-    {"operator.pow(a: Scalar, b: Scalar) -> float", ON_NUMBERS(power)},
-    UNARY("operator.neg", negate),
+    {"operator.truediv(a: Scalar, b: Scalar) -> float", ON_NUMBERS(true_divide), .flags = OP_TOTAL,
+     .gate = AS_GATE(POINTWISE_true_divide)},
+    {"operator.pow(a: Scalar, b: Scalar) -> float", ON_NUMBERS(power), .gate = AS_GATE(GATE_POWER)},
+    UNARY("operator.neg", negate, .gate = AS_GATE(POINTWISE_neg)),
     UNARY("operator.pos", positive),
-    UNARY("builtins.abs", absolute),
+    UNARY("builtins.abs", absolute, .gate = AS_GATE(POINTWISE_abs)),
     BITWISE("operator.and_", BIT_AND),
     BITWISE("operator.or_", BIT_OR),
     BITWISE("operator.xor", BIT_XOR),
     {"operator.lshift(a: int, b: int) -> int", ON_NUMBERS(shift), .variant = SHIFT_LEFT},
     {"operator.rshift(a: int, b: int) -> int", ON_NUMBERS(shift), .variant = SHIFT_RIGHT},
     {"operator.invert(a: int) -> int", .builtin = invert, .flags = OP_TOTAL},
-    {"operator.not_(a: bool) -> bool", .builtin = logical_not, .flags = OP_TOTAL},
-    {"builtins.pow(base: Scalar, exp: Scalar) -> float", ON_NUMBERS(power)},
+    {"operator.not_(a: bool) -> bool", .builtin = logical_not, .flags = OP_TOTAL, .id = ID_NOT},
+    {"builtins.pow(base: Scalar, exp: Scalar) -> float", ON_NUMBERS(power), .gate = AS_GATE(GATE_POWER)},
     {"builtins.pow(base: int, exp: int, mod: int) -> int", .builtin = power_modulo},
-    {"math.pow(x: Scalar, y: Scalar) -> float", ON_NUMBERS(power)},
+    {"math.pow(x: Scalar, y: Scalar) -> float", ON_NUMBERS(power), .gate = AS_GATE(GATE_POWER)},
     {"builtins.divmod(a: float, b: float) -> Tuple[float, float]", .builtin = divide_and_modulo},
     {"builtins.divmod(a: int, b: int) -> Tuple[int, int]", .builtin = divide_and_modulo},
     {"builtins.round(number: Scalar) -> float", .builtin = round_to_even, .flags = OP_TOTAL},

@@ -179,37 +179,38 @@ static bool is_same(Call *call, Value *result, Error *err UNUSED)
 }
 
 // clang-format off
-#define COMPARISON(name, function, outcomes) \
-    {name "(a: Scalar, b: Scalar) -> bool", ON_NUMBERS(numbers_hold), .flags = OP_TOTAL, .variant = outcomes}, \
+#define COMPARISON(name, function, ...) \
+    {name "(a: Scalar, b: Scalar) -> bool", ON_NUMBERS(numbers_hold), .flags = OP_TOTAL, __VA_ARGS__}, \
     {name "(a: int, b: int) -> bool", .builtin = numbers_hold, .over_lanes = numbers_hold_for_all, \
-     .flags = OP_TOTAL, .variant = outcomes}, \
-    {name "(a: float, b: float) -> bool", ON_NUMBERS(numbers_hold), .flags = OP_TOTAL, .variant = outcomes}, \
-    {name "(a: str, b: str) -> bool", .builtin = function, .flags = OP_TOTAL, .variant = outcomes}, \
-    {name "(a: List[T], b: List[T]) -> bool", .builtin = function, .flags = OP_STOPS_EARLY, .variant = outcomes}
+     .flags = OP_TOTAL, __VA_ARGS__}, \
+    {name "(a: float, b: float) -> bool", ON_NUMBERS(numbers_hold), .flags = OP_TOTAL, __VA_ARGS__}, \
+    {name "(a: str, b: str) -> bool", .builtin = function, .flags = OP_TOTAL, __VA_ARGS__}, \
+    {name "(a: List[T], b: List[T]) -> bool", .builtin = function, .flags = OP_STOPS_EARLY, __VA_ARGS__}
 
 /* Not for any T, since an Optional must be refined before it is ordered. */
-#define ORDERING(name, outcomes) \
-    COMPARISON(name, order_holds, outcomes), \
+#define ORDERING(name, ...) \
+    COMPARISON(name, order_holds, __VA_ARGS__), \
     {name "(a: Tuple[T, K], b: Tuple[T, K]) -> bool", .builtin = order_holds, .flags = OP_STOPS_EARLY, \
-     .variant = outcomes}, \
+     __VA_ARGS__}, \
     {name "(a: Tuple[T, K, V], b: Tuple[T, K, V]) -> bool", .builtin = order_holds, .flags = OP_STOPS_EARLY, \
-     .variant = outcomes}
+     __VA_ARGS__}
 
-#define EQUALITY(name, outcomes) \
-    COMPARISON(name, equality_holds, outcomes), \
-    {name "(a: T, b: T) -> bool", .builtin = equality_holds, .flags = OP_STOPS_EARLY, .variant = outcomes}, \
-    {name "(a: device, b: device) -> bool", .builtin = equality_holds, .flags = OP_TOTAL, .variant = outcomes}, \
+#define EQUALITY(name, ...) \
+    COMPARISON(name, equality_holds, __VA_ARGS__), \
+    {name "(a: T, b: T) -> bool", .builtin = equality_holds, .flags = OP_STOPS_EARLY, __VA_ARGS__}, \
+    {name "(a: device, b: device) -> bool", .builtin = equality_holds, .flags = OP_TOTAL, __VA_ARGS__}, \
     {name "(a: Optional[T], b: Optional[T]) -> bool", .builtin = equality_holds, .flags = OP_STOPS_EARLY, \
-     .variant = outcomes}
+     __VA_ARGS__}
 // clang-format on
 
 static const Op ops[] = {
-    EQUALITY("operator.eq", ORDER_EQUAL),
-    EQUALITY("operator.ne", ORDER_LESS | ORDER_GREATER | ORDER_NONE),
-    ORDERING("operator.lt", ORDER_LESS),
-    ORDERING("operator.le", ORDER_LESS | ORDER_EQUAL),
-    ORDERING("operator.gt", ORDER_GREATER),
-    ORDERING("operator.ge", ORDER_GREATER | ORDER_EQUAL),
-    {"prim.is(a: Any, b: Any) -> bool", .builtin = is_same, .flags = OP_STRUCTURAL | OP_TOTAL},
+    EQUALITY("operator.eq", .variant = ORDER_EQUAL, .gate = AS_GATE(POINTWISE_eq)),
+    EQUALITY("operator.ne", .variant = ORDER_LESS | ORDER_GREATER | ORDER_NONE, .gate = AS_GATE(POINTWISE_ne)),
+    ORDERING("operator.lt", .variant = ORDER_LESS, .gate = AS_GATE(POINTWISE_lt), .id = ID_LT),
+    ORDERING("operator.le", .variant = ORDER_LESS | ORDER_EQUAL, .gate = AS_GATE(POINTWISE_le)),
+    ORDERING("operator.gt", .variant = ORDER_GREATER, .gate = AS_GATE(POINTWISE_gt)),
+    ORDERING("operator.ge", .variant = ORDER_GREATER | ORDER_EQUAL, .gate = AS_GATE(POINTWISE_ge)),
+    {"prim.is(a: Any, b: Any) -> bool", .builtin = is_same, .flags = OP_STRUCTURAL | OP_TOTAL | OP_SHOWS_LAYOUT,
+     .id = ID_IS},
 };
 OP_FAMILY(builtin_compare, ops);

@@ -134,22 +134,23 @@ static bool enum_value(Call *call, Value *result, Error *err UNUSED)
 
 static const Op ops[] = {
     {"prim.tuple(*items: Any) -> Any", .builtin = construct, .flags = OP_MOVES | OP_TOTAL, .ragged = ALL_ARGS,
-     .variant = VALUE_TUPLE},
+     .variant = VALUE_TUPLE, .id = ID_TUPLE},
     {"prim.list(*items: Any) -> Any", .builtin = construct, .flags = OP_MOVES | OP_TOTAL | OP_NEW_LIST,
-     .ragged = ALL_ARGS, .variant = VALUE_LIST},
+     .ragged = ALL_ARGS, .variant = VALUE_LIST, .id = ID_LIST},
     {"prim.object(*attributes: Any) -> Any", .builtin = construct, .flags = OP_MOVES | OP_TOTAL, .ragged = ALL_ARGS,
-     .variant = VALUE_OBJECT},
+     .variant = VALUE_OBJECT, .id = ID_OBJECT},
     /* The compiler checks the index, so this cannot fail. */
-    {"prim.field(self: Any, index: int) -> Any", .builtin = get_field, .flags = OP_MOVES | OP_TOTAL},
+    {"prim.field(self: Any, index: int) -> Any", .builtin = get_field, .flags = OP_MOVES | OP_TOTAL, .id = ID_FIELD},
     {"prim.set_field(self: Any, index: int, value: Any) -> None", .builtin = set_field, .flags = OP_EDITS,
      .ragged = ARG(2)},
     /* `count` leaves out the starred target. */
     {"prim.check_unpack(self: List[T], count: int, starred: bool) -> None", .builtin = check_unpack,
      .flags = OP_STRUCTURAL},
-    {"prim.raise(kind: str, message: str) -> None", .builtin = raise_error},
+    {"prim.raise(kind: str, message: str) -> None", .builtin = raise_error, .id = ID_RAISE},
     {"prim.range_length(start: int, stop: int, step: int) -> int", .builtin = range_length},
-    {"prim.isinstance(value: Any) -> bool", .builtin = is_instance, .flags = OP_TOTAL | OP_STOPS_EARLY},
-    {"prim.has_kind(value: Any) -> bool", .builtin = has_kind, .flags = OP_STRUCTURAL | OP_TOTAL},
+    {"prim.isinstance(value: Any) -> bool", .builtin = is_instance, .flags = OP_TOTAL | OP_STOPS_EARLY,
+     .id = ID_ISINSTANCE},
+    {"prim.has_kind(value: Any) -> bool", .builtin = has_kind, .flags = OP_STRUCTURAL | OP_TOTAL, .id = ID_HAS_KIND},
     {"prim.enum_name(self: Any) -> str", .builtin = enum_name, .flags = OP_TOTAL},
     {"prim.enum_value(self: Any) -> Any", .builtin = enum_value, .flags = OP_TOTAL},
 };

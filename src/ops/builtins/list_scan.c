@@ -196,7 +196,8 @@ static bool any_or_all(Call *call, Value *result, Error *err)
 
 // clang-format off
 #define OF_NUMBERS(name, parameters, wins) \
-    {name parameters, ON_NUMBERS(extreme_number), .flags = OP_TOTAL, .variant = wins}
+    {name parameters, ON_NUMBERS(extreme_number), .flags = OP_TOTAL, .variant = wins, \
+     .gate = AS_GATE(wins == ORDER_LESS ? POINTWISE_lt : POINTWISE_gt)}
 #define EXTREME(name, wins) \
     OF_NUMBERS(name, "(a: Scalar, b: Scalar, *rest: Scalar) -> Scalar", wins), \
     OF_NUMBERS(name, "(a: int, b: int, *rest: int) -> int", wins), \
@@ -214,8 +215,10 @@ static bool any_or_all(Call *call, Value *result, Error *err)
 // clang-format on
 
 static const Op ops[] = {
-    {"operator.contains(self: List[T], item: T) -> bool", .builtin = contains, .flags = OP_STOPS_EARLY},
-    {"operator.contains(self: List[T], item: Optional[T]) -> bool", .builtin = contains, .flags = OP_STOPS_EARLY},
+    {"operator.contains(self: List[T], item: T) -> bool", .builtin = contains, .flags = OP_STOPS_EARLY,
+     .id = ID_CONTAINS},
+    {"operator.contains(self: List[T], item: Optional[T]) -> bool", .builtin = contains, .flags = OP_STOPS_EARLY,
+     .id = ID_CONTAINS},
     {"list.index(self: List[T], item: T, start: int = 0, stop: Optional[int] = None) -> int", .builtin = index_of,
      .flags = OP_STOPS_EARLY},
     {"list.count(self: List[T], item: T) -> int", .builtin = count},

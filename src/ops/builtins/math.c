@@ -40,8 +40,10 @@ static double log_base(double x, double base)
 
 #define AS_VARIANT(name, function) MATH_##function,
 #define AS_POINTER(name, function) function,
+#define GATE_OF(which) (which == MATH_sqrt ? AS_GATE(POINTWISE_sqrt) : which == MATH_fabs ? AS_GATE(POINTWISE_abs) : 0)
 #define AS_UNARY_OP(name, function) \
-    {"math." #name "(x: Scalar) -> float", .builtin = unary, .flags = OP_TOTAL, .variant = MATH_##function},
+    {"math." #name "(x: Scalar) -> float", .builtin = unary, .flags = OP_TOTAL, .variant = MATH_##function, \
+     .gate = GATE_OF(MATH_##function)},
 #define AS_BINARY_OP(name, function) \
     {"math." #name "(x: Scalar, y: Scalar) -> float", .builtin = binary, .flags = OP_TOTAL, .variant = MATH_##function},
 // clang-format on

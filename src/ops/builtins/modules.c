@@ -96,8 +96,9 @@ static bool number_tensor(Call *call, Value *result, Error *err)
 }
 
 static const Op ops[] = {
-    {"prim.number_tensor(number: Scalar) -> Tensor", .primitive = number_tensor, .flags = OP_TOTAL, .ragged = ARG(0)},
-    {"prim.attribute(module: Any) -> Any", .builtin = get_attribute, .flags = OP_MOVES | OP_TOTAL},
+    {"prim.number_tensor(number: Scalar) -> Tensor", .primitive = number_tensor, .flags = OP_TOTAL, .ragged = ARG(0),
+     .id = ID_NUMBER_TENSOR},
+    {"prim.attribute(module: Any) -> Any", .builtin = get_attribute, .flags = OP_MOVES | OP_TOTAL, .id = ID_ATTRIBUTE},
     {"prim.placeholder() -> Any", .builtin = make_placeholder, .flags = OP_TOTAL},
     {"prim.run_device() -> device", .builtin = get_run_device, .flags = OP_TOTAL},
 };

@@ -136,13 +136,13 @@ static bool expand_tabs(Call *call, Value *result, Error *err)
 }
 
 static const Op ops[] = {
-    {"builtins.len(self: str) -> int", .builtin = length, .flags = OP_TOTAL},
-    {"operator.getitem(self: str, index: int) -> str", .builtin = get_item},
+    {"builtins.len(self: str) -> int", .builtin = length, .flags = OP_TOTAL, .id = ID_LEN},
+    {"operator.getitem(self: str, index: int) -> str", .builtin = get_item, .id = ID_GETITEM},
     {"operator.getslice(self: str, start: Optional[int], stop: Optional[int], step: Optional[int]) -> str",
      .builtin = get_slice},
-    {"operator.add(a: str, b: str) -> str", .builtin = concatenate, .flags = OP_APPENDS},
-    {"operator.mul(a: str, b: int) -> str", .builtin = repeat, .variant = 0},
-    {"operator.mul(a: int, b: str) -> str", .builtin = repeat, .variant = 1},
+    {"operator.add(a: str, b: str) -> str", .builtin = concatenate, .flags = OP_APPENDS, .id = ID_ADD},
+    {"operator.mul(a: str, b: int) -> str", .builtin = repeat, .variant = 0, .id = ID_MUL},
+    {"operator.mul(a: int, b: str) -> str", .builtin = repeat, .variant = 1, .id = ID_MUL},
     {"builtins.list(items: str) -> List[str]", .builtin = to_list},
     {"builtins.ord(character: str) -> int", .builtin = to_code},
     {"builtins.chr(code: int) -> str", .builtin = from_code},

@@ -119,7 +119,7 @@ static bool replace(Call *call, Value *result, Error *err)
 // clang-format on
 
 static const Op ops[] = {
-    {"operator.contains(self: str, item: str) -> bool", .builtin = contains, .flags = OP_TOTAL},
+    {"operator.contains(self: str, item: str) -> bool", .builtin = contains, .flags = OP_TOTAL, .id = ID_CONTAINS},
     FROM_EITHER_END("str.find", "str.rfind", "(self: str, sub: str, " RANGE ") -> int", find, OP_TOTAL),
     FROM_EITHER_END("str.index", "str.rindex", "(self: str, sub: str, " RANGE ") -> int", index_of, 0),
     {"str.count(self: str, sub: str, " RANGE ") -> int", .builtin = count, .flags = OP_TOTAL},

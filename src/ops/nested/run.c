@@ -97,7 +97,8 @@ static bool repeat_for_components(Call *call, Value *result, Error *err)
 /* Leaves an owned value in each of `args`, even if it fails. */
 static bool prepare_arguments(const Call *call, const Run *run, Value *args, Error *err)
 {
-    static const Op expand = {"prim.expand(self: Tensor) -> Tensor", .primitive = repeat_for_components};
+    static const Op expand = {"prim.expand(self: Tensor) -> Tensor", .primitive = repeat_for_components,
+                              .derivative = "identity"};
     for (int i = 0; i < run->each->count; i++) {
         const Value *given = &run->each->args[i];
         Call repeat = {call->ctx, &expand, type_simple(TYPE_TENSOR), run->model, given, .count = 1};

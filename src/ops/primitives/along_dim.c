@@ -145,10 +145,10 @@ static bool scatter(Call *call, Value *result, Error *err)
 
 static const Op ops[] = {
     {"torch.gather(self: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor", .primitive = gather,
-     .variant = GATHER},
+     .variant = GATHER, .derivative = "gather"},
     {"torch.index_select(self: Tensor, dim: int, index: Tensor) -> Tensor", .primitive = gather,
-     .variant = INDEX_SELECT},
+     .variant = INDEX_SELECT, .derivative = "index_select"},
     {"prim.scatter_(self: Tensor, dim: int, index: Tensor, src: Tensor, combine: str) -> Tensor", .primitive = scatter,
-     .flags = OP_WRITES | OP_ALIASES, .variant = SCATTER},
+     .flags = OP_WRITES | OP_ALIASES, .variant = SCATTER, .derivative = "scatter"},
 };
 OP_FAMILY(along_dim, ops);

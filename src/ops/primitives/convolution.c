@@ -158,6 +158,6 @@ static bool convolution(Call *call, Value *result, Error *err)
 static const Op ops[] = {
     {"prim.convolution(input: Tensor, weight: Tensor, bias: Optional[Tensor], stride: List[int], padding: List[int], "
      "dilation: List[int], groups: int) -> Tensor",
-     .primitive = convolution},
+     .primitive = convolution, .derivative = "convolution"},
 };
 OP_FAMILY(convolution, ops);

@@ -2,6 +2,7 @@
 #include "batch/rules/copy.h"
 #include "batch/rules/device.h"
 #include "batch/rules/view.h"
+#include "ops/nested/rules.h"
 
 static bool copy_into(Call *call, Value *result, Error *err)
 {
@@ -106,14 +107,17 @@ static bool assign_out(Call *call, Value *result, Error *err)
 
 static const Op ops[] = {
     {"Tensor.copy_(self: Tensor, src: Operand, non_blocking: bool = False) -> Tensor", .primitive = copy_into,
-     .flags = OP_WRITES | OP_ALIASES, .ragged = ARG(1)},
-    {"torch.clone(self: Tensor) -> Tensor", .primitive = clone_tensor, .flags = OP_TOTAL},
-    {"prim.compact(self: Tensor) -> Tensor", .primitive = compact, .flags = OP_ALIASES | OP_TOTAL},
+     .flags = OP_WRITES | OP_ALIASES, .ragged = ARG(1), .nested = nested_broadcast, .derivative = "copy"},
+    {"torch.clone(self: Tensor) -> Tensor", .primitive = clone_tensor, .flags = OP_TOTAL, .id = ID_CLONE,
+     .nested = nested_each, .derivative = "identity"},
+    {"prim.compact(self: Tensor) -> Tensor", .primitive = compact, .flags = OP_ALIASES | OP_TOTAL, .id = ID_COMPACT,
+     .nested = nested_unchanged},
     {"prim.to(self: Tensor, dtype: dtype, device: Optional[device], copy: bool) -> Tensor", .primitive = convert,
-     .flags = OP_ALIASES},
+     .flags = OP_ALIASES, .nested = nested_each, .derivative = "identity"},
     {"prim.assign_result(self: Tensor, result: Tensor) -> Tensor", .primitive = assign_result,
-     .flags = OP_WRITES | OP_ALIASES},
+     .flags = OP_WRITES | OP_ALIASES, .id = ID_ASSIGN_RESULT, .nested = nested_broadcast,
+     .derivative = "assign_result"},
     {"prim.assign_out(out: Tensor, result: Tensor) -> Tensor", .primitive = assign_out,
-     .flags = OP_WRITES | OP_ALIASES | OP_STRUCTURAL, .ragged = ARG(0)},
+     .flags = OP_WRITES | OP_ALIASES | OP_STRUCTURAL, .ragged = ARG(0), .id = ID_ASSIGN_OUT},
 };
 OP_FAMILY(copies, ops);

@@ -165,8 +165,8 @@ static bool from_tensor(Call *call, Value *result, Error *err)
 #define OPTIONS "*, dtype: Optional[dtype] = None, device: Optional[device] = None, requires_grad: bool = False"
 
 static const Op ops[] = {
-    {"torch.tensor(data: Tensor, " OPTIONS ") -> Tensor", .primitive = from_tensor},
-    {"torch.tensor(data: Any, " OPTIONS ") -> Tensor", .primitive = from_lists, .flags = OP_STRUCTURAL,
+    {"torch.tensor(data: Tensor, " OPTIONS ") -> Tensor", .primitive = from_tensor, .flags = OP_DETACHES},
+    {"torch.tensor(data: Any, " OPTIONS ") -> Tensor", .primitive = from_lists, .flags = OP_STRUCTURAL | OP_DETACHES,
      .ragged = ARG(0)},
 };
 OP_FAMILY(from_lists, ops);

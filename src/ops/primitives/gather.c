@@ -199,9 +199,10 @@ static bool index_or_put(Call *call, Value *result, Error *err)
 }
 
 static const Op ops[] = {
-    {"torch.index(self: Tensor, indices: List[Optional[Tensor]]) -> Tensor", .primitive = index_or_put},
+    {"torch.index(self: Tensor, indices: List[Optional[Tensor]]) -> Tensor", .primitive = index_or_put,
+     .derivative = "index"},
     {"torch.index_put_(self: Tensor, indices: List[Optional[Tensor]], values: Tensor, accumulate: bool = False)"
      " -> Tensor",
-     .primitive = index_or_put, .flags = OP_WRITES | OP_ALIASES},
+     .primitive = index_or_put, .flags = OP_WRITES | OP_ALIASES, .derivative = "index_put"},
 };
 OP_FAMILY(gather, ops);

@@ -3,6 +3,7 @@
  * The result may share memory with the first argument and has gaps in its strides, so the compiler uses this only
  * where neither can be noticed. */
 #include "batch/rules/copy.h"
+#include "ops/nested/rules.h"
 #include "ops/primitives/join.h"
 
 /* Below this, one block for all examples is cheaper than a buffer for each. */
@@ -155,5 +156,6 @@ static bool grow(Call *call, Value *result, Error *err)
     return false;
 }
 
-static const Op ops[] = {{"prim.grow(first: Tensor, second: Tensor, dim: int) -> Tensor", .primitive = grow}};
+static const Op ops[] = {{"prim.grow(first: Tensor, second: Tensor, dim: int) -> Tensor", .primitive = grow,
+                          .id = ID_GROW, .nested = nested_join_pair}};
 OP_FAMILY(grow, ops);

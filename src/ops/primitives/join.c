@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "batch/rules/copy.h"
 #include "batch/rules/device.h"
+#include "ops/nested/rules.h"
 
 enum { CAT, STACK };
 enum { SHORT_LIST = 8 };
@@ -241,9 +242,11 @@ bool cat_pair(Call *call, Value *result, Error *err)
 
 static const Op ops[] = {
     {"torch.cat(tensors: List[Tensor], dim: int = 0) -> Tensor", .primitive = join_tensors, .flags = OP_STRUCTURAL,
-     .ragged = ARG(0), .variant = CAT},
-    {"torch.stack(tensors: List[Tensor], dim: int = 0) -> Tensor", .primitive = join_tensors, .flags = OP_STRUCTURAL,
-     .ragged = ARG(0), .variant = STACK},
-    {"prim.cat_pair(first: Tensor, second: Tensor, dim: int) -> Tensor", .primitive = cat_pair, .variant = CAT},
+     .ragged = ARG(0), .variant = CAT, .id = ID_CAT, .nested = nested_join_list, .derivative = "cat"},
+    {"torch.stack(tensors: List[Tensor], dim: int = 0) -> Tensor", .primitive = join_tensors,
+     .flags = OP_STRUCTURAL | OP_ADDS_DIM, .ragged = ARG(0), .variant = STACK, .nested = nested_join_list,
+     .derivative = "stack"},
+    {"prim.cat_pair(first: Tensor, second: Tensor, dim: int) -> Tensor", .primitive = cat_pair, .variant = CAT,
+     .id = ID_CAT_PAIR, .nested = nested_join_pair, .derivative = "cat_pair"},
 };
 OP_FAMILY(join, ops);

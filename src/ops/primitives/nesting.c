@@ -1,6 +1,8 @@
 /* What the prelude makes nested tensors with, and takes them apart with. See nested.h. */
 #include "ops/nested/nested.h"
 
+#include "ops/nested/rules.h"
+
 /* The prelude vouches for the table. */
 static bool nest(Call *call, Value *result, Error *err)
 {
@@ -34,12 +36,15 @@ static bool is_nested(Call *call, Value *result, Error *err)
  * branches of the prelude that only a nested tensor takes: see passes/flat_tensors.c. */
 static const Op ops[] = {
     {"prim.nest(holder: Tensor, components: Tensor, rank: int, jagged: bool) -> Tensor", .primitive = nest,
-     .flags = OP_ALIASES | OP_SHOWS_STORAGE | OP_VARIES},
+     .flags = OP_ALIASES | OP_SHOWS_STORAGE | OP_VARIES | OP_MAKES_NESTED, .id = ID_NEST, .nested = nested_whole,
+     .derivative = "nest"},
     {"prim.nest_again(holder: Tensor, components: Tensor, rank: int, jagged: bool) -> Tensor", .primitive = nest,
-     .flags = OP_ALIASES | OP_SHOWS_STORAGE},
-    {"prim.components(self: Tensor) -> Tensor", .primitive = components},
-    {"prim.common_size(self: Tensor, dim: int) -> int", .primitive = components},
-    {"prim.is_jagged(self: Tensor) -> bool", .primitive = is_jagged, .flags = OP_TOTAL},
-    {"Tensor.is_nested.getter(self: Tensor) -> bool", .primitive = is_nested, .flags = OP_TOTAL},
+     .flags = OP_ALIASES | OP_SHOWS_STORAGE | OP_MAKES_NESTED, .nested = nested_whole, .derivative = "nest"},
+    {"prim.components(self: Tensor) -> Tensor", .primitive = components, .nested = nested_whole},
+    {"prim.common_size(self: Tensor, dim: int) -> int", .primitive = components, .id = ID_COMMON_SIZE,
+     .nested = nested_measure, .dims = ARG(1)},
+    {"prim.is_jagged(self: Tensor) -> bool", .primitive = is_jagged, .flags = OP_TOTAL, .nested = nested_whole},
+    {"Tensor.is_nested.getter(self: Tensor) -> bool", .primitive = is_nested, .flags = OP_TOTAL, .id = ID_IS_NESTED,
+     .nested = nested_whole},
 };
 OP_FAMILY(nesting, ops);

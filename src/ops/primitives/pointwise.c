@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "batch/rules/copy.h"
 #include "ops/complex/complex.h"
+#include "ops/nested/rules.h"
 #include "runtime/fused.h"
 
 static const struct {
@@ -391,12 +392,16 @@ static bool result_type(Call *call, Value *result, Error *err)
 #define PARAMETERS_3 "(condition: Tensor, self: Operand, other: Operand)"
 
 static const Op ops[] = {
-    {"prim.fused(*args: Operand) -> Tensor", .primitive = fused, .ragged = ALL_ARGS},
+    {"prim.fused(*args: Operand) -> Tensor", .primitive = fused, .ragged = ALL_ARGS, .id = ID_FUSED,
+     .nested = nested_broadcast},
     {"torch.result_type(tensor: Operand, other: Operand) -> dtype", .primitive = result_type, .flags = OP_TOTAL,
-     .ragged = ALL_ARGS},
-#define POINTWISE(name, arity, rule, real, integer)                                                                  \
+     .ragged = ALL_ARGS, .nested = nested_whole},
+// clang-format off
+#define POINTWISE(name, arity, rule, real, integer) \
     {"torch." #name PARAMETERS_##arity " -> Tensor", .primitive = single, .flags = OP_POINTWISE, .ragged = ALL_ARGS, \
-     .variant = POINTWISE_##name},
+     .variant = POINTWISE_##name, .nested = nested_broadcast, \
+     .derivative = RULE_##rule == RULE_COMPARE || RULE_##rule == RULE_INTEGRAL ? NULL : #name},
+// clang-format on
 #include "runtime/backend/pointwise.def"
 };
 OP_FAMILY(pointwise, ops);

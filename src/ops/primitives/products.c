@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "batch/rules/copy.h"
+#include "ops/nested/rules.h"
 #include "runtime/fused.h"
 
 /* Broadcasts all but the last two dimensions of the operands against each other; `batch` gets those sizes. */
@@ -295,19 +296,20 @@ static bool solve_triangular(Call *call, Value *result, Error *err)
 }
 
 static const Op ops[] = {
-    {"torch.matmul(self: Tensor, other: Tensor) -> Tensor", .primitive = product, .variant = MATMUL},
+    {"torch.matmul(self: Tensor, other: Tensor) -> Tensor", .primitive = product, .variant = MATMUL, .id = ID_MATMUL,
+     .nested = nested_each_matrix, .derivative = "matmul"},
     {"F.linear(input: Tensor, weight: Tensor, bias: Optional[Tensor] = None) -> Tensor", .primitive = product,
-     .variant = LINEAR},
+     .variant = LINEAR, .id = ID_LINEAR, .nested = nested_linear, .derivative = "linear"},
     {"prim.matmul_plus(self: Tensor, other: Tensor, addend: Tensor) -> Tensor", .primitive = product_plus,
-     .variant = MATMUL},
+     .variant = MATMUL, .id = ID_MATMUL_PLUS},
     {"prim.linear_plus(input: Tensor, weight: Tensor, bias: Optional[Tensor], addend: Tensor) -> Tensor",
-     .primitive = product_plus, .variant = LINEAR},
+     .primitive = product_plus, .variant = LINEAR, .id = ID_LINEAR_PLUS},
     {"prim.attention(query: Tensor, key: Tensor, value: Tensor, bias: Optional[Tensor], scale: float, causal: bool)"
      " -> Tensor",
-     .primitive = attention},
-    {"prim.lu(self: Tensor) -> Tuple[Tensor, Tensor]", .primitive = factor, .variant = LU},
-    {"prim.cholesky(self: Tensor) -> Tensor", .primitive = factor, .variant = CHOLESKY},
+     .primitive = attention, .nested = nested_each_matrix, .derivative = "attention"},
+    {"prim.lu(self: Tensor) -> Tuple[Tensor, Tensor]", .primitive = factor, .variant = LU, .derivative = "lu"},
+    {"prim.cholesky(self: Tensor) -> Tensor", .primitive = factor, .variant = CHOLESKY, .derivative = "cholesky"},
     {"prim.solve_triangular(matrix: Tensor, right: Tensor, upper: bool, unit_diagonal: bool) -> Tensor",
-     .primitive = solve_triangular, .variant = SOLVE_TRIANGULAR},
+     .primitive = solve_triangular, .variant = SOLVE_TRIANGULAR, .derivative = "solve_triangular"},
 };
 OP_FAMILY(products, ops);

@@ -1,5 +1,6 @@
 /* What a script can ask about a tensor without reading its elements. Shapes are always known on the host. */
 #include "batch/rules/primitive.h"
+#include "ops/nested/rules.h"
 
 enum { SIZE, STRIDE, LENGTH, NUMEL, OFFSET, IS_CONTIGUOUS };
 
@@ -95,21 +96,35 @@ static bool wrap_dim(Call *call, Value *result, Error *err)
 }
 
 static const Op ops[] = {
-    {"Tensor.size(self: Tensor) -> List[int]", .primitive = measure_all, .flags = OP_TOTAL, .variant = SIZE},
-    {"Tensor.size(self: Tensor, dim: int) -> int", .primitive = measure, .variant = SIZE},
-    {"Tensor.shape.getter(self: Tensor) -> List[int]", .primitive = measure_all, .flags = OP_TOTAL, .variant = SIZE},
-    {"Tensor.stride(self: Tensor) -> List[int]", .primitive = measure_all, .flags = OP_TOTAL, .variant = STRIDE},
-    {"Tensor.stride(self: Tensor, dim: int) -> int", .primitive = measure, .variant = STRIDE},
-    {"builtins.len(self: Tensor) -> int", .primitive = measure, .variant = LENGTH},
-    {"torch.numel(self: Tensor) -> int", .primitive = measure, .flags = OP_TOTAL, .variant = NUMEL},
-    {"Tensor.storage_offset(self: Tensor) -> int", .primitive = measure, .flags = OP_TOTAL, .variant = OFFSET},
-    {"Tensor.is_contiguous(self: Tensor) -> bool", .primitive = measure, .flags = OP_TOTAL, .variant = IS_CONTIGUOUS},
-    {"Tensor.dim(self: Tensor) -> int", .primitive = property, .flags = OP_TOTAL, .variant = RANK},
-    {"Tensor.ndim.getter(self: Tensor) -> int", .primitive = property, .flags = OP_TOTAL, .variant = RANK},
-    {"Tensor.dtype.getter(self: Tensor) -> dtype", .primitive = property, .flags = OP_TOTAL, .variant = DTYPE},
-    {"Tensor.device.getter(self: Tensor) -> device", .primitive = property, .flags = OP_TOTAL, .variant = DEVICE},
-    {"Tensor.element_size(self: Tensor) -> int", .primitive = property, .flags = OP_TOTAL, .variant = ELEMENT_SIZE},
-    {"torch.is_floating_point(self: Tensor) -> bool", .primitive = property, .flags = OP_TOTAL, .variant = IS_FLOAT},
+    {"Tensor.size(self: Tensor) -> List[int]", .primitive = measure_all, .flags = OP_TOTAL, .variant = SIZE,
+     .nested = nested_no_shape},
+    {"Tensor.size(self: Tensor, dim: int) -> int", .primitive = measure, .variant = SIZE, .nested = nested_measure,
+     .dims = ARG(1)},
+    {"Tensor.shape.getter(self: Tensor) -> List[int]", .primitive = measure_all, .flags = OP_TOTAL, .variant = SIZE,
+     .nested = nested_no_shape},
+    {"Tensor.stride(self: Tensor) -> List[int]", .primitive = measure_all, .flags = OP_TOTAL | OP_SHOWS_LAYOUT,
+     .variant = STRIDE},
+    {"Tensor.stride(self: Tensor, dim: int) -> int", .primitive = measure, .flags = OP_SHOWS_LAYOUT, .variant = STRIDE},
+    {"builtins.len(self: Tensor) -> int", .primitive = measure, .variant = LENGTH, .id = ID_LEN,
+     .nested = nested_measure},
+    {"torch.numel(self: Tensor) -> int", .primitive = measure, .flags = OP_TOTAL, .variant = NUMEL, .id = ID_NUMEL,
+     .nested = nested_measure},
+    {"Tensor.storage_offset(self: Tensor) -> int", .primitive = measure, .flags = OP_TOTAL | OP_SHOWS_LAYOUT,
+     .variant = OFFSET, .nested = nested_whole},
+    {"Tensor.is_contiguous(self: Tensor) -> bool", .primitive = measure, .flags = OP_TOTAL | OP_SHOWS_LAYOUT,
+     .variant = IS_CONTIGUOUS, .id = ID_IS_CONTIGUOUS, .nested = nested_measure},
+    {"Tensor.dim(self: Tensor) -> int", .primitive = property, .flags = OP_TOTAL, .variant = RANK,
+     .nested = nested_whole},
+    {"Tensor.ndim.getter(self: Tensor) -> int", .primitive = property, .flags = OP_TOTAL, .variant = RANK,
+     .nested = nested_whole},
+    {"Tensor.dtype.getter(self: Tensor) -> dtype", .primitive = property, .flags = OP_TOTAL, .variant = DTYPE,
+     .nested = nested_whole},
+    {"Tensor.device.getter(self: Tensor) -> device", .primitive = property, .flags = OP_TOTAL, .variant = DEVICE,
+     .nested = nested_whole},
+    {"Tensor.element_size(self: Tensor) -> int", .primitive = property, .flags = OP_TOTAL, .variant = ELEMENT_SIZE,
+     .nested = nested_whole},
+    {"torch.is_floating_point(self: Tensor) -> bool", .primitive = property, .flags = OP_TOTAL, .variant = IS_FLOAT,
+     .nested = nested_whole},
     {"torch.promote_types(type1: dtype, type2: dtype) -> dtype", .builtin = about_dtypes, .variant = PROMOTE_TYPES},
     {"torch.can_cast(from_: dtype, to: dtype) -> bool", .builtin = about_dtypes, .variant = CAN_CAST},
     {"prim.is_float_dtype(dtype: dtype) -> bool", .builtin = about_dtypes, .variant = IS_FLOAT_DTYPE},

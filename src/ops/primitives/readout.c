@@ -101,11 +101,6 @@ static bool item(Call *call, Value *result, Error *err)
     return read_out(call, call->args[0].tensor, call->op->variant, item_of_example, result, err);
 }
 
-bool op_reads_a_number(const Op *op)
-{
-    return op->primitive == item;
-}
-
 /* The annotation says how deep the lists go and what they hold; the tensor must agree. */
 static bool to_list(Call *call, Value *result, Error *err)
 {
@@ -129,10 +124,10 @@ static bool to_list(Call *call, Value *result, Error *err)
 }
 
 static const Op ops[] = {
-    {"Tensor.item(self: Tensor) -> Scalar", .primitive = item, .variant = VALUE_NONE},
-    {"builtins.int(self: Tensor) -> int", .primitive = item, .variant = VALUE_INT},
-    {"builtins.float(self: Tensor) -> float", .primitive = item, .variant = VALUE_FLOAT},
-    {"builtins.bool(self: Tensor) -> bool", .primitive = item, .variant = VALUE_BOOL},
-    {"Tensor.tolist(self: Tensor) -> Any", .primitive = to_list},
+    {"Tensor.item(self: Tensor) -> Scalar", .primitive = item, .flags = OP_READS_NUMBER, .variant = VALUE_NONE},
+    {"builtins.int(self: Tensor) -> int", .primitive = item, .flags = OP_READS_NUMBER, .variant = VALUE_INT},
+    {"builtins.float(self: Tensor) -> float", .primitive = item, .flags = OP_READS_NUMBER, .variant = VALUE_FLOAT},
+    {"builtins.bool(self: Tensor) -> bool", .primitive = item, .flags = OP_READS_NUMBER, .variant = VALUE_BOOL},
+    {"Tensor.tolist(self: Tensor) -> Any", .primitive = to_list, .id = ID_TOLIST},
 };
 OP_FAMILY(readout, ops);

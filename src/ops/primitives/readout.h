@@ -5,6 +5,3 @@
 
 /* Each example's one element, as a bool, int or float. Brings the tensor back from its device in one transfer. */
 bool tensor_item(Call *call, Tensor *tensor, Value *result, Error *err);
-/* Whether it is `item`, or int, float or bool of a tensor. Its variant is then a ValueKind, or VALUE_NONE for `item`.
- */
-bool op_reads_a_number(const Op *op);

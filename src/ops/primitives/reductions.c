@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "batch/rules/copy.h"
+#include "ops/nested/rules.h"
 #include "runtime/fused.h"
 
 static const char *const combine_names[] = {
@@ -267,18 +268,21 @@ static bool normalize(Call *call, Value *result, Error *err)
 /* The variant is the number of results. */
 static const Op ops[] = {
     {"prim.reduce(self: Tensor, combine: str, dims: List[int], keepdim: bool) -> Tensor", .primitive = reduce,
-     .variant = 1},
+     .variant = 1, .nested = nested_along_dims, .dims = ARG(2), .derivative = "reduce"},
     {"prim.reduce_index(self: Tensor, combine: str, dim: int, keepdim: bool) -> " PAIR, .primitive = reduce,
-     .variant = 2},
+     .variant = 2, .id = ID_REDUCE_INDEX, .nested = nested_along_dims, .dims = ARG(2), .derivative = "reduce_index"},
     {"prim.reduce_index_of_sum(self: Tensor, combine: str, dim: int, keepdim: bool, other: Tensor) -> " PAIR,
-     .primitive = reduce_sum, .variant = 2},
-    {"prim.scan(self: Tensor, combine: str, dim: int) -> Tensor", .primitive = scan, .variant = 1},
-    {"prim.scan_index(self: Tensor, combine: str, dim: int) -> " PAIR, .primitive = scan, .variant = 2},
+     .primitive = reduce_sum, .variant = 2, .id = ID_REDUCE_INDEX_OF_SUM},
+    {"prim.scan(self: Tensor, combine: str, dim: int) -> Tensor", .primitive = scan, .variant = 1,
+     .nested = nested_along_dims, .dims = ARG(2), .derivative = "scan"},
+    {"prim.scan_index(self: Tensor, combine: str, dim: int) -> " PAIR, .primitive = scan, .variant = 2,
+     .nested = nested_along_dims, .dims = ARG(2), .derivative = "scan_index"},
     {"prim.sort(self: Tensor, dim: int, descending: bool, count: int) -> " PAIR, .primitive = sort, .ragged = ARG(3),
-     .variant = 2},
-    {"prim.softmax(self: Tensor, dim: int, log: bool) -> Tensor", .primitive = softmax, .variant = 1},
+     .variant = 2, .nested = nested_along_dims, .dims = ARG(1), .derivative = "sort"},
+    {"prim.softmax(self: Tensor, dim: int, log: bool) -> Tensor", .primitive = softmax, .variant = 1,
+     .nested = nested_along_dims, .dims = ARG(1), .derivative = "softmax"},
     {"prim.normalize(self: Tensor, weight: Optional[Tensor], bias: Optional[Tensor], eps: float, centre: bool) -> "
      "Tensor",
-     .primitive = normalize, .variant = 1},
+     .primitive = normalize, .variant = 1, .nested = nested_each_vector, .derivative = "normalize"},
 };
 OP_FAMILY(reductions, ops);

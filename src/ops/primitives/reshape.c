@@ -3,6 +3,7 @@
 
 #include "batch/rules/copy.h"
 #include "batch/rules/view.h"
+#include "ops/nested/rules.h"
 
 enum { VIEW, RESHAPE, FLATTEN, CONTIGUOUS };
 
@@ -96,12 +97,15 @@ static bool reshape(Call *call, Value *result, Error *err)
 }
 
 static const Op ops[] = {
-    {"Tensor.view(self: Tensor, size: List[int]) -> Tensor", .primitive = reshape, .flags = OP_ALIASES,
-     .ragged = ARG(1), .variant = VIEW},
+    {"Tensor.view(self: Tensor, size: List[int]) -> Tensor", .primitive = reshape,
+     .flags = OP_ALIASES | OP_SHOWS_LAYOUT, .ragged = ARG(1), .variant = VIEW, .id = ID_VIEW, .nested = nested_reshape,
+     .derivative = "reshape"},
     {"torch.reshape(self: Tensor, shape: List[int]) -> Tensor", .primitive = reshape, .flags = OP_ALIASES,
-     .ragged = ARG(1), .variant = RESHAPE},
+     .ragged = ARG(1), .variant = RESHAPE, .nested = nested_reshape, .derivative = "reshape"},
     {"torch.flatten(self: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor", .primitive = reshape,
-     .flags = OP_ALIASES, .variant = FLATTEN},
-    {"Tensor.contiguous(self: Tensor) -> Tensor", .primitive = reshape, .flags = OP_ALIASES, .variant = CONTIGUOUS},
+     .flags = OP_ALIASES, .variant = FLATTEN, .nested = nested_along_dims, .dims = ARG(1) | ARG(2),
+     .derivative = "reshape"},
+    {"Tensor.contiguous(self: Tensor) -> Tensor", .primitive = reshape, .flags = OP_ALIASES, .variant = CONTIGUOUS,
+     .nested = nested_contiguous, .derivative = "identity"},
 };
 OP_FAMILY(reshape, ops);

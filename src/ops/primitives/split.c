@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "batch/rules/view.h"
+#include "ops/nested/rules.h"
 
 enum { CHUNK, SPLIT, SPLIT_WITH_SIZES, UNBIND };
 
@@ -112,15 +113,18 @@ static bool split(Call *call, Value *result, Error *err)
     return true;
 }
 
-#define SPLITTER(schema, which, may_differ)                                                                        \
-    {                                                                                                              \
-        schema " -> List[Tensor]", .primitive = split, .flags = OP_ALIASES, .ragged = may_differ, .variant = which \
+#define SPLITTER(schema, which, ...)                                                                      \
+    {                                                                                                     \
+        schema " -> List[Tensor]", .primitive = split, .flags = OP_ALIASES, .variant = which, __VA_ARGS__ \
     }
 
 static const Op ops[] = {
-    SPLITTER("torch.chunk(self: Tensor, chunks: int, dim: int = 0)", CHUNK, ARG(1)),
-    SPLITTER("torch.split(self: Tensor, split_size: int, dim: int = 0)", SPLIT, ARG(1)),
-    SPLITTER("torch.split_with_sizes(self: Tensor, split_sizes: List[int], dim: int = 0)", SPLIT_WITH_SIZES, ARG(1)),
-    SPLITTER("torch.unbind(self: Tensor, dim: int = 0)", UNBIND, 0),
+    SPLITTER("torch.chunk(self: Tensor, chunks: int, dim: int = 0)", CHUNK, .ragged = ARG(1),
+             .nested = nested_along_dims, .dims = ARG(2), .derivative = "split"),
+    SPLITTER("torch.split(self: Tensor, split_size: int, dim: int = 0)", SPLIT, .ragged = ARG(1),
+             .nested = nested_along_dims, .dims = ARG(2), .derivative = "split"),
+    SPLITTER("torch.split_with_sizes(self: Tensor, split_sizes: List[int], dim: int = 0)", SPLIT_WITH_SIZES,
+             .ragged = ARG(1), .nested = nested_along_dims, .dims = ARG(2), .derivative = "split"),
+    SPLITTER("torch.unbind(self: Tensor, dim: int = 0)", UNBIND, .nested = nested_unbind, .derivative = "unbind"),
 };
 OP_FAMILY(split, ops);

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "batch/rules/view.h"
+#include "ops/nested/rules.h"
 #include "runtime/tensor/storage_alias.h"
 
 enum { FIRST_ADDRESS = 1 << 20, ADDRESS_ALIGNMENT = 64, MAX_CHECKED_DEPTH = 200 };
@@ -150,12 +151,14 @@ static bool check_stored(Call *call, Value *result, Error *err)
 }
 
 static const Op ops[] = {
-    {"prim.storage_bytes(self: Tensor) -> int", .primitive = storage_bytes, .flags = OP_TOTAL | OP_SHOWS_STORAGE},
-    {"prim.storage_address(self: Tensor) -> int", .primitive = storage_address, .flags = OP_VARIES | OP_SHOWS_STORAGE},
+    {"prim.storage_bytes(self: Tensor) -> int", .primitive = storage_bytes, .flags = OP_TOTAL | OP_SHOWS_STORAGE,
+     .nested = nested_whole},
+    {"prim.storage_address(self: Tensor) -> int", .primitive = storage_address, .flags = OP_VARIES | OP_SHOWS_STORAGE,
+     .nested = nested_whole},
     {"prim.resize_storage(self: Tensor, bytes: int) -> None", .primitive = resize,
-     .flags = OP_WRITES | OP_SHOWS_STORAGE, .ragged = ARG(1)},
+     .flags = OP_WRITES | OP_SHOWS_STORAGE, .ragged = ARG(1), .id = ID_RESIZE_STORAGE, .nested = nested_whole},
     {"prim.whole_storage(self: Tensor, dtype: dtype) -> Tensor", .primitive = whole_storage,
-     .flags = OP_ALIASES | OP_SHOWS_STORAGE},
-    {"prim.check_stored(value: Any) -> None", .builtin = check_stored},
+     .flags = OP_ALIASES | OP_SHOWS_STORAGE, .nested = nested_whole},
+    {"prim.check_stored(value: Any) -> None", .builtin = check_stored, .id = ID_CHECK_STORED},
 };
 OP_FAMILY(storages, ops);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "batch/rules/copy.h"
 #include "batch/rules/view.h"
+#include "ops/nested/rules.h"
 
 #define VIEW_RULE(name)                                                                                       \
     static bool name(const Call *call, __attribute__((unused)) const void *data, int example, Layout *layout, \
@@ -193,30 +194,40 @@ static bool become(Call *call, Value *result, Error *err)
     return true;
 }
 
-#define VIEW(schema, which, may_differ)                                                                     \
-    {                                                                                                       \
-        schema " -> Tensor", .primitive = view, .flags = OP_ALIASES, .ragged = may_differ, .variant = which \
+#define VIEW(schema, which, more_flags, ...)                                                                    \
+    {                                                                                                           \
+        schema " -> Tensor", .primitive = view, .flags = OP_ALIASES | more_flags, .variant = which, __VA_ARGS__ \
     }
 
 static const Op ops[] = {
-    VIEW("torch.select(self: Tensor, dim: int, index: int)", SELECT, ALL_ARGS),
+    VIEW("torch.select(self: Tensor, dim: int, index: int)", SELECT, 0, .ragged = ALL_ARGS, .id = ID_SELECT,
+         .nested = nested_select_item, .dims = ARG(1), .derivative = "select"),
     VIEW("torch.slice(self: Tensor, dim: int = 0, start: Optional[int] = None, end: Optional[int] = None, "
          "step: int = 1)",
-         SLICE, ALL_ARGS),
-    VIEW("torch.transpose(self: Tensor, dim0: int, dim1: int)", TRANSPOSE, ALL_ARGS),
-    VIEW("torch.permute(self: Tensor, dims: List[int])", PERMUTE, 0),
-    VIEW("torch.unsqueeze(self: Tensor, dim: int)", UNSQUEEZE, ALL_ARGS),
-    VIEW("torch.squeeze(self: Tensor)", SQUEEZE, 0),
-    VIEW("torch.squeeze(self: Tensor, dim: int)", SQUEEZE, 0),
-    VIEW("torch.squeeze(self: Tensor, dim: List[int])", SQUEEZE, 0),
-    VIEW("Tensor.expand(self: Tensor, size: List[int], *, implicit: bool = False)", EXPAND, ARG(1)),
-    VIEW("torch.diagonal(self: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1)", DIAGONAL, ALL_ARGS),
-    VIEW("Tensor.unfold(self: Tensor, dimension: int, size: int, step: int)", UNFOLD, ALL_ARGS),
+         SLICE, 0, .ragged = ALL_ARGS, .nested = nested_along_dims, .dims = ARG(1), .derivative = "slice"),
+    VIEW("torch.transpose(self: Tensor, dim0: int, dim1: int)", TRANSPOSE, 0, .ragged = ALL_ARGS,
+         .nested = nested_along_dims, .dims = ARG(1) | ARG(2), .derivative = "transpose"),
+    VIEW("torch.permute(self: Tensor, dims: List[int])", PERMUTE, 0, .id = ID_PERMUTE, .nested = nested_along_dims,
+         .dims = ARG(1), .derivative = "permute"),
+    VIEW("torch.unsqueeze(self: Tensor, dim: int)", UNSQUEEZE, OP_ADDS_DIM, .ragged = ALL_ARGS,
+         .nested = nested_along_dims, .dims = ARG(1), .derivative = "reshape"),
+    VIEW("torch.squeeze(self: Tensor)", SQUEEZE, 0, .derivative = "reshape"),
+    VIEW("torch.squeeze(self: Tensor, dim: int)", SQUEEZE, 0, .nested = nested_along_dims, .dims = ARG(1),
+         .derivative = "reshape"),
+    VIEW("torch.squeeze(self: Tensor, dim: List[int])", SQUEEZE, 0, .nested = nested_along_dims, .dims = ARG(1),
+         .derivative = "reshape"),
+    VIEW("Tensor.expand(self: Tensor, size: List[int], *, implicit: bool = False)", EXPAND, 0, .ragged = ARG(1),
+         .derivative = "identity"),
+    VIEW("torch.diagonal(self: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1)", DIAGONAL, 0, .ragged = ALL_ARGS,
+         .derivative = "diagonal"),
+    VIEW("Tensor.unfold(self: Tensor, dimension: int, size: int, step: int)", UNFOLD, 0, .ragged = ALL_ARGS,
+         .derivative = "unfold"),
     VIEW("torch.as_strided(self: Tensor, size: List[int], stride: List[int], storage_offset: Optional[int] = None)",
-         AS_STRIDED, ALL_ARGS),
-    VIEW("torch.detach(self: Tensor)", ALIAS, 0),
-    {"Tensor.view(self: Tensor, dtype: dtype) -> Tensor", .primitive = reinterpret, .flags = OP_ALIASES},
+         AS_STRIDED, OP_SHOWS_LAYOUT, .ragged = ALL_ARGS, .nested = nested_whole, .derivative = "as_strided"),
+    VIEW("torch.detach(self: Tensor)", ALIAS, OP_DETACHES, .nested = nested_detach),
+    {"Tensor.view(self: Tensor, dtype: dtype) -> Tensor", .primitive = reinterpret,
+     .flags = OP_ALIASES | OP_SHOWS_LAYOUT | OP_DETACHES, .id = ID_VIEW, .nested = nested_each},
     {"prim.become(self: Tensor, view: Tensor) -> Tensor", .primitive = become,
-     .flags = OP_WRITES | OP_ALIASES | OP_STRUCTURAL, .ragged = ALL_ARGS},
+     .flags = OP_WRITES | OP_ALIASES | OP_STRUCTURAL, .ragged = ALL_ARGS, .id = ID_BECOME, .nested = nested_whole},
 };
 OP_FAMILY(views, ops);

@@ -1,39 +1,11 @@
 # Derivatives of views and copies.
 
 
-def _d_view_self(grad: Tensor, self_like: Tensor) -> Tensor:
-    return grad.reshape(self_like.shape)
-
-
 def _d_reshape_self(grad: Tensor, self_like: Tensor) -> Tensor:
     return grad.reshape(self_like.shape)
 
 
-def _d_flatten_self(grad: Tensor, self_like: Tensor) -> Tensor:
-    return grad.reshape(self_like.shape)
-
-
-def _d_squeeze_self(grad: Tensor, self_like: Tensor) -> Tensor:
-    return grad.reshape(self_like.shape)
-
-
-def _d_unsqueeze_self(grad: Tensor, self_like: Tensor) -> Tensor:
-    return grad.reshape(self_like.shape)
-
-
-def _d_expand_self(grad: Tensor) -> Tensor:
-    return grad
-
-
-def _d_contiguous_self(grad: Tensor) -> Tensor:
-    return grad
-
-
-def _d_clone_self(grad: Tensor) -> Tensor:
-    return grad
-
-
-def _d_to_self(grad: Tensor) -> Tensor:
+def _d_identity_self(grad: Tensor) -> Tensor:
     return grad
 
 
@@ -75,15 +47,7 @@ def _add_part(grad: Tensor, total: Tensor, dim: int, start: int) -> None:
     _add_into(torch.slice(total, dim, start, start + grad.size(dim)), grad)
 
 
-def _d_chunk_self(grad: Tensor, total: Tensor, dim: int, start: int) -> None:
-    _add_part(grad, total, dim, start)
-
-
 def _d_split_self(grad: Tensor, total: Tensor, dim: int, start: int) -> None:
-    _add_part(grad, total, dim, start)
-
-
-def _d_split_with_sizes_self(grad: Tensor, total: Tensor, dim: int, start: int) -> None:
     _add_part(grad, total, dim, start)
 
 
@@ -155,10 +119,6 @@ def _d_as_strided_self(grad: Tensor, self_like: Tensor, output_like: Tensor) -> 
 
 
 def _d_nest_holder(grad: Tensor, holder_like: Tensor, output_like: Tensor) -> Tensor:
-    return _through_storage(grad, holder_like, output_like)
-
-
-def _d_nest_again_holder(grad: Tensor, holder_like: Tensor, output_like: Tensor) -> Tensor:
     return _through_storage(grad, holder_like, output_like)
 
 

@@ -64,7 +64,7 @@ static int uses_within(const Group *group, const Var *var)
 /* An integer division faults on its data, which a fused program would notice only after its later steps' checks. */
 static bool may_divide_by_zero(const Node *node)
 {
-    if (pointwise_rule(node) != RULE_DIVISION) return false;
+    if (pointwise_rule_of(node->op->variant) != RULE_DIVISION) return false;
     const Var *divisor = node->inputs[1];
     if (divisor->type->kind == TYPE_FLOAT) return false;
     return !var_is_constant(divisor) || divisor->node->constant.i == 0;

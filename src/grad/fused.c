@@ -5,22 +5,14 @@
 #include "grad/history.h"
 #include "grad/record.h"
 
-static const struct {
-    int arity;
-    PointwiseRule rule;
-} formulas[] = {
-#define POINTWISE(name, arity, rule, real, integer) {arity, RULE_##rule},
-#include "runtime/backend/pointwise.def"
-};
-
 /* The arguments that the result depends on other than through a comparison, one bit each. */
 static uint32_t live_arguments(const Fused *chain)
 {
     uint64_t live = 1ull << (FUSED_MAX_ARGS + chain->count - 1);
     for (int index = chain->count - 1; index >= 0; index--) {
         const FusedStep *step = &chain->steps[index];
-        if (!(live >> (FUSED_MAX_ARGS + index) & 1) || formulas[step->op].rule == RULE_COMPARE) continue;
-        for (int i = 0; i < formulas[step->op].arity; i++)
+        if (!(live >> (FUSED_MAX_ARGS + index) & 1) || pointwise_rule_of(step->op) == RULE_COMPARE) continue;
+        for (int i = 0; i < pointwise_arity(step->op); i++)
             live |= 1ull << step->inputs[i];
     }
     return live & ((1u << FUSED_MAX_ARGS) - 1);
@@ -51,11 +43,11 @@ static Value run_steps(Tape *tape, const Call *call)
     for (int index = 0; tape->ctx->active && index < chain->count; index++) {
         const FusedStep *step = &chain->steps[index];
         Value args[3];
-        for (int i = 0; i < formulas[step->op].arity; i++)
+        for (int i = 0; i < pointwise_arity(step->op); i++)
             args[i] = terms[step->inputs[i]];
         int failed_before = tape->ctx->failed_count;
         tape_enter_site(tape, step->span);
-        terms[FUSED_MAX_ARGS + index] = tape_op(tape, tape->pointwise[step->op], args, formulas[step->op].arity);
+        terms[FUSED_MAX_ARGS + index] = tape_op(tape, tape->pointwise[step->op], args, pointwise_arity(step->op));
         place_failures(tape->ctx, failed_before, step->span);
     }
     return terms[FUSED_MAX_ARGS + chain->count - 1];

@@ -1,14 +1,5 @@
 #include "ir/effects.h"
 
-PointwiseRule pointwise_rule(const Node *node)
-{
-    static const PointwiseRule rules[] = {
-#define POINTWISE(name, arity, rule, real, integer) RULE_##rule,
-#include "runtime/backend/pointwise.def"
-    };
-    return rules[node->op->variant];
-}
-
 /* With one tensor there are no shapes or devices to clash, which leaves only formulas that refuse some dtypes. */
 static bool pointwise_may_fail(const Node *node)
 {
@@ -17,7 +8,7 @@ static bool pointwise_may_fail(const Node *node)
         tensors += !type_is_plain_number(node->inputs[i]->type);
     if (tensors > 1) return true;
     PointwiseOp op = node->op->variant;
-    PointwiseRule rule = pointwise_rule(node);
+    PointwiseRule rule = pointwise_rule_of(op);
     return rule != RULE_TO_FLOAT && rule != RULE_COMPARE && op != POINTWISE_add && op != POINTWISE_mul;
 }
 

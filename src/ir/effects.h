@@ -4,7 +4,6 @@
 #include "ir/alias.h"
 #include "runtime/backend/pointwise.h"
 
-PointwiseRule pointwise_rule(const Node *node); /* Of an operator with OP_POINTWISE. */
 bool node_may_fail(const Node *node);
 /* A write, a print or a random draw, or a call, which may hold any of them. */
 bool node_has_effects(const Node *node);

@@ -79,18 +79,11 @@ static void write_label(Printer *printer, const Node *loop)
 /* Arguments are a0, a1, ...; the results of earlier steps are t0, t1, ... */
 static void write_fused(const Fused *fused, Text *out)
 {
-    static const struct {
-        const char *name;
-        int arity;
-    } formulas[] = {
-#define POINTWISE(name, arity, rule, real, integer) {#name, arity},
-#include "runtime/backend/pointwise.def"
-    };
     for (int s = 0; s < fused->count; s++) {
         const FusedStep *step = &fused->steps[s];
         if (s + 1 < fused->count) text_printf(out, "t%d = ", s);
-        text_printf(out, "%s(", formulas[step->op].name);
-        for (int i = 0; i < formulas[step->op].arity; i++) {
+        text_printf(out, "%s(", pointwise_name(step->op));
+        for (int i = 0; i < pointwise_arity(step->op); i++) {
             bool is_step = step->inputs[i] >= FUSED_MAX_ARGS;
             text_printf(out, "%s%c%d", i ? ", " : "", is_step ? 't' : 'a', step->inputs[i] - is_step * FUSED_MAX_ARGS);
         }

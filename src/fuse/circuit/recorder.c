@@ -4,14 +4,6 @@
 
 enum { ROLE_CONSTANT, ROLE_FIRST_BYTE, ROLE_LATER_BYTE };
 
-static const struct {
-    int arity;
-    PointwiseRule rule;
-} formulas[] = {
-#define POINTWISE(name, arity, rule, real, integer) {arity, RULE_##rule},
-#include "runtime/backend/pointwise.def"
-};
-
 static bool refuse(Error *err)
 {
     return error_set(err, "this cannot be part of a circuit");
@@ -95,11 +87,11 @@ static Wire convert(CircuitBuilder *builder, Wire wire, DType from, DType to)
 static Wire apply_formula(CircuitBuilder *builder, const PointwiseStep *step, const Wire *results)
 {
     Wire inputs[3] = {0};
-    for (int i = 0; i < formulas[step->op].arity; i++)
+    for (int i = 0; i < pointwise_arity(step->op); i++)
         inputs[i] = results[step->inputs[i]];
-    if (formulas[step->op].rule == RULE_DIVISION && !dtype_is_float(step->dtype))
+    if (pointwise_rule_of(step->op) == RULE_DIVISION && !dtype_is_float(step->dtype))
         builder_require(builder, wire_nonzero(builder, inputs[1]));
-    Wire result = wire_formula(builder, step->op, wire_dtype_for(step->dtype), inputs, formulas[step->op].arity);
+    Wire result = wire_formula(builder, step->op, wire_dtype_for(step->dtype), inputs, pointwise_arity(step->op));
     return step->dtype == DTYPE_BOOL ? wire_nonzero(builder, result) : result;
 }
 

@@ -10,7 +10,6 @@ bool complex_run_steps(Call *call, const FusedStep *steps, int count, Value *res
 
 /* From primitives/pointwise.c. */
 bool pointwise_run_steps(Call *call, const FusedStep *steps, int count, Value *result, Error *err);
-const char *pointwise_name(PointwiseOp op);
 
 /* A view of the real or the imaginary parts. */
 Tensor *complex_part(Call *call, const Tensor *tensor, bool imaginary, Error *err);

@@ -12,8 +12,6 @@ typedef enum {
     POINTWISE_CAST,                      /* Step inputs[0], converted to this step's dtype. */
 } PointwiseOp;
 
-int pointwise_arity(PointwiseOp op); /* Of a formula. */
-
 typedef enum {
     RULE_PROMOTE,  /* Operands and result have the promoted dtype. */
     RULE_NUMERIC,  /* The same, but not bool. */
@@ -24,7 +22,10 @@ typedef enum {
     RULE_SELECT,   /* The first operand is a bool, cast to the promoted dtype of the others. */
 } PointwiseRule;
 
-PointwiseRule pointwise_rule_of(PointwiseOp op); /* Of a formula. */
+/* A formula's columns in pointwise.def. */
+const char *pointwise_name(PointwiseOp op);
+int pointwise_arity(PointwiseOp op);
+PointwiseRule pointwise_rule_of(PointwiseOp op);
 
 enum { POINTWISE_MAX_STEPS = 192, POINTWISE_MAX_INPUTS = 24 };
 

@@ -33,11 +33,10 @@ static bool reserve_examples(Context *ctx, int64_t count, Error *err)
 
 static bool number_rows(Context *ctx, Rows *rows, Value counts, int first, int total, Error *err)
 {
-    rows->sources = mem_alloc(1, sizeof *rows->sources + (size_t)total * sizeof(int), err);
+    rows->sources = mem_alloc(total, sizeof *rows->sources, err);
     if (!rows->sources) return false;
-    rows->sources->refs = 1;
     rows->cohort = cohort_range(first, total, err);
-    int *parents = rows->sources->examples;
+    int *parents = rows->sources;
     rows->firsts[0] = first;
     for (int lane = 0; lane < ctx->active->count; lane++) {
         int parent = ctx->active->examples[lane], count = (int)value_for(counts, parent).i;
@@ -73,17 +72,12 @@ Rows *rows_new(Context *ctx, Value counts, Error *err)
     return NULL;
 }
 
-void sources_release(Sources *sources)
-{
-    if (sources && --sources->refs == 0) mem_free(sources);
-}
-
 void rows_release(Rows *rows)
 {
     if (!rows || --rows->refs > 0) return;
     *(rows->higher ? &rows->higher->lower : &rows->context->held_rows) = rows->lower;
     *(rows->lower ? &rows->lower->higher : &rows->context->lowest_rows) = rows->higher;
-    sources_release(rows->sources);
+    mem_free(rows->sources);
     cohort_release(rows->cohort);
     cohort_release(rows->parents);
     rows_release(rows->outer);

@@ -7,17 +7,11 @@
 
 #include "runtime/context.h"
 
-/* Whose values each row sees. */
-typedef struct Sources {
-    uint32_t refs;
-    int examples[]; /* By lane of Rows.cohort. */
-} Sources;
-
 /* Its examples have consecutive numbers, which no others get for as long as it is held. */
 typedef struct Rows {
     uint32_t refs;
     Cohort *cohort, *parents;
-    Sources *sources;     /* Each row's parent. */
+    int *sources;         /* By lane of `cohort`: that row's parent. */
     struct Rows *outer;   /* What ctx->rows was when these were made. */
     Cohort *entered;      /* While they are entered: the parents that were active, */
     struct Rows *resumed; /* and what ctx->rows was. */
@@ -30,7 +24,6 @@ typedef struct Rows {
 /* Gives each active example `counts` rows: an int, which may differ between them and is at least 1. */
 Rows *rows_new(Context *ctx, Value counts, Error *err);
 void rows_release(Rows *rows); /* Accepts NULL. */
-void sources_release(Sources *sources);
 
 static inline Rows *rows_retain(Rows *rows)
 {
@@ -40,7 +33,7 @@ static inline Rows *rows_retain(Rows *rows)
 
 static inline int rows_parent(const Rows *rows, int row)
 {
-    return rows->sources->examples[row - rows->firsts[0]];
+    return rows->sources[row - rows->firsts[0]];
 }
 
 static inline int rows_first(const Rows *rows, int parent)
@@ -51,11 +44,6 @@ static inline int rows_first(const Rows *rows, int parent)
 static inline int rows_count(const Rows *rows, int parent)
 {
     return rows->firsts[cohort_lane(rows->parents, parent) + 1] - rows_first(rows, parent);
-}
-
-static inline int rows_position(const Rows *rows, int row)
-{
-    return row - rows_first(rows, rows_parent(rows, row));
 }
 
 /* Activates the rows of the active examples, which are among the parents. Each starts with its parent's Example. */

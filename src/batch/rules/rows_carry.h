@@ -16,6 +16,3 @@ bool rows_stack(Context *ctx, Rows *rows, Value tensors, Value *result, Error *e
 /* These copy any value across, and leave the tensors in it to `carrier`. */
 bool rows_carry_in(Context *ctx, Rows *rows, Value value, RowsCarrier carrier, Value *result, Error *err);
 bool rows_carry_out(Context *ctx, Rows *rows, Value value, RowsCarrier carrier, Value *result, Error *err);
-
-/* With rows active: each sees, read-only, what the example at its lane of `sources` sees in any value. */
-bool rows_borrow(Context *ctx, Rows *rows, const int *sources, Value value, Value *result, Error *err);

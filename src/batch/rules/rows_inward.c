@@ -9,14 +9,13 @@ enum { MAX_DEPTH = 200 };
 typedef struct {
     Context *ctx;
     Rows *rows;
-    Sources *sources;
     RowsCarrier carrier; /* NULL to alias tensors here. */
     bool spread;
 } Inward;
 
 static int source_of(const Inward *inward, int lane)
 {
-    return inward->sources->examples[inward->ctx->active->examples[lane] - inward->rows->firsts[0]];
+    return rows_parent(inward->rows, inward->ctx->active->examples[lane]);
 }
 
 static Value seen_by(const Inward *inward, Value value, int lane)
@@ -37,7 +36,7 @@ static bool alias_each(const Inward *inward, Value tensors, const TensorParts *p
         int64_t step = inward->spread ? layout.stride[0] : 0;
         bool writable = inward->spread && (step != 0 || layout.size[0] == 1);
         if (inward->spread) layout_remove(&layout, 0);
-        Storage *storage = storage_alias(tensor_storage(tensor, source), inward->rows, inward->sources, writable, err);
+        Storage *storage = storage_alias(tensor_storage(tensor, source), inward->rows, writable, err);
         if (!storage) return false;
         int first = step ? rows_first(inward->rows, source) : 0;
         for (; end < active->count && source_of(inward, end) == source; end++) {
@@ -56,7 +55,7 @@ static Tensor *alias_whole(const Inward *inward, const Tensor *tensor, Error *er
     TensorParts parts = {.dtype = tensor->dtype, .rank = tensor->rank, .uncommitted = tensor->uncommitted};
     parts.offset = tensor->offset;
     parts.shape = tensor->shape;
-    parts.storage = storage_alias(tensor->storage, inward->rows, inward->sources, false, err);
+    parts.storage = storage_alias(tensor->storage, inward->rows, false, err);
     Tensor *aliased = parts.storage ? tensor_from_parts(inward->ctx, &parts, err) : NULL;
     storage_release(parts.storage);
     return aliased;
@@ -182,27 +181,15 @@ static bool carry(const Inward *inward, Value value, int depth, Value *result, E
 
 bool rows_share(Context *ctx, Rows *rows, Value tensors, Value *result, Error *err)
 {
-    return carry(&(Inward){ctx, rows, rows->sources, NULL, false}, tensors, 0, result, err);
+    return carry(&(Inward){ctx, rows, NULL, false}, tensors, 0, result, err);
 }
 
 bool rows_spread(Context *ctx, Rows *rows, Value tensors, Value *result, Error *err)
 {
-    return carry(&(Inward){ctx, rows, rows->sources, NULL, true}, tensors, 0, result, err);
+    return carry(&(Inward){ctx, rows, NULL, true}, tensors, 0, result, err);
 }
 
 bool rows_carry_in(Context *ctx, Rows *rows, Value value, RowsCarrier carrier, Value *result, Error *err)
 {
-    return carry(&(Inward){ctx, rows, rows->sources, carrier, false}, value, 0, result, err);
-}
-
-bool rows_borrow(Context *ctx, Rows *rows, const int *sources, Value value, Value *result, Error *err)
-{
-    size_t bytes = rows->cohort->count * sizeof *sources;
-    Sources *kept = mem_alloc(1, sizeof *kept + bytes, err);
-    if (!kept) return false;
-    kept->refs = 1;
-    memcpy(kept->examples, sources, bytes);
-    bool ok = carry(&(Inward){ctx, rows, kept, NULL, false}, value, 0, result, err);
-    sources_release(kept);
-    return ok;
+    return carry(&(Inward){ctx, rows, carrier, false}, value, 0, result, err);
 }

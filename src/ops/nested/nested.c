@@ -162,7 +162,7 @@ bool nested_to_rows(Context *ctx, Rows *rows, Value tensors, Value *result, Erro
     while (ready < ctx->active->count) {
         int parent = rows_parent(rows, ctx->active->examples[ready]);
         const Tensor *nested = value_for(tensors, parent).tensor;
-        Storage *storage = storage_alias(tensor_storage(nested, parent), rows, rows->sources, true, err);
+        Storage *storage = storage_alias(tensor_storage(nested, parent), rows, true, err);
         if (!storage) break;
         for (int i = 0; i < rows_count(rows, parent); i++, ready++) {
             Layout layout;

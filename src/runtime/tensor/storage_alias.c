@@ -13,7 +13,7 @@ static bool share_slices(const StorageAlias *alias, Error *err)
     int count = 0, last_source = ALL_EXAMPLES;
     bool has_slice = false, one_source = true;
     for (int lane = 0; tables && lane < all->count; lane++) {
-        int source = alias->sources->examples[lane];
+        int source = alias->rows->sources[lane];
         if (source != last_source) {
             has_slice = cohort_has(base->cohort, source);
             one_source &= !has_slice || count == 0;
@@ -66,20 +66,17 @@ bool aliases_follow(Storage *base, Error *err)
     return true;
 }
 
-Storage *storage_alias(Storage *base, Rows *rows, Sources *sources, bool writable, Error *err)
+Storage *storage_alias(Storage *base, Rows *rows, bool writable, Error *err)
 {
     /* Views of one storage must still be seen to overlap. */
     for (const StorageAlias *alias = base->aliases; alias && alias->rows == rows; alias = alias->next) {
-        if (alias->sources == sources && alias->writable == writable) return storage_retain(alias->storage);
-        if (alias->sources != sources) break;
+        if (alias->writable == writable) return storage_retain(alias->storage);
     }
     Storage *storage = mem_alloc(1, sizeof *storage + sizeof(StorageAlias), err);
     if (!storage) return NULL;
     StorageAlias *alias = (StorageAlias *)(storage + 1);
     *storage = (Storage){.refs = 1, .device = base->device, .alias = alias};
-    *alias = (StorageAlias){storage,  storage_retain(base), rows_retain(rows), sources,
-                            writable, base->aliases,        &base->aliases};
-    sources->refs++;
+    *alias = (StorageAlias){storage, storage_retain(base), rows_retain(rows), writable, base->aliases, &base->aliases};
     if (alias->next) alias->next->link = &alias->next;
     base->aliases = alias;
     if (follow_base(alias, err)) return storage;
@@ -91,7 +88,6 @@ void alias_end(StorageAlias *alias)
 {
     *alias->link = alias->next;
     if (alias->next) alias->next->link = alias->link;
-    sources_release(alias->sources);
     rows_release(alias->rows);
     storage_release(alias->base);
 }

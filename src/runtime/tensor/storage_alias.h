@@ -7,13 +7,12 @@
 typedef struct StorageAlias {
     Storage *storage, *base;
     Rows *rows;
-    Sources *sources;
     bool writable;
     struct StorageAlias *next, **link; /* Among the base's. */
 } StorageAlias;
 
 /* A new reference. */
-Storage *storage_alias(Storage *base, Rows *rows, Sources *sources, bool writable, Error *err);
+Storage *storage_alias(Storage *base, Rows *rows, bool writable, Error *err);
 /* Points the storage's aliases at its present memory. */
 bool aliases_follow(Storage *base, Error *err);
 void alias_end(StorageAlias *alias);
@@ -24,6 +23,6 @@ bool alias_make_writable(Context *ctx, const StorageAlias *alias, Error *err);
 static inline Storage *storage_base(Storage *storage, int *example)
 {
     for (; storage->alias; storage = storage->alias->base)
-        *example = storage->alias->sources->examples[*example - storage->alias->rows->firsts[0]];
+        *example = rows_parent(storage->alias->rows, *example);
     return storage;
 }

@@ -58,8 +58,9 @@ tsi_value *tsi_dict(void);
 tsi_value *tsi_append(tsi_value *list_or_tuple, tsi_value *item);
 tsi_value *tsi_insert(tsi_value *dict, tsi_value *key, tsi_value *item);
 tsi_value *tsi_put(tsi_value *dict, const char *key, tsi_value *item);
-/* A tensor from an npy file; a dict of tensors from safetensors, an index of its shards, or npz; the value in a .json
- * file; or else a list of the lines of UTF-8 text. An entry of a kind that tsi lacks fails the call that uses it. */
+/* A tensor from an npy file; a dict of tensors from safetensors, npz or an index of shards; the state dict or the one
+ * tensor in a file from torch.save; the value in a .json file; or else a list of the lines of UTF-8 text.
+ * An entry of a kind that tsi lacks fails the call that uses it. */
 tsi_value *tsi_read(const char *path);
 
 tsi_value *tsi_retain(const tsi_value *value);

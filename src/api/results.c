@@ -121,7 +121,7 @@ static bool read_json(const Storage *file, const char *path, Value *contents, Er
 static bool read_contents(Storage *file, const char *path, Value *contents, Error *err)
 {
     if (tensor_file_matches(file) || path_is_tensor_file(path))
-        return tensor_file_parse(file, path, NULL, contents, err);
+        return tensor_file_parse(file, path, NULL, READ_EITHER, contents, err);
     if (path_ends_with(path, ".json")) return read_json(file, path, contents, err);
     if (!npy_matches(file->data, file->size) && !path_ends_with(path, ".npy"))
         return text_file_read_lines(path, NULL, contents, err);

@@ -9,11 +9,11 @@
 #include "cuda/cuda.h"
 #include "tsi.h"
 
-#define ARGUMENTS_HELP                                                                       \
-    "NAME=VALUE gives a parameter its value, read as the parameter's type:\n"                \
-    "  n=3  x='[1.5, 2]'  mode=fast   JSON; a str needs no quotes\n"                         \
-    "  x=clip.npy                     a file for a Tensor\n"                                 \
-    "  w=model.safetensors            a .safetensors or .npz file for a Dict[str, Tensor]\n" \
+#define ARGUMENTS_HELP                                                                            \
+    "NAME=VALUE gives a parameter its value, read as the parameter's type:\n"                     \
+    "  n=3  x='[1.5, 2]'  mode=fast   JSON; a str needs no quotes\n"                              \
+    "  x=clip.npy                     a file for a Tensor\n"                                      \
+    "  w=model.safetensors            safetensors, npz or a checkpoint for a Dict[str, Tensor]\n" \
     "  vocab=vocab.txt                the lines of a text file for a List[str]\n"
 
 static const Command commands[] = {

@@ -4,12 +4,13 @@
 
 #include "base/memory.h"
 #include "io/file.h"
+#include "io/legacy_checkpoint.h"
 #include "io/lines.h"
 
 #define SAVE_IT "save the model with torch.jit.save(torch.jit.script(model), PATH), or with torch.jit.trace"
 
 static const char CHECKPOINT[] = "is a checkpoint from torch.save, which holds weights but no code; "
-                                 "load it into its model in Python, then " SAVE_IT;
+                                 "give the model's source first, then this file as its weights";
 static const char EXPORTED[] = "is a program from torch.export, not TorchScript; " SAVE_IT;
 static const char UTF16[] = "UTF-16 text; save it as UTF-8";
 static const char UTF32[] = "UTF-32 text; save it as UTF-8";
@@ -28,7 +29,6 @@ typedef struct {
 static const Signature models[] = {
     {0, BYTES(LFS_POINTER),
      "is a Git LFS pointer, not the model itself; fetch that with `git lfs pull`, or download the raw file"},
-    {0, BYTES("\x80\x02\x8A\x0A\x6C\xFC\x9C\x46"), CHECKPOINT},
     {0, BYTES("<!DOCTYPE html"), "is a web page, not a model; download the raw file instead"},
     {0, BYTES("<!doctype html"), "is a web page, not a model; download the raw file instead"},
     {0, BYTES("\x1F\x8B"), "is compressed with gzip; unpack it first"},
@@ -97,6 +97,7 @@ const char *foreign_file_advice(const char *bytes, size_t size)
 {
     const char *advice = look_up(models, COUNT_OF(models), bytes, size);
     if (advice) return advice;
+    if (legacy_checkpoint_matches(bytes, size)) return CHECKPOINT;
     if (looks_like_onnx((const unsigned char *)bytes, size))
         return "is an ONNX model, not TorchScript; run it with an ONNX runtime, or " SAVE_IT;
     if (size > 2 && bytes[0] == '\x80' && bytes[1] >= 2 && bytes[1] <= 5)

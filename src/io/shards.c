@@ -12,10 +12,20 @@ typedef struct {
 } Loader;
 
 /* A variant's name goes before the extension: model.safetensors.index.fp16.json. */
-bool path_is_shard_index(const char *path)
+static bool is_index(const char *path, const char *marker)
 {
     const char *slash = strrchr(path, '/');
-    return strcasestr(slash ? slash : path, ".safetensors.index.") && path_ends_with(path, ".json");
+    return strcasestr(slash ? slash : path, marker) && path_ends_with(path, ".json");
+}
+
+bool path_is_checkpoint_index(const char *path)
+{
+    return is_index(path, ".bin.index.");
+}
+
+bool path_is_shard_index(const char *path)
+{
+    return is_index(path, ".safetensors.index.") || path_is_checkpoint_index(path);
 }
 
 /* An index comes with a downloaded model, so it may not send the reader elsewhere. */
@@ -33,7 +43,7 @@ static bool read_shard(const Loader *loader, const String *name, Value *tensors,
     path_beside(loader->path, name->bytes, &path);
     bool ok = (!path.failed || error_out_of_memory(err)) &&
               (!path_is_special(path.data) || error_set(err, "the shard %s is not a plain file", path.data)) &&
-              tensor_file_read(path.data, loader->guard, tensors, err);
+              tensor_file_read_as(path.data, loader->guard, READ_SHARD, tensors, err);
     text_free(&path);
     return ok;
 }

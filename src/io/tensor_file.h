@@ -1,4 +1,4 @@
-/* tensor_file.h: files of named tensors, safetensors or npz, or an index of shards. */
+/* tensor_file.h: files of named tensors, safetensors, npz or a checkpoint from torch.save, or an index of shards. */
 #pragma once
 
 #include "io/file.h"
@@ -6,9 +6,21 @@
 
 bool tensor_file_matches(const Storage *file); /* By its first bytes. */
 bool path_is_tensor_file(const char *path);    /* By its name. */
-/* These give a Dict[str, Tensor]. An index is known by its name; otherwise the first bytes tell the format. */
-bool tensor_file_parse(Storage *file, const char *path, const PathGuard *guard, Value *result, Error *err);
-bool tensor_file_read(const char *path, const PathGuard *guard, Value *result, Error *err);
+bool path_is_checkpoint(const char *path);
+
+typedef enum {
+    READ_WEIGHTS,   /* A Dict[str, Tensor]. */
+    READ_SHARD,     /* The same, with every name as it was saved. */
+    READ_ARGUMENTS, /* The same as weights, with a placeholder for each other value, lest a default take its place. */
+    READ_TENSOR,    /* The Tensor that a checkpoint or an npy file holds alone. */
+    READ_EITHER,    /* Weights, or the one tensor of a checkpoint. */
+} TensorFileUse;
+
+/* An index is known by its name; otherwise the first bytes tell the format. Parsing uses the bytes of `file` up. */
+bool tensor_file_parse(Storage *file, const char *path, const PathGuard *guard, TensorFileUse use, Value *result,
+                       Error *err);
+bool tensor_file_read_as(const char *path, const PathGuard *guard, TensorFileUse use, Value *result, Error *err);
+bool tensor_file_read(const char *path, const PathGuard *guard, Value *result, Error *err); /* As weights. */
 
 /* Collects results on disk, and writes the file at the end, in the format that its extension names. */
 typedef struct TensorWriter TensorWriter;

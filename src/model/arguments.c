@@ -125,17 +125,22 @@ static bool read_json_file(const Arguments *arguments, int position, const char 
     return ok;
 }
 
-/* A string in JSON is always itself, for a parameter that takes one. For any other it may name a .json file. */
+/* A string in JSON is always itself, for a parameter that takes one. For any other it may name a .json file,
+ * and for a tensor a checkpoint. */
 static bool read_json_or_path(const Arguments *arguments, int position, const json_t *json, JsonOptions options,
                               Value *result, Error *err)
 {
-    const char *text = json_text(json);
-    if (!text || !path_is_json(text) || type_admits(arguments->entry->params[position].type, is_text))
+    const Type *type = arguments->entry->params[position].type;
+    const char *text = type_admits(type, is_text) ? NULL : json_text(json);
+    bool is_saved_tensor =
+        text && path_is_checkpoint(text) && type_admits(type, is_tensor) && !type_admits(type, type_is_tensor_dict);
+    if (!is_saved_tensor && !(text && path_is_json(text)))
         return read_json(arguments, position, json, options, result, err);
     Text path = {0};
     path_beside(options.origin, text, &path);
-    bool ok =
-        path.failed ? error_out_of_memory(err) : read_json_file(arguments, position, path.data, options, result, err);
+    bool ok = (!path.failed || error_out_of_memory(err)) &&
+              (is_saved_tensor ? tensor_file_read_as(path.data, options.guard, READ_TENSOR, result, err)
+                               : read_json_file(arguments, position, path.data, options, result, err));
     text_free(&path);
     return ok;
 }
@@ -152,7 +157,7 @@ static bool read_bare_text(const Arguments *arguments, int position, const char 
     if (type_is_tensor_dict(type)) return tensor_file_read(text, arguments->guard, result, err);
     if (utf8_valid_length(text, strlen(text)) < strlen(text)) return error_set(err, "this is not UTF-8");
     json_t *json = json_string(text);
-    bool ok = json ? read_json(arguments, position, json, options, result, err) : error_out_of_memory(err);
+    bool ok = json ? read_json_or_path(arguments, position, json, options, result, err) : error_out_of_memory(err);
     json_decref(json);
     return ok;
 }
@@ -248,7 +253,7 @@ static bool bind_tensor(Arguments *arguments, int position, Value value, Error *
 static bool bind_tensor_file(Arguments *arguments, Storage *file, const char *path, Text *ignored, Error *err)
 {
     Value dict;
-    if (!tensor_file_parse(file, path, arguments->guard, &dict, err)) return false;
+    if (!tensor_file_parse(file, path, arguments->guard, READ_ARGUMENTS, &dict, err)) return false;
     bool ok = true;
     for (size_t i = 0; ok && i < dict.list->count; i += 2) {
         const String *key = dict.list->items[i].string;

@@ -1,7 +1,7 @@
-"""Damages archives at random, and checks that tsi refuses each or fails in an orderly way. It needs only Python.
+"""Damages archives and checkpoints at random, and checks that tsi refuses each or fails in an orderly way.
 
 A third of the trials change the file's own bytes or cut it short. The zip checksums catch most of those, so the rest
-change a pickle or the code and zip it up again. Give it a build with sanitizers.
+change a pickle or the code and zip it up again. It needs only Python. Give it a build with sanitizers.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 HERE = Path(__file__).parent
+CHECKPOINTS = HERE.parent / "checkpoints"
 SANITIZER_STATUS = 99
 TOKEN = re.compile(rb"[A-Za-z_][\w.]*|\d+\.?\d*|\"[^\"\n]*\"")
 STATEMENT = re.compile(rb"^    (?!\w+: ).*", re.MULTILINE)
@@ -52,6 +53,8 @@ def change_entry(rng, archive):
     with zipfile.ZipFile(io.BytesIO(archive)) as old:
         entries = {name: old.read(name) for name in old.namelist()}
     ending = rng.choice([".py", ".py", ".py", "data.pkl", "data.pkl", ""])
+    if not any(name.endswith(ending) for name in entries):
+        ending = "data.pkl"
     names = [name for name in entries if name.endswith(ending)]
     name = rng.choices(names, [len(entries[name]) + 1 for name in names])[0]
     if rng.random() < 0.05:
@@ -69,7 +72,8 @@ def damage(rng, archive):
     chance = rng.random()
     if chance < 0.08:
         return archive[: rng.randrange(len(archive))]
-    return change_bytes(rng, archive) if chance < 0.33 else change_entry(rng, archive)
+    has_checksums = archive.startswith(b"PK") and zipfile.ZipFile(io.BytesIO(archive)).testzip() is None
+    return change_entry(rng, archive) if has_checksums and chance >= 0.33 else change_bytes(rng, archive)
 
 
 def find_calls(folder):
@@ -91,6 +95,9 @@ def trial(tsi, calls, seed):
     """The exit status, and what went wrong or None."""
     rng = random.Random(seed)
     archive, entry, examples = rng.choice(calls)
+    is_checkpoint = rng.random() < 0.3
+    if is_checkpoint:
+        archive = rng.choice(sorted(CHECKPOINTS.glob("*.pt")))
     damaged = damage(rng, archive.read_bytes())
     arguments = ["batch", "--entry", entry, "--examples", "-", "--max-steps", "10000", "--max-memory", "500M"]
     if rng.random() < 0.2:
@@ -100,6 +107,9 @@ def trial(tsi, calls, seed):
     with tempfile.NamedTemporaryFile(suffix=".pt") as file:
         Path(file.name).write_bytes(damaged)
         command = [tsi, arguments[0], file.name, *arguments[1:]]
+        if is_checkpoint:
+            arguments = ["run", str(CHECKPOINTS / "show.ts"), "--entry", "sums", "--max-memory", "500M"]
+            command = [tsi, *arguments, f"w={file.name}"]
         try:
             done = subprocess.run(command, input=examples.encode(), capture_output=True, env=environment, timeout=60)
             status, output = done.returncode, done.stderr + done.stdout

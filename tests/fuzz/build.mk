@@ -4,7 +4,7 @@ FUZZ_SECONDS ?= 900
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_INPUTS_source := $(wildcard tests/fuzz/corpus/source/* tests/scripts/language_*.ts examples/*.ts)
 FUZZ_INPUTS_archive := $(wildcard tests/fuzz/corpus/archive/* tests/archives/*.pt)
-FUZZ_INPUTS_tensors := $(wildcard tests/fuzz/corpus/tensors/*)
+FUZZ_INPUTS_tensors := $(wildcard tests/fuzz/corpus/tensors/* tests/checkpoints/*.pt)
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/fuzz/*.c))
 FUZZ_PARTS := $(BUILD)/tests/fuzz/%.o $(BUILD)/tests/fuzz/common.o $(BUILD)/libtsi.a
 

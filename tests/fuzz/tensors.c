@@ -1,4 +1,4 @@
-/* The readers of safetensors, npy, npz and text. */
+/* The readers of safetensors, npy, npz, checkpoints and text. */
 #include "target.h"
 #include "tsi.h"
 

@@ -169,6 +169,12 @@ static void files(tsi_value **results)
     results[3] = tsi_read("examples/sentences.txt");
 }
 
+static void checkpoints(tsi_value **results)
+{
+    results[0] = tsi_read("tests/checkpoints/parallel.pt");
+    results[1] = tsi_read("tests/checkpoints/python_2.pt");
+}
+
 static bool same_text(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) == 0 : a == b;
@@ -240,7 +246,8 @@ int main(int argc, char **argv)
         const char *name;
         void (*use)(tsi_value **results);
     } uses[] = {{"single calls", single_calls}, {"a gradient", gradient},           {"a ragged batch", ragged_batch},
-                {"an archive", archive},        {"stateful calls", stateful_calls}, {"files", files}};
+                {"an archive", archive},        {"stateful calls", stateful_calls}, {"files", files},
+                {"checkpoints", checkpoints}};
     const int count = sizeof uses / sizeof *uses;
     long stride = argc > 1 ? strtol(argv[1], NULL, 10) : 1;
     json_set_alloc_funcs(__wrap_malloc, __wrap_free);

@@ -134,7 +134,7 @@ static bool describe(bool npy, const Text *bytes, size_t size, Text *outcome)
     Value value = value_none();
     Tensor *tensor = npy ? npy_parse(file->data, size, &err) : NULL;
     if (tensor) value = value_tensor(tensor);
-    bool ok = (npy ? tensor != NULL : tensor_file_parse(file, "file", NULL, &value, &err)) &&
+    bool ok = (npy ? tensor != NULL : tensor_file_parse(file, "file", NULL, READ_WEIGHTS, &value, &err)) &&
               json_write_value(value, outcome, &err);
     if (!ok) text_puts(outcome, err.message);
     value_release(value);

@@ -1,288 +1,155 @@
-/* From a caller's value to a host value of a parameter's type, by the rules that JSON follows. */
+/* A caller's values as a notation, and what only they have: tensors in memory. */
+#include "io/conform.h"
+
 #include "api/weight_cache.h"
-#include "io/json_read.h"
+#include "runtime/value/format.h"
 
-typedef struct {
-    Fit level;
-    WeightCache *weights;
-    Error *err;
-} Fitting;
+_Static_assert(DATUM_OTHER == (int)TSI_ERROR && DATUM_DICT == (int)TSI_DICT, "the kinds are in one order");
 
-static bool fit(Fitting *fitting, const tsi_value *value, const Type *type, Value *result);
-
-static bool mismatch(Fitting *fitting, const tsi_value *value, const Type *type)
+static void view(const tsi_value *value, Datum *datum)
 {
-    Text wanted = {0};
-    type_write(type, &wanted);
-    bool may_be_path = value->kind == TSI_STRING && (type->kind == TYPE_TENSOR || type_is_tensor_dict(type) ||
-                                                     (type->kind == TYPE_LIST && type->items[0]->kind == TYPE_STR));
-    error_set(fitting->err, "expected %s, got %s%s", text_string(&wanted), api_kind_name(value),
-              may_be_path ? "; a file is given as a pathlib.Path in Python, and by tsi_read in C" : "");
-    if (wanted.failed) error_out_of_memory(fitting->err);
-    text_free(&wanted);
+    *datum = (Datum){.kind = (DatumKind)value->kind, .node = value, .dtype = value->dtype};
+    if (value->kind <= TSI_FLOAT) {
+        datum->integer = value->integer;
+        datum->real = value->real;
+    } else if (value->kind == TSI_STRING) {
+        datum->text = text_string(&value->text);
+        datum->count = value->text.length;
+    } else if (value->kind == TSI_TENSOR) {
+        datum->dtype = value->elements->dtype;
+        datum->count = value->elements->view.ndim;
+        datum->sizes = value->elements->shape;
+        datum->elements = value->elements->storage->data;
+    } else {
+        datum->count = tsi_count(value);
+    }
+}
+
+static void view_item(const Datum *sequence, size_t index, Datum *item)
+{
+    const tsi_value *value = sequence->node;
+    view(value->items[index], item);
+}
+
+static bool view_field(const Datum *dict, const char *name, Datum *item)
+{
+    const tsi_value *field = api_lookup(dict->node, name);
+    if (field) view(field, item);
+    return field != NULL;
+}
+
+static void view_entry(const Datum *dict, size_t index, Datum *key, Datum *item)
+{
+    view_item(dict, 2 * index, key);
+    view_item(dict, 2 * index + 1, item);
+}
+
+/* A later item replaces an earlier one, as in Python. */
+static bool conform_key(Conformer *walk, const Datum *key, const Type *type, const List *dict, Value *result)
+{
+    (void)dict;
+    return conform(walk, key, type ? type : type_simple(TYPE_ANY), result);
+}
+
+static bool mismatch(const char *wanted, const Datum *datum, Error *err)
+{
+    Text got = {0};
+    if (datum->kind == DATUM_INT) {
+        text_printf(&got, "%lld", (long long)datum->integer);
+    } else if (datum->kind == DATUM_FLOAT) {
+        format_float(datum->real, &got);
+    } else {
+        text_puts(&got, datum->kind == DATUM_BOOL ? "a bool" : api_kind_name(datum->node));
+        if (datum_is_sequence(datum)) text_printf(&got, " of %zu", datum->count);
+    }
+    error_set(err, "expected %s, got %s", wanted, text_string(&got));
+    if (got.failed) error_out_of_memory(err);
+    text_free(&got);
     return false;
 }
 
-static bool give(Value *result, Value value)
+static bool borrow_tensor(const Elements *elements, Value *result, Error *err)
 {
-    *result = value;
-    return true;
+    Storage *origin = elements->storage, *storage = storage_over(origin->data, origin->size, origin, err);
+    TensorParts parts = {
+        .dtype = elements->dtype, .rank = elements->view.ndim, .storage = storage, .shape = elements->shape};
+    Tensor *tensor = storage ? tensor_from_parts(NULL, &parts, err) : NULL;
+    storage_release(storage);
+    if (tensor) *result = value_tensor(tensor);
+    return tensor != NULL;
 }
 
-static bool fit_int(Fitting *fitting, const tsi_value *value, Value *result)
+tsi_value *element_unpack(DType dtype, const void *element)
 {
-    int64_t integer = value->integer;
-    if (value->kind == TSI_INT || float_as_int(value->real, &integer)) return give(result, value_int(integer));
-    return mismatch(fitting, value, type_simple(TYPE_INT));
+    Datum number;
+    if (!datum_from_element(dtype, element, &number)) return NULL;
+    if (number.kind == DATUM_BOOL) return tsi_bool(number.integer);
+    return number.kind == DATUM_INT ? tsi_int(number.integer) : tsi_float(number.real);
 }
 
-static bool fit_float(Fitting *fitting, const tsi_value *value, Value *result)
+static tsi_value *unpack(const Elements *elements, int dim, const char *first)
 {
-    if (value->kind == TSI_INT && !integer_check_exact(value->integer, DTYPE_FLOAT64, fitting->err)) return false;
-    return give(result, value_float(value->real));
-}
-
-/* A string that holds a NUL names nothing. */
-static const char *name_in(const tsi_value *value)
-{
-    const char *text = text_string(&value->text);
-    return value->kind == TSI_STRING && strlen(text) == value->text.length ? text : "";
-}
-
-static bool fit_dtype(Fitting *fitting, const tsi_value *value, Value *result)
-{
-    bool numbered = value->kind == TSI_INT && dtype_is_valid(value->integer);
-    DType dtype = numbered ? (DType)value->integer : DTYPE_FLOAT32;
-    if (numbered || dtype_from_name(name_in(value), &dtype)) return give(result, (Value){VALUE_DTYPE, .i = dtype});
-    return error_set(fitting->err, "expected a dtype such as \"float32\"");
-}
-
-static bool fit_device(Fitting *fitting, const tsi_value *value, Value *result)
-{
-    Device device;
-    if (device_from_name(name_in(value), &device)) return give(result, (Value){VALUE_DEVICE, .i = device});
-    return error_set(fitting->err, "expected a device such as \"cpu\" or \"cuda:0\"");
-}
-
-static bool fit_tensor(Fitting *fitting, const tsi_value *value, Value *result)
-{
-    Tensor *tensor = value->kind == TSI_TENSOR ? tensor_borrow(weight_cache_find(fitting->weights, value), fitting->err)
-                                               : tensor_stack(value, fitting->err);
-    return tensor && give(result, value_tensor(tensor));
-}
-
-static bool fit_enum(Fitting *fitting, const tsi_value *value, const Type *type, Value *result)
-{
-    Value plain;
-    if (!fit(fitting, value, type->items[0], &plain)) return false;
-    int member = 0;
-    while (member < type->count && !value_identical(type->members[member], plain))
-        member++;
-    value_release(plain);
-    if (member < type->count) return give(result, (Value){.kind = VALUE_ENUM, .member = member, .type = type});
-    return error_set(fitting->err, "expected the value of a member of %s", type->name);
-}
-
-static bool push_item(Fitting *fitting, const tsi_value *value, const Type *type, List *list)
-{
-    Value item;
-    bool ok = fit(fitting, value, type, &item) && list_push(list, item, fitting->err);
-    value_release(item);
-    return ok;
-}
-
-static bool fit_sequence(Fitting *fitting, const tsi_value *value, const Type *type, Value *result)
-{
-    bool tuple = type->kind == TYPE_TUPLE;
-    if (tuple && value->count != (size_t)type->count)
-        return error_set(fitting->err, "expected a tuple of %d items, got %zu", type->count, value->count);
-    if (!list_new(NULL, tuple ? VALUE_TUPLE : VALUE_LIST, value->count, result, fitting->err)) return false;
-    if (tuple && type->fields) result->list->type = type;
-    for (size_t i = 0; i < value->count; i++) {
-        if (push_item(fitting, value->items[i], type->items[tuple ? i : 0], result->list)) continue;
-        error_prefix(fitting->err, "item %zu", i);
-        return false;
+    const tsi_view *view = &elements->view;
+    DType dtype = elements->dtype;
+    if (dim == view->ndim) {
+        tsi_value *number = element_unpack(dtype, first);
+        return number ? number : api_refusal("an element does not fit in an int");
     }
-    return true;
+    tsi_value *list = tsi_list();
+    for (int64_t i = 0; i < view->shape[dim] && !api_is_error(list); i++)
+        list = tsi_append(list, unpack(elements, dim + 1, first + i * view->strides[dim] * dtype_size(dtype)));
+    return list;
 }
 
-/* An instance of a class, or a named tuple, from a dict. */
-static bool fit_fields(Fitting *fitting, const tsi_value *dict, const Type *type, Value *result)
-{
-    if (tsi_count(dict) > (size_t)type->count)
-        return error_set(fitting->err, "%s has %d fields, got %zu", type->name, type->count, tsi_count(dict));
-    ValueKind kind = type->kind == TYPE_CLASS ? VALUE_OBJECT : VALUE_TUPLE;
-    if (!list_new(NULL, kind, type->count, result, fitting->err)) return false;
-    result->list->type = type;
-    for (int i = 0; i < type->count; i++) {
-        const tsi_value *field = api_lookup(dict, type->fields[i]);
-        if (!field) return error_set(fitting->err, "%s needs its field '%s'", type->name, type->fields[i]);
-        if (push_item(fitting, field, type->items[i], result->list)) continue;
-        error_prefix(fitting->err, "field '%s'", type->fields[i]);
-        return false;
-    }
-    return true;
-}
-
-static bool fit_dict(Fitting *fitting, const tsi_value *dict, const Type *type, Value *result)
-{
-    if (!list_new(NULL, VALUE_DICT, dict->count, result, fitting->err)) return false;
-    for (size_t i = 0; i < tsi_count(dict); i++) {
-        const tsi_value *name = tsi_key(dict, i);
-        Value key, item = value_none();
-        bool ok = fit(fitting, name, type->items[0], &key) && fit(fitting, tsi_item(dict, i), type->items[1], &item) &&
-                  dict_set(result->list, key, item, fitting->err);
-        value_release(key);
-        value_release(item);
-        if (ok) continue;
-        if (name->kind == TSI_STRING) {
-            error_prefix(fitting->err, "key '%s'", text_string(&name->text));
-        } else {
-            error_prefix(fitting->err, "entry %zu", i);
-        }
-        return false;
-    }
-    return true;
-}
-
-static bool fit_union(Fitting *fitting, const tsi_value *value, const Type *type, Value *result)
-{
-    /* The one real member of an Optional says best what is wrong. */
-    for (int i = 0; type->count == 2 && i < 2 && value->kind != TSI_NONE; i++) {
-        if (type->items[i]->kind == TYPE_NONE) return fit(fitting, value, type->items[1 - i], result);
-    }
-    for (Fit level = FIT_EXACT; level <= fitting->level; level++) {
-        Fitting attempt = {level, fitting->weights, fitting->err};
-        for (int i = 0; i < type->count; i++) {
-            if (fit(&attempt, value, type->items[i], result)) return true;
-            if (fitting->err->kind == ERROR_MEMORY) return false;
-        }
-    }
-    return mismatch(fitting, value, type);
-}
-
-static bool fit_any(Fitting *fitting, const tsi_value *value, const Type *any, Value *result)
-{
-    static const TypeKind simple[] = {[TSI_NONE] = TYPE_NONE,   [TSI_BOOL] = TYPE_BOOL,  [TSI_INT] = TYPE_INT,
-                                      [TSI_FLOAT] = TYPE_FLOAT, [TSI_STRING] = TYPE_STR, [TSI_TENSOR] = TYPE_TENSOR};
-    if (value->kind <= TSI_TENSOR) return fit(fitting, value, type_simple(simple[value->kind]), result);
-    Type container = {.kind = TYPE_LIST, .count = 2, .items = (const Type *[]){any, any}};
-    if (value->kind == TSI_DICT) return fit_dict(fitting, value, &container, result);
-    if (!fit_sequence(fitting, value, &container, result)) return false;
-    if (value->kind == TSI_TUPLE) result->kind = VALUE_TUPLE;
-    return true;
-}
-
-/* Columns of numbers arrive as arrays, whatever the parameter's type. */
-static bool fit_unpacked(Fitting *fitting, const tsi_value *tensor, const Type *type, Value *result)
+/* Columns of numbers arrive as arrays, whatever the parameter's type. A list of tensors is never made from the rows of
+ * one, but an empty tensor is as good as an empty list. */
+static bool may_unpack(const Datum *tensor, const Type *type)
 {
     bool is_sequence = type->kind == TYPE_LIST || type->kind == TYPE_TUPLE;
-    bool is_real = tensor->elements->dtype != DTYPE_COMPLEX64;
-    if (!is_real || is_sequence != (tensor->elements->view.ndim > 0)) return mismatch(fitting, tensor, type);
-    tsi_value *numbers = tensor_unpack(tensor->elements);
+    if (tensor->dtype == DTYPE_COMPLEX64 || is_sequence != (tensor->count > 0)) return false;
+    return !type_holds(type, TYPE_TENSOR) || (is_sequence && tensor->sizes[0] == 0);
+}
+
+static bool conform_unpacked(Conformer *walk, const Elements *elements, const Type *type, Value *result)
+{
+    tsi_value *numbers = unpack(elements, 0, elements->storage->data);
+    Datum datum;
+    view(numbers, &datum);
     bool ok = false;
     if (!api_is_error(numbers)) {
-        ok = fit(fitting, numbers, type, result);
+        ok = conform(walk, &datum, type, result);
     } else if (numbers->integer == TSI_OUT_OF_MEMORY) {
-        error_out_of_memory(fitting->err);
+        error_out_of_memory(walk->err);
     } else {
-        error_set(fitting->err, "%s", text_string(&numbers->text));
+        error_set(walk->err, "%s", text_string(&numbers->text));
     }
     tsi_release(numbers);
     return ok;
 }
 
-/* Whether a value of this kind is worth trying as this type. */
-static bool is_candidate(tsi_kind kind, const Type *type, Fit level)
+static bool conform_other(Conformer *walk, const Datum *datum, const Type *type, Value *result)
 {
-    bool exact = level == FIT_EXACT;
-    bool is_number = kind == TSI_BOOL || kind == TSI_INT || kind == TSI_FLOAT;
-    bool is_sequence = kind == TSI_LIST || kind == TSI_TUPLE;
-    switch (type->kind) {
-    case TYPE_NONE:
-        return kind == TSI_NONE;
-    case TYPE_BOOL:
-        return kind == TSI_BOOL;
-    case TYPE_INT:
-        return kind == TSI_INT || (level == FIT_ANY && kind == TSI_FLOAT);
-    case TYPE_FLOAT:
-        return kind == TSI_FLOAT || (!exact && kind == TSI_INT);
-    case TYPE_SCALAR:
-        return is_number;
-    case TYPE_STR:
-        return kind == TSI_STRING;
-    case TYPE_TENSOR:
-        return kind == TSI_TENSOR || (!exact && (is_number || is_sequence));
-    case TYPE_LIST:
-        return kind == TSI_LIST || (!exact && is_sequence);
-    case TYPE_TUPLE:
-        return kind == TSI_TUPLE || (!exact && (is_sequence || (kind == TSI_DICT && type->fields)));
-    case TYPE_DICT:
-    case TYPE_CLASS:
-        return kind == TSI_DICT;
-    default:
-        return true;
-    }
+    const tsi_value *value = datum->node;
+    Error *err = walk->err;
+    if (datum->kind == DATUM_TENSOR && type->kind == TYPE_TENSOR)
+        return borrow_tensor(weight_cache_find(walk->options->weights, value), result, err);
+    if (datum->kind == DATUM_TENSOR && walk->fit != FIT_EXACT && may_unpack(datum, type))
+        return conform_unpacked(walk, value->elements, type, result);
+    conform_mismatch(walk, datum, type);
+    bool has_files = type->kind == TYPE_TENSOR || type_is_tensor_dict(type) ||
+                     (type->kind == TYPE_LIST && type->items[0]->kind == TYPE_STR);
+    if (datum->kind == DATUM_STRING && has_files && err->kind != ERROR_MEMORY)
+        error_set(err, "%s; a file is given as a pathlib.Path in Python, and by tsi_read in C", err->message);
+    return false;
 }
 
-/* A list of tensors is never made from the rows of one, but an empty tensor is as good as an empty list. */
-static bool may_unpack(const tsi_value *value, const Type *type, Fit level)
+bool value_conform(const tsi_value *value, const Parameter *parameter, WeightCache *weights, Value *result, Error *err)
 {
-    const tsi_view *view = tsi_as_tensor(value);
-    if (!view || level == FIT_EXACT) return false;
-    return !type_holds(type, TYPE_TENSOR) || (view->ndim > 0 && view->shape[0] == 0);
-}
-
-/* May leave a partial value in `result` when it fails. */
-static bool fit_by_kind(Fitting *fitting, const tsi_value *value, const Type *type, Value *result)
-{
-    if (value->kind == TSI_ERROR) return mismatch(fitting, value, type); /* From the results of a batch. */
-    if (!is_candidate(value->kind, type, fitting->level)) {
-        if (may_unpack(value, type, fitting->level)) return fit_unpacked(fitting, value, type, result);
-        return mismatch(fitting, value, type);
-    }
-    switch (type->kind) {
-    case TYPE_NONE:
-        return true;
-    case TYPE_BOOL:
-        return give(result, value_bool(value->integer));
-    case TYPE_INT:
-        return fit_int(fitting, value, result);
-    case TYPE_FLOAT:
-        return fit_float(fitting, value, result);
-    case TYPE_STR:
-        return string_new(value->text.data, value->text.length, result, fitting->err);
-    case TYPE_TENSOR:
-        return fit_tensor(fitting, value, result);
-    case TYPE_DEVICE:
-        return fit_device(fitting, value, result);
-    case TYPE_DTYPE:
-        return fit_dtype(fitting, value, result);
-    case TYPE_ENUM:
-        return fit_enum(fitting, value, type, result);
-    case TYPE_LIST:
-    case TYPE_TUPLE:
-    case TYPE_CLASS:
-        return (value->kind == TSI_DICT ? fit_fields : fit_sequence)(fitting, value, type, result);
-    case TYPE_DICT:
-        return fit_dict(fitting, value, type, result);
-    case TYPE_UNION:
-        return fit_union(fitting, value, type, result);
-    default:
-        return fit_any(fitting, value, type, result);
-    }
-}
-
-static bool fit(Fitting *fitting, const tsi_value *value, const Type *type, Value *result)
-{
-    Value fitted = value_none();
-    bool ok = fit_by_kind(fitting, value, type, &fitted);
-    if (!ok) value_release(fitted);
-    *result = ok ? fitted : value_none();
-    return ok;
-}
-
-bool value_conform(const tsi_value *value, const Type *type, WeightCache *weights, Value *result, Error *err)
-{
-    return fit(&(Fitting){FIT_ANY, weights, err}, value, type, result);
+    static const Notation notation = {view_item, view_field, view_entry, conform_key, conform_other, mismatch};
+    Conformer walk = {&notation, &(ConformOptions){.weights = weights}, FIT_ANY, .err = err};
+    Datum datum;
+    view(value, &datum);
+    if (conform(&walk, &datum, parameter->type, result)) return true;
+    error_prefix(err, "argument '%s'", parameter->name);
+    return false;
 }

@@ -75,21 +75,13 @@ static bool check_names(const Function *entry, const tsi_value *dict, Error *err
     return true;
 }
 
-static bool conform_argument(const Parameter *parameter, const tsi_value *value, WeightCache *weights,
-                             Argument *argument, Error *err)
-{
-    *argument = (Argument){.given = value != NULL};
-    if (!value || value_conform(value, parameter->type, weights, &argument->value, err)) return true;
-    error_prefix(err, "argument '%s'", parameter->name);
-    return false;
-}
-
 bool arguments_conform(const Function *entry, const tsi_value *dict, Argument *own, Error *err)
 {
     if (!check_names(entry, dict, err)) return false;
     for (int i = 0; i < entry->param_count; i++) {
-        const Parameter *parameter = &entry->params[i];
-        if (!conform_argument(parameter, api_lookup(dict, parameter->name), NULL, &own[i], err)) return false;
+        const tsi_value *value = api_lookup(dict, entry->params[i].name);
+        own[i].given = value != NULL;
+        if (value && !value_conform(value, &entry->params[i], NULL, &own[i].value, err)) return false;
     }
     return true;
 }
@@ -98,9 +90,9 @@ static bool bind_parameter(Binding *binding, int position, const tsi_value *valu
 {
     uint64_t serial = value ? value->serial : 0;
     if (serial == binding->serials[position]) return true;
-    Argument fresh, *bound = &binding->arguments.shared[position];
+    Argument fresh = {.given = value != NULL}, *bound = &binding->arguments.shared[position];
     WeightCache weights = {.previous = &binding->weights[position]};
-    if (!conform_argument(&binding->method->entry->params[position], value, &weights, &fresh, err)) {
+    if (value && !value_conform(value, &binding->method->entry->params[position], &weights, &fresh.value, err)) {
         weight_cache_free(&weights);
         return false;
     }

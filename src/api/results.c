@@ -112,7 +112,7 @@ static bool read_json(const Storage *file, const char *path, Value *contents, Er
 {
     json_t *json = json_parse_file(file->data, file->size, path, err);
     if (!json) return false;
-    bool ok = json_read_value(json, type_simple(TYPE_ANY), &(JsonOptions){.origin = path}, contents, err);
+    bool ok = json_read_value(json, type_simple(TYPE_ANY), &(ConformOptions){.origin = path}, contents, err);
     if (!ok) error_prefix(err, "%s", path);
     json_decref(json);
     return ok;
@@ -123,12 +123,9 @@ static bool read_contents(Storage *file, const char *path, Value *contents, Erro
     if (tensor_file_matches(file) || path_is_tensor_file(path))
         return tensor_file_parse(file, path, NULL, READ_EITHER, contents, err);
     if (path_ends_with(path, ".json")) return read_json(file, path, contents, err);
-    if (!npy_matches(file->data, file->size) && !path_ends_with(path, ".npy"))
-        return text_file_read_lines(path, NULL, contents, err);
-    Tensor *tensor = npy_parse(file->data, file->size, err);
-    if (tensor) *contents = value_tensor(tensor);
-    if (!tensor) error_prefix(err, "%s", path);
-    return tensor != NULL;
+    if (npy_matches(file->data, file->size) || path_ends_with(path, ".npy"))
+        return npy_parse_file(file, path, contents, err);
+    return text_file_read_lines(path, NULL, contents, err);
 }
 
 tsi_value *tsi_read(const char *path)

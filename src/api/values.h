@@ -3,7 +3,7 @@
  * add to a container, so whatever threads share is immutable, and there are no cycles. */
 #pragma once
 
-#include "runtime/value/value.h"
+#include "ir/ir.h"
 #include "tsi.h"
 
 /* A tensor's value owns one reference, and a WeightCache may own others. Memory that is borrowed from the caller goes
@@ -50,19 +50,11 @@ Elements *elements_retain(Elements *elements);
 void elements_release(Elements *elements);   /* Accepts NULL. */
 void elements_give_back(Elements *elements); /* Gives borrowed memory back to its owner. */
 
-/* A host value of this type, which borrows the value's elements and touches none of its counts.
+/* A host value for the parameter, which borrows the value's elements and touches none of its counts.
  * If `weights` is not NULL, it may borrow equal ones from there instead. */
-bool value_conform(const tsi_value *value, const Type *type, WeightCache *weights, Value *result, Error *err);
-/* A host tensor that borrows the elements. */
-Tensor *tensor_borrow(const Elements *elements, Error *err);
-/* A number or nested lists as a new host tensor. */
-Tensor *tensor_stack(const tsi_value *value, Error *err);
-/* Refuses an integer that a floating dtype would round. */
-bool integer_check_exact(int64_t integer, DType dtype, Error *err);
+bool value_conform(const tsi_value *value, const Parameter *parameter, WeightCache *weights, Value *result, Error *err);
 /* One real element as a bool, int or float, or NULL if none of those can hold it. */
 tsi_value *element_unpack(DType dtype, const void *element);
-/* A tensor as nested lists of numbers. */
-tsi_value *tensor_unpack(const Elements *elements);
 
 /* Shares the elements of a host tensor, until it calls `release`. */
 tsi_value *api_host_tensor(const Tensor *host, void (*release)(void *owner), void *owner);

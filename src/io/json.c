@@ -1,12 +1,10 @@
 #include "io/json.h"
 
 #include <ctype.h>
-#include <float.h>
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/conform.h"
 #include "io/foreign.h"
 #include "io/json_memory.h"
 #include "io/json_write.h"
@@ -134,13 +132,6 @@ bool json_is_wide_integer(const json_t *json)
     return digits && digits[strspn(digits, "-0123456789")] == '\0';
 }
 
-bool float_as_int(double number, int64_t *integer)
-{
-    bool whole = fabs(number) < 0x1p53 && number == trunc(number);
-    *integer = whole ? (int64_t)number : 0;
-    return whole;
-}
-
 bool json_as_int(const json_t *json, int64_t *integer)
 {
     if (json_is_real(json)) return float_as_int(json_real_value(json), integer);
@@ -159,29 +150,6 @@ bool json_as_float(const json_t *json, double *number)
         text = json_string_value(json);
     if (text) *number = strtod(text, NULL);
     return text != NULL;
-}
-
-static bool equals_integer(const json_t *json, double number)
-{
-    if (json_is_integer(json)) return number < 0x1p63 && (json_int_t)number == json_integer_value(json);
-    char digits[DBL_MAX_10_EXP + sizeof "-1"];
-    snprintf(digits, sizeof digits, "%.0f", number);
-    return strcmp(digits, json_wide_number(json)) == 0;
-}
-
-bool json_check_rounding(const json_t *json, double rounded, const char *type, Error *err)
-{
-    const char *text = json_string_value(json), *wide = json_wide_number(json);
-    if (wide) text = wide;
-    bool overflows = isinf(rounded) && !(text && names_non_finite(text, strlen(text)));
-    bool is_integer = json_is_integer(json) || json_is_wide_integer(json);
-    if (!overflows && (!is_integer || equals_integer(json, rounded))) return true;
-    char wanted[SHOWN_BYTES];
-    snprintf(wanted, sizeof wanted, "a value that fits %s", type);
-    json_mismatch(wanted, json, err);
-    if (overflows) return error_set(err, "%s, which would become infinite", err->message);
-    return error_set(err, "%s, which would become %.0f; to have it rounded, write it with a decimal point",
-                     err->message, rounded);
 }
 
 bool json_mismatch(const char *wanted, const json_t *json, Error *err)

@@ -16,12 +16,8 @@ const char *json_text(const json_t *json); /* Of a true string, or NULL. It may 
 /* An integer, a real, a wide number, or one of the strings "NaN", "Infinity" and "-Infinity". */
 bool json_as_float(const json_t *json, double *number);
 bool json_is_wide_integer(const json_t *json);
-/* An integer, or a real that float_as_int takes. */
+/* An integer, or a real that float_as_int takes: see conform.h. */
 bool json_as_int(const json_t *json, int64_t *integer);
-/* Tables write 1200 as 1200.0. From 2^53 on, a float may be the rounding of another integer, and is not taken. */
-bool float_as_int(double number, int64_t *integer);
-/* `rounded` is what a float type made of the number. Refuses an overflow, and an integer that has changed. */
-bool json_check_rounding(const json_t *json, double rounded, const char *type, Error *err);
 
 /* Fills `err` with "expected WANTED, got ...", and is false. */
 bool json_mismatch(const char *wanted, const json_t *json, Error *err);

@@ -162,14 +162,20 @@ bool npy_is_unsupported(const char *bytes, size_t size)
     return !parse_header(bytes, size, &header, &start, &ignored) && header.is_unsupported;
 }
 
-Tensor *npy_read(const char *path, const PathGuard *guard, Error *err)
+bool npy_parse_file(const Storage *file, const char *path, Value *result, Error *err)
+{
+    Tensor *tensor = npy_parse(file->data, file->size, err);
+    if (tensor) *result = value_tensor(tensor);
+    if (!tensor) error_prefix(err, "%s", path);
+    return tensor != NULL;
+}
+
+bool npy_read(const char *path, const PathGuard *guard, Value *result, Error *err)
 {
     Storage *file = file_load(path, guard, err);
-    if (!file) return NULL;
-    Tensor *tensor = npy_parse(file->data, file->size, err);
-    if (!tensor) error_prefix(err, "%s", path);
+    bool ok = file && npy_parse_file(file, path, result, err);
     storage_release(file);
-    return tensor;
+    return ok;
 }
 
 bool npy_check_dtype(DType dtype, Error *err)

@@ -68,8 +68,8 @@ static bool blame_argument(const Arguments *arguments, int position, Error *err)
     return false;
 }
 
-static bool read_json(const Arguments *arguments, int position, const json_t *json, JsonOptions options, Value *result,
-                      Error *err)
+static bool read_json(const Arguments *arguments, int position, const json_t *json, ConformOptions options,
+                      Value *result, Error *err)
 {
     options.name = arguments->entry->params[position].name;
     options.has_dtype = arguments->dtypes[position].given;
@@ -111,7 +111,7 @@ static bool path_is_json(const char *path)
     return path_ends_with(path, ".json") && !path_is_tensor_file(path);
 }
 
-static bool read_json_file(const Arguments *arguments, int position, const char *path, JsonOptions options,
+static bool read_json_file(const Arguments *arguments, int position, const char *path, ConformOptions options,
                            Value *result, Error *err)
 {
     Storage *file = file_load(path, options.guard, err);
@@ -127,7 +127,7 @@ static bool read_json_file(const Arguments *arguments, int position, const char 
 
 /* A string in JSON is always itself, for a parameter that takes one. For any other it may name a .json file,
  * and for a tensor a checkpoint. */
-static bool read_json_or_path(const Arguments *arguments, int position, const json_t *json, JsonOptions options,
+static bool read_json_or_path(const Arguments *arguments, int position, const json_t *json, ConformOptions options,
                               Value *result, Error *err)
 {
     const Type *type = arguments->entry->params[position].type;
@@ -149,7 +149,7 @@ static bool read_json_or_path(const Arguments *arguments, int position, const js
 static bool read_bare_text(const Arguments *arguments, int position, const char *text, Value *result, Error *err)
 {
     const Type *type = arguments->entry->params[position].type;
-    JsonOptions options = {.guard = arguments->guard};
+    ConformOptions options = {.guard = arguments->guard};
     if (path_is_json(text) && (!type_admits(type, is_text) || access(text, F_OK) == 0))
         return read_json_file(arguments, position, text, options, result, err);
     if (type_admits(type, is_string_list) && !type_admits(type, is_string))
@@ -165,7 +165,7 @@ static bool read_bare_text(const Arguments *arguments, int position, const char 
 bool arguments_bind_text(Arguments *arguments, int position, const char *text, Error *err)
 {
     Value value;
-    JsonOptions options = {.guard = arguments->guard};
+    ConformOptions options = {.guard = arguments->guard};
     json_t *json = json_parse(text, strlen(text), NULL, 1, err);
     bool ok = json && read_json_or_path(arguments, position, json, options, &value, err);
     if (!ok && err->kind != ERROR_MEMORY) {
@@ -185,8 +185,8 @@ static void note_ignored(const char *key, Text *ignored)
     if (strcmp(key, "id") != 0) text_append(ignored, key, strlen(key) + 1);
 }
 
-bool arguments_read_object(const Arguments *arguments, const json_t *object, const JsonOptions *options, Argument *to,
-                           Text *ignored, Error *err)
+bool arguments_read_object(const Arguments *arguments, const json_t *object, const ConformOptions *options,
+                           Argument *to, Text *ignored, Error *err)
 {
     if (!json_is_object(object)) return json_mismatch("an object with a key for each argument", object, err);
     const char *key;
@@ -212,7 +212,7 @@ static bool bind_json_file(Arguments *arguments, const Storage *file, const char
         return error_set(err, "%s holds one tensor and no names; bind it with NAME=%s", path, path);
     json_t *json = json_parse_file(file->data, file->size, path, err);
     if (!json) return false;
-    JsonOptions options = {.origin = path, .guard = arguments->guard};
+    ConformOptions options = {.origin = path, .guard = arguments->guard};
     bool ok = arguments_read_object(arguments, json, &options, arguments->shared, ignored, err);
     if (!ok) error_prefix(err, "%s", path);
     json_decref(json);
@@ -243,7 +243,7 @@ static bool bind_tensor(Arguments *arguments, int position, Value value, Error *
     }
     if (text.failed) return error_out_of_memory(err);
     json_t *json = json_parse(text.data, text.length, NULL, 1, err);
-    bool ok = json && read_json(arguments, position, json, (JsonOptions){.guard = arguments->guard}, &value, err);
+    bool ok = json && read_json(arguments, position, json, (ConformOptions){.guard = arguments->guard}, &value, err);
     if (ok) set_argument(&arguments->shared[position], value);
     json_decref(json);
     text_free(&text);

@@ -14,6 +14,6 @@ typedef struct {
     Text last; /* What the line before inferred. Most lines repeat it. */
 } DTypeAgreement;
 
-/* Takes the tasks in order. Task.inferred is as JsonOptions describes it. */
+/* Takes the tasks in order. Task.inferred is as ConformOptions describes it. */
 bool dtype_agreement_add(DTypeAgreement *agreement, const Task *task, Error *err);
 void dtype_agreement_destroy(DTypeAgreement *agreement);

@@ -56,7 +56,7 @@ static bool decode(const ExampleFile *file, const PathGuard *guard, Task *task, 
     const json_t *id = json_object_get(json, "id");
     if (id) json_echo(id, &task->label);
     task->own = mem_zeroed(file->arguments->entry->param_count, sizeof *task->own, err);
-    JsonOptions options = {.origin = file->origin, .guard = guard, .inferred = &task->inferred};
+    ConformOptions options = {.origin = file->origin, .guard = guard, .inferred = &task->inferred};
     bool ok = task->own && arguments_read_object(file->arguments, json, &options, task->own, &task->remarks, err) &&
               arguments_check_complete(file->arguments, task->own, err) &&
               (!(task->label.failed || task->inferred.failed) || error_out_of_memory(err));

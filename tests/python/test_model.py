@@ -63,8 +63,9 @@ class Values(unittest.TestCase):
         cases = [([], "float32"), ([[1, 2]], "int64"), ([1, 2.5], "float32"), (True, "bool"), ([np.ones(2)], "float64")]
         for x, dtype in cases:
             assert_array_equal(model["same"].run(x=x), np.array(x, dtype), strict=True)
-        self.refuses("ragged", "same", x=[[1], [2, 3]])
-        self.refuses("ragged", "same", x=[np.ones(2), 1.0])
+        self.refuses("item 1: the rows of a tensor must be equally long", "same", x=[[1], [2, 3]])
+        self.refuses("item 1: the nested lists are ragged", "same", x=[np.ones(2), np.ones(3)])
+        self.refuses("item 1: expected an array, got 1.0", "same", x=[np.ones(2), 1.0])
         self.refuses("expected a number", "same", x=[None])
 
     def test_numpy_scalars_keep_their_dtype(self):
@@ -82,10 +83,10 @@ class Values(unittest.TestCase):
         self.refuses("cannot become int64", "same", x=[large, -1])
 
     def test_no_number_changes_unasked(self):
-        self.refuses("overflows float32", "same", x=[1e39])
-        self.refuses("float32 cannot hold the integer 16777217", "same", x=[0.5, 2**24 + 1])
-        self.refuses("float32 cannot hold the integer 16777217", "same", x=[np.ones(1, "f"), np.array([2**24 + 1])])
-        self.refuses("float64 cannot hold", "worded", x=2**53 + 1)
+        self.refuses("fits float32, got 1e.39, which would become infinite", "same", x=[1e39])
+        self.refuses("fits float32, got 16777217", "same", x=[0.5, 2**24 + 1])
+        self.refuses("fits float32, got 16777217", "same", x=[np.ones(1, "f"), np.array([2**24 + 1])])
+        self.refuses("would become 9007199254740992", "worded", x=2**53 + 1)
         self.refuses("dtype", "same", x=np.complex128(1))
         self.refuses("masked", "same", x=np.ma.array([1, 2], mask=[False, True]))
 
@@ -103,7 +104,7 @@ class Values(unittest.TestCase):
         self.assertEqual(repr(model["total"].run(numbers=np.arange(4.0), start=10.0)), "16")
         self.refuses("expected int", "total", numbers=[2.0**53])
         self.refuses("member of Colour", "typed", **{**args, "colour": "green", "either": 1})
-        self.refuses("argument 'numbers': item 1: expected int, got a float", "total", numbers=[1, 2.5])
+        self.refuses("argument 'numbers': item 1: expected int, got 2.5", "total", numbers=[1, 2.5])
 
     def test_what_a_script_cannot_take(self):
         cycle = []

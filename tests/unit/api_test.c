@@ -287,7 +287,7 @@ START_TEST(scalars_and_copies_keep_what_they_were_given)
     tsi_model *model = load(FUNCTIONS, NULL);
     tsi_value *wide = call(model, "same", with("x", tsi_scalar(&(double){0.1}, TSI_CODE_FLOAT, 64)));
     ck_assert(tsi_as_tensor(wide)->bits == 64 && *(const double *)tsi_as_tensor(wide)->data == 0.1);
-    expect_error(call(model, "same", with("x", tsi_float(1e300))), TSI_REFUSED, "overflows float32");
+    expect_error(call(model, "same", with("x", tsi_float(1e300))), TSI_REFUSED, "fits float32");
     expect_error(tsi_scalar(NULL, TSI_CODE_INT, 8), TSI_REFUSED, "no data");
     float data = 1;
     tsi_view view = floats(&data, 0, NULL);

@@ -27,24 +27,27 @@ static tsi_value *read_request(Request *request, const tsi_value *options)
     return ok ? NULL : api_error(&err, TSI_REFUSED);
 }
 
-static const Code *prepare(Engine *engine, const Binding *binding, Error *err)
+static bool start_driver(Engine *engine, Error *err)
 {
-    tsi_model *model = engine->model;
-    if (!engine->caller) {
-        Formulas *formulas = model_find_formulas(model, err);
-        RunnerOptions options = engine_options(engine);
-        engine->caller = formulas ? caller_new(&options, formulas, engine->keeps_state, err) : NULL;
-    }
-    return engine->caller ? model_find_code(model, binding, engine->keeps_state, err) : NULL;
+    if (engine->driver.cpu) return true;
+    RunnerOptions options = engine_options(engine);
+    engine->formulas = model_find_formulas(engine->model, err);
+    return engine->formulas && driver_init(&engine->driver, options.device, options.threads, &options.run, err);
 }
 
 static tsi_value *compute(Engine *engine, const Code *code, const Arguments *arguments, int64_t index)
 {
-    Task task = {.index = index};
-    caller_call(engine->caller, code, arguments, &task);
-    int fate = engine->cancelled ? TSI_CANCELLED : TSI_FAILED;
-    tsi_value *outcome = api_outcome(task.result, task.failure, fate, &task.printed);
-    task_destroy(&task, 0);
+    SingleCall single = {code, arguments, engine->formulas, index, engine->keeps_state};
+    Text printed = {0};
+    Value result;
+    Error err;
+    engine->driver.printed = &printed;
+    bool ok = driver_call(&engine->driver, &single, &result, &err);
+    engine->driver.printed = NULL;
+    tsi_value *outcome =
+        api_outcome(result, ok ? NULL : &err, engine->cancelled ? TSI_CANCELLED : TSI_FAILED, &printed);
+    value_release(result);
+    text_free(&printed);
     return outcome;
 }
 
@@ -54,7 +57,8 @@ static tsi_value *call(Engine *engine, const Request *request)
     Error err;
     engine_begin(engine, &request->options);
     Binding *binding = engine_bind(engine, request->method, request->arguments, &err);
-    const Code *code = binding ? prepare(engine, binding, &err) : NULL;
+    bool is_ready = binding && start_driver(engine, &err);
+    const Code *code = is_ready ? model_find_code(engine->model, binding, engine->keeps_state, &err) : NULL;
     tsi_value *outcome =
         code ? compute(engine, code, &binding->arguments, request->index) : api_error(&err, TSI_REFUSED);
     engine_end(engine, binding);

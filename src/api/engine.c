@@ -16,7 +16,7 @@ static void binding_free(Binding *binding)
 
 void engine_destroy(Engine *engine)
 {
-    caller_free(engine->caller);
+    driver_destroy(&engine->driver);
     for (Binding *binding = engine->bindings, *next; binding; binding = next) {
         next = binding->next;
         binding_free(binding);
@@ -86,7 +86,7 @@ bool arguments_conform(const Function *entry, const tsi_value *dict, Argument *o
     return true;
 }
 
-static bool bind_parameter(Binding *binding, int position, const tsi_value *value, Error *err)
+static bool bind_parameter(Engine *engine, Binding *binding, int position, const tsi_value *value, Error *err)
 {
     uint64_t serial = value ? value->serial : 0;
     if (serial == binding->serials[position]) return true;
@@ -97,6 +97,7 @@ static bool bind_parameter(Binding *binding, int position, const tsi_value *valu
         return false;
     }
     bool is_same = fresh.given == bound->given && value_identical(fresh.value, bound->value);
+    if (!is_same) driver_forget_argument(&engine->driver, &binding->arguments, position);
     if (!is_same && binding->runner) runner_forget_shared(binding->runner);
     value_release(bound->value);
     *bound = fresh;
@@ -111,7 +112,7 @@ Binding *engine_bind(Engine *engine, const char *method, const tsi_value *argume
     Binding *binding = found ? find_binding(engine, found, err) : NULL;
     if (!binding || !check_names(found->entry, arguments, err)) return NULL;
     for (int i = 0; i < found->entry->param_count; i++) {
-        if (bind_parameter(binding, i, api_lookup(arguments, found->entry->params[i].name), err)) continue;
+        if (bind_parameter(engine, binding, i, api_lookup(arguments, found->entry->params[i].name), err)) continue;
         binding_settle(binding);
         return NULL;
     }

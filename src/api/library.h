@@ -7,8 +7,9 @@
 #include <pthread.h>
 
 #include "api/weight_cache.h"
+#include "model/driver.h"
 #include "model/model.h"
-#include "schedule/caller.h"
+#include "schedule/runner.h"
 
 /* A method's code for single calls that give one set of parameters. */
 typedef struct Variant {
@@ -40,9 +41,10 @@ typedef struct Engine {
     struct Engine *next; /* Among the idle ones. */
     tsi_model *model;
     bool keeps_state;
-    Caller *caller; /* NULL until the first single call. */
+    Driver driver;      /* Zeroed until the first single call. */
+    Formulas *formulas; /* The model's, from then on. */
     Binding *bindings;
-    _Atomic bool cancelled; /* What its caller and runners look at. */
+    _Atomic bool cancelled; /* What its driver and runners look at. */
     bool watches_interrupt;
 } Engine;
 

@@ -158,7 +158,9 @@ static Variant *add_variant(tsi_model *model, const Binding *binding, bool keeps
     if (!arguments_check_complete(arguments, NULL, err)) return NULL;
     int count = arguments->entry->param_count;
     Variant *variant = arena_alloc(&model->arena, 1, sizeof *variant + count * sizeof(bool), err);
-    if (!variant || !(variant->code = caller_compile(&model->arena, arguments, keeps_state, err))) return NULL;
+    /* An earlier call may have left a nested tensor in an attribute. */
+    TransformOptions options = {.optimize = true, .keeps_state = keeps_state, .takes_nested = keeps_state};
+    if (!variant || !(variant->code = driver_compile(&model->arena, arguments, options, err))) return NULL;
     for (int i = 0; i < count; i++)
         variant->given[i] = arguments->shared[i].given;
     variant->keeps_state = keeps_state;

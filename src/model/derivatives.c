@@ -81,16 +81,3 @@ void formulas_free(Formulas *formulas)
     pthread_mutex_destroy(&library->lock);
     mem_free(library);
 }
-
-bool run_with_tape(Context *ctx, Tape **tape, Formulas *formulas, const Code *code, const Value *args, Value *result,
-                   Error *err)
-{
-    TapeUse use = code_tape_use(code);
-    if (use == TAPE_UNUSED) return interp_run(ctx, code, args, result, err);
-    if (!*tape) *tape = tape_new(ctx, formulas, err);
-    if (!*tape) return false;
-    tape_begin(*tape, use);
-    bool ok = interp_run(ctx, code, args, result, err);
-    tape_end(*tape);
-    return ok;
-}

@@ -6,7 +6,3 @@
 
 Formulas *formulas_new(Error *err);
 void formulas_free(Formulas *formulas); /* Accepts NULL. */
-
-/* As interp_run, on a tape if the code has a use for one. `*tape` is made when it is first needed. */
-bool run_with_tape(Context *ctx, Tape **tape, Formulas *formulas, const Code *code, const Value *args, Value *result,
-                   Error *err);

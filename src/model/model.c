@@ -6,7 +6,10 @@
 #include "io/npy.h"
 #include "io/npz.h"
 #include "io/safetensors.h"
-#include "model/restore.h"
+#include "model/driver.h"
+
+/* Loading must end, whatever the file holds. */
+enum { MAX_RESTORING_STEPS = 10000000 };
 
 static bool check_is_source(const Storage *file, const char *path, Error *err)
 {
@@ -29,6 +32,29 @@ static bool load_source(Model *model, const Storage *file, const char *path, Err
     model->source = (Source){.name = path, .text = model->bytes.data, .length = model->bytes.length};
     model->module = module_parse(&model->source, err);
     return model->module != NULL;
+}
+
+/* The one piece of an archive's code that runs while it is loaded: each __setstate__, on the CPU. What they leave
+ * becomes the model's slots. */
+static bool restore_state(SavedModel *saved, Error *err)
+{
+    Function *restorer;
+    if (!saved_restorer(saved, &restorer, err)) return false;
+    if (!restorer) return true;
+    Arena arena = {0};
+    Driver driver = {0};
+    Value result = value_none();
+    SingleCall call = {.arguments = &(Arguments){.entry = restorer}, .keeps_state = true};
+    call.code = driver_compile(&arena, call.arguments, (TransformOptions){0}, err);
+    ModuleSlots *module_slots = module_tree_slots(saved_tree(saved)), restored = {0};
+    bool ok = call.code && driver_init(&driver, DEVICE_CPU, 1, &(RunOptions){.max_steps = MAX_RESTORING_STEPS}, err) &&
+              driver_call(&driver, &call, &result, err) && module_slots_export(&driver.ctx, 0, &restored, err);
+    value_release(result);
+    driver_destroy(&driver);
+    arena_free(&arena);
+    module_slots_free(ok ? module_slots : &restored);
+    if (ok) *module_slots = restored;
+    return ok;
 }
 
 static bool load_archive(Model *model, const Storage *file, const char *path, Error *err)

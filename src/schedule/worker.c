@@ -3,9 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "cpu/cpu.h"
-#include "cuda/cuda.h"
-#include "runtime/module_slots.h"
+#include "model/driver.h"
 
 /* What this worker got from a program's setup. */
 typedef struct {
@@ -17,15 +15,12 @@ typedef struct {
 struct Worker {
     ProgramCache *programs;
     WorkerOptions options;
-    Backend *cpu, *accelerator;
-    Context ctx;
-    Tape *tape;       /* NULL until a program needs one. */
+    Driver driver;
     bool shuns_setup; /* For the batch being computed. */
     size_t most;      /* Examples in a batch, since one ran out of memory. */
 
-    Value *shared; /* By parameter; NULL until they are imported. */
-    Value slots;   /* Of a saved model, likewise. */
-    Setup *setups; /* By Program.number. */
+    const Value *shared; /* The driver's, by parameter. */
+    Setup *setups;       /* By Program.number. */
     size_t setup_count, setup_capacity;
 
     Task *const *tasks; /* The batch being computed. */
@@ -60,12 +55,8 @@ Worker *worker_new(ProgramCache *programs, const WorkerOptions *options, Error *
     RunOptions run = options->run;
     run.print = collect_print;
     run.print_data = worker;
-    worker->cpu = cpu_backend_new(options->threads, err);
-    Backend *backend = worker->cpu;
-    if (backend && options->device != DEVICE_CPU)
-        backend = worker->accelerator = cuda_backend_new(options->device, err);
-    if (backend && context_init(&worker->ctx, worker->cpu, backend, &run, err)) return worker;
-    worker_free(worker);
+    if (driver_init(&worker->driver, options->device, options->threads, &run, err)) return worker;
+    mem_free(worker);
     return NULL;
 }
 
@@ -76,7 +67,7 @@ void worker_forget_setup(Worker *worker)
         value_release(worker->setups[i].value);
         worker->setups[i] = (Setup){.state = SETUP_PENDING};
     }
-    worker->ctx.usage.kept_bytes = 0;
+    worker->driver.ctx.usage.kept_bytes = 0;
 }
 
 static int parameter_count(const Worker *worker)
@@ -94,48 +85,28 @@ static void free_values(Value *values, int count)
 void worker_forget_shared(Worker *worker)
 {
     worker_forget_setup(worker);
-    free_values(worker->shared, parameter_count(worker));
-    worker->shared = NULL;
-    value_release(worker->slots);
-    worker->slots = value_none();
-    worker->ctx.wrote_frozen = false;
+    driver_forget_imports(&worker->driver);
 }
 
 void worker_give_back(Worker *worker)
 {
     worker_forget_shared(worker);
-    usage_trim(&worker->ctx);
+    usage_trim(&worker->driver.ctx);
 }
 
 void worker_free(Worker *worker)
 {
     if (!worker) return;
-    worker_forget_shared(worker);
-    tape_free(worker->tape);
-    context_destroy(&worker->ctx);
-    if (worker->accelerator) worker->accelerator->destroy(worker->accelerator);
-    if (worker->cpu) worker->cpu->destroy(worker->cpu);
+    worker_forget_setup(worker);
+    driver_destroy(&worker->driver);
     mem_free(worker->setups);
     mem_free(worker);
 }
 
 static bool import_shared(Worker *worker, Error *err)
 {
-    if (worker->shared) return true;
-    const Argument *hosts = worker->programs->arguments->shared;
-    worker->shared = mem_zeroed(parameter_count(worker), sizeof *worker->shared, err);
-    for (int i = 0; worker->shared && i < parameter_count(worker); i++) {
-        Value value;
-        if (!hosts[i].given) continue;
-        if (context_import_shared(&worker->ctx, hosts[i].value, &value, err)) {
-            worker->shared[i] = value;
-        } else {
-            worker_forget_shared(worker);
-        }
-    }
-    const ModuleSlots *module_slots = worker->programs->arguments->entry->module_slots;
-    if (worker->shared && module_slots && !module_slots_import(&worker->ctx, module_slots, &worker->slots, err))
-        worker_forget_shared(worker);
+    worker->shared = driver_import(&worker->driver, worker->programs->arguments, err);
+    if (!worker->shared) worker_forget_shared(worker);
     return worker->shared != NULL;
 }
 
@@ -151,7 +122,7 @@ static bool import_varying(Worker *worker, int position, bool flags, Value *resu
         bool given = own && own[position].given;
         hosts[i] = flags ? value_bool(given) : given ? own[position].value : value_none();
     }
-    bool ok = context_import_varying(&worker->ctx, hosts, result, err);
+    bool ok = context_import_varying(&worker->driver.ctx, hosts, result, err);
     if (!ok) *result = value_none();
     mem_free(hosts);
     return ok;
@@ -163,14 +134,14 @@ static bool run_code(Worker *worker, const Code *code, const Role *roles, const 
     Value *args = mem_zeroed(MAX_ARGUMENTS_PER_ROLE * parameter_count(worker) + 1, sizeof *args, err);
     if (!args) return false;
     int count = 0;
-    bool ok = worker->slots.kind == VALUE_NONE || module_slots_enter(&worker->ctx, worker->slots, err);
+    bool ok = true;
     for (int i = 0; ok && i < parameter_count(worker); i++) {
         if (role_varies(roles[i])) ok = import_varying(worker, i, false, &args[count++], err);
         if (ok && role_is_optional(roles[i])) ok = import_varying(worker, i, true, &args[count++], err);
         if (role_is_shared(roles[i])) args[count++] = value_retain(worker->shared[i]);
     }
     if (extra) args[count++] = value_retain(*extra);
-    ok = ok && run_with_tape(&worker->ctx, &worker->tape, worker->programs->formulas, code, args, result, err);
+    ok = ok && driver_run(&worker->driver, worker->programs->formulas, code, args, result, err);
     if (!ok) *result = value_none();
     free_values(args, count);
     return ok;
@@ -178,10 +149,10 @@ static bool run_code(Worker *worker, const Code *code, const Role *roles, const 
 
 static void run_setup(Worker *worker, const Program *program, const Code *code, Setup *setup)
 {
-    Context *ctx = &worker->ctx;
+    Context *ctx = &worker->driver.ctx;
     Error ignored; /* The program without setup meets the same fault, in its proper order. */
     Value value = value_none();
-    bool ok = context_begin(ctx, &(int64_t){0}, 1, &ignored) &&
+    bool ok = driver_begin(&worker->driver, &(int64_t){0}, 1, &ignored) &&
               run_code(worker, code, program->roles, NULL, &value, &ignored) && ctx->active && !ctx->wrote_frozen &&
               !value_varies(value);
     if (!ok) value_release(value);
@@ -217,16 +188,16 @@ static bool begin_batch(Worker *worker, int64_t steps, Error *err)
     if (!indices) return false;
     for (int i = 0; i < worker->task_count; i++)
         indices[i] = worker->tasks[i]->index;
-    bool ok = context_begin(&worker->ctx, indices, worker->task_count, err);
+    bool ok = driver_begin(&worker->driver, indices, worker->task_count, err);
     for (int i = 0; ok && i < worker->task_count; i++)
-        worker->ctx.examples[i].steps = steps;
+        worker->driver.ctx.examples[i].steps = steps;
     mem_free(indices);
     return ok;
 }
 
 static bool collect_outcomes(Worker *worker, Value result, size_t *output_bytes, Error *err)
 {
-    Context *ctx = &worker->ctx;
+    Context *ctx = &worker->driver.ctx;
     int64_t heap = ctx->usage.meter.bytes;
     Value *hosts = mem_zeroed(worker->task_count, sizeof *hosts, err);
     bool ok = hosts && (!ctx->active || context_export(ctx, result, hosts, err));
@@ -252,7 +223,7 @@ static bool collect_outcomes(Worker *worker, Value result, size_t *output_bytes,
 
 static bool run_batch(Worker *worker, Task *const *tasks, int count, size_t budget, Footprint *footprint, Error *err)
 {
-    Context *ctx = &worker->ctx;
+    Context *ctx = &worker->driver.ctx;
     Program *program = tasks[0]->program;
     Setup *setup = find_setup(worker, program, err);
     const Compiled *code = setup ? prepare(worker, program, setup, err) : NULL;
@@ -285,8 +256,8 @@ static bool run_batch(Worker *worker, Task *const *tasks, int count, size_t budg
 static bool try_batch(Worker *worker, Task *const *tasks, int count, size_t budget, Footprint *footprint, Error *err)
 {
     *footprint = (Footprint){0};
-    usage_begin(&worker->ctx);
-    Meter *outer = meter_swap(&worker->ctx.usage.meter);
+    usage_begin(&worker->driver.ctx);
+    Meter *outer = meter_swap(&worker->driver.ctx.usage.meter);
     bool ok = run_batch(worker, tasks, count, budget, footprint, err);
     meter_swap(outer);
     return ok;
@@ -354,7 +325,7 @@ void worker_silence(Worker *worker)
 
 Counters worker_take_counters(Worker *worker)
 {
-    Counters *counters = &worker->ctx.counters;
+    Counters *counters = &worker->driver.ctx.counters;
     Counters taken = *counters;
     counters->kernel_calls = counters->fallback_calls = counters->device_copies = 0;
     return taken;

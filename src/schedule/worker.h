@@ -1,4 +1,4 @@
-/* worker.h: a context that computes one batch at a time. One thread at a time may use it, and it must not move. */
+/* worker.h: a driver that computes one batch of tasks at a time. One thread at a time may use it. */
 #pragma once
 
 #include "model/program.h"

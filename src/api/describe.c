@@ -26,14 +26,6 @@ tsi_value *tsi_methods(tsi_model *model)
     return names;
 }
 
-/* Takes over the text. */
-static tsi_value *string_from(Text *text)
-{
-    tsi_value *string = text->failed ? api_no_memory() : tsi_string(text->data, text->length);
-    text_free(text);
-    return string;
-}
-
 /* The kind of value that the caller gets for it. */
 static const char *type_kind_name(const Type *type)
 {
@@ -65,7 +57,7 @@ static tsi_value *describe_type(TypeWalk *walk, const Type *type)
     }
     Text name = {0};
     type_write(type, &name);
-    tsi_value *facts = tsi_put(tsi_dict(), "name", string_from(&name));
+    tsi_value *facts = tsi_put(tsi_dict(), "name", api_string_from(&name));
     facts = tsi_put(facts, "kind", api_string(type_kind_name(type)));
     facts = tsi_put(facts, "items", items);
     return tsi_put(facts, "fields", fields);
@@ -91,7 +83,7 @@ static tsi_value *describe(const Model *model, const Function *entry)
     Text signature = {0};
     function_write_signature(entry, &signature);
     tsi_value *facts = tsi_put(tsi_dict(), "name", api_string(entry->name));
-    facts = tsi_put(facts, "signature", string_from(&signature));
+    facts = tsi_put(facts, "signature", api_string_from(&signature));
     facts = tsi_put(facts, "parameters", parameters);
     facts = tsi_put(facts, "required", required);
     facts = tsi_put(facts, "training", tsi_bool(model_is_training(model)));

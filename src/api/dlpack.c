@@ -31,7 +31,6 @@ static bool find_dtype(const tsi_view *view, DType *dtype, Error *err)
                      view->bits, view->lanes);
 }
 
-/* Gives the view's sizes row-major strides. */
 static bool find_layout(const tsi_view *view, Layout *layout, Error *err)
 {
     if (view->device_type != TSI_DEVICE_CPU)
@@ -39,63 +38,11 @@ static bool find_layout(const tsi_view *view, Layout *layout, Error *err)
     if (view->ndim < 0 || (view->ndim > 0 && !view->shape)) return error_set(err, "a tensor has no shape");
     *layout = (Layout){0};
     for (int d = 0; d < view->ndim; d++) {
-        if (!layout_insert(layout, d, view->shape[d], 0, err)) return false;
+        if (!layout_insert(layout, d, view->shape[d], view->strides ? view->strides[d] : 0, err)) return false;
     }
     if (!layout_check_sizes(layout, err)) return false;
-    layout_make_contiguous(layout);
+    if (!view->strides) layout_make_contiguous(layout);
     return view->data || layout_numel(layout) == 0 || error_set(err, "a tensor has no data");
-}
-
-static bool is_row_major(const tsi_view *view, const Layout *layout)
-{
-    for (int d = 0; view->strides && d < layout->rank; d++) {
-        if (layout->size[d] > 1 && view->strides[d] != layout->stride[d]) return false;
-    }
-    return true;
-}
-
-static bool can_be_borrowed(const tsi_view *view, const Layout *layout, size_t width)
-{
-    bool is_aligned = ((uintptr_t)view->data + view->byte_offset) % width == 0;
-    return layout_numel(layout) > 0 && is_aligned && is_row_major(view, layout);
-}
-
-/* Inlined for each width, since a copy of a known size is one instruction. */
-static inline char *gather_row(char *to, const char *from, int64_t count, int64_t stride, size_t width)
-{
-    for (int64_t i = 0; i < count; i++, to += width)
-        memcpy(to, from + i * stride * (int64_t)width, width);
-    return to;
-}
-
-/* Copies the dimensions from `dim` on, and returns the end of what it wrote. Strides may be negative. */
-static char *gather(char *to, const char *from, const Layout *layout, const int64_t *strides, int dim, size_t width)
-{
-    int64_t count = layout->size[dim];
-    if (dim < layout->rank - 1) {
-        for (int64_t i = 0; i < count; i++)
-            to = gather(to, from + i * strides[dim] * (int64_t)width, layout, strides, dim + 1, width);
-        return to;
-    }
-    if (strides[dim] == 1) return mempcpy(to, from, count * width);
-    if (width == 1) return gather_row(to, from, count, strides[dim], 1);
-    if (width == 2) return gather_row(to, from, count, strides[dim], 2);
-    if (width == 4) return gather_row(to, from, count, strides[dim], 4);
-    return gather_row(to, from, count, strides[dim], width);
-}
-
-static Storage *copy_elements(const tsi_view *view, const Layout *layout, size_t width, Error *err)
-{
-    size_t bytes = layout_numel(layout) * width;
-    Storage *copy = storage_new_host(bytes, err);
-    if (!copy || bytes == 0) return copy;
-    const char *first = (char *)view->data + view->byte_offset;
-    if (is_row_major(view, layout)) {
-        memcpy(copy->data, first, bytes);
-    } else {
-        gather(copy->data, first, layout, view->strides, 0, width);
-    }
-    return copy;
 }
 
 static tsi_view view_of(void *data, DType dtype, int rank, const int64_t *shape)
@@ -115,17 +62,18 @@ static Elements *elements_new(const tsi_view *view, bool may_borrow, Error *err)
     DType dtype;
     Layout layout;
     if (!find_dtype(view, &dtype, err) || !find_layout(view, &layout, err)) return NULL;
-    size_t width = dtype_size(dtype);
-    bool borrows = may_borrow && can_be_borrowed(view, &layout, width);
-    Storage *storage =
-        borrows ? storage_over((char *)view->data + view->byte_offset, layout_numel(&layout) * width, NULL, err)
-                : copy_elements(view, &layout, width, err);
+    size_t width = dtype_size(dtype), bytes = layout_numel(&layout) * width;
+    char *first = bytes > 0 ? (char *)view->data + view->byte_offset : NULL;
+    bool borrows = may_borrow && first && (uintptr_t)first % width == 0 && layout_is_contiguous(&layout);
+    Storage *storage = borrows ? storage_over(first, bytes, NULL, err) : storage_new_host(bytes, err);
     Elements *elements = storage ? mem_alloc(1, sizeof *elements + 2 * sizeof(int64_t) * layout.rank, err) : NULL;
     if (!elements) {
         storage_release(storage);
         return NULL;
     }
     *elements = (Elements){.refs = 1, .dtype = dtype, .storage = storage, .is_copy = !borrows};
+    if (!borrows) layout_gather(&layout, width, first, storage->data);
+    layout_make_contiguous(&layout);
     layout_store(&layout, elements->shape);
     elements->view = view_of(storage->data, dtype, layout.rank, elements->shape);
     return elements;

@@ -1,19 +1,20 @@
 #include "api/library.h"
 #include "schedule/parallel.h"
 
-#define DEFAULT_MAX_STEPS 1000000000
-#define MAX_INDEX (INT64_MAX / 2)
+typedef bool OptionReader(const char *name, const tsi_value *value, void *result, Error *err);
 
-static bool check_is_dict(const tsi_value *options, Error *err)
+static bool read_options(const tsi_value *options, OptionReader *read, void *result, Error *err)
 {
-    return !options || options->kind == TSI_DICT ||
-           error_set(err, "options must be a dict, not %s", api_kind_name(options));
-}
-
-static const char *option_name(const tsi_value *options, size_t index)
-{
-    const tsi_value *key = tsi_key(options, index);
-    return key->kind == TSI_STRING ? text_string(&key->text) : api_kind_name(key);
+    if (options && options->kind != TSI_DICT)
+        return error_set(err, "options must be a dict, not %s", api_kind_name(options));
+    for (size_t i = 0; i < tsi_count(options); i++) {
+        const tsi_value *key = tsi_key(options, i);
+        const char *name = key->kind == TSI_STRING ? text_string(&key->text) : api_kind_name(key);
+        if (read(name, tsi_item(options, i), result, err)) continue;
+        error_prefix(err, "option '%s'", name);
+        return false;
+    }
+    return true;
 }
 
 static bool read_integer(const tsi_value *value, int64_t least, int64_t most, int64_t *number, Error *err)
@@ -29,8 +30,9 @@ static bool read_bool(const tsi_value *value, bool *truth, Error *err)
     return value->kind == TSI_BOOL || error_set(err, "expected a bool");
 }
 
-static bool apply_load_option(const char *name, const tsi_value *value, LoadOptions *result, Error *err)
+static bool apply_load_option(const char *name, const tsi_value *value, void *data, Error *err)
 {
+    LoadOptions *result = data;
     RunnerOptions *options = &result->runner;
     int64_t number = 0;
     bool ok;
@@ -59,20 +61,16 @@ static bool apply_load_option(const char *name, const tsi_value *value, LoadOpti
 
 bool options_for_loading(const tsi_value *options, LoadOptions *result, Error *err)
 {
-    *result = (LoadOptions){.runner = {.device = DEVICE_CPU, .repeat = 1, .optimize = true, .hoist = true}};
-    result->runner.run.max_steps = DEFAULT_MAX_STEPS;
-    if (!check_is_dict(options, err)) return false;
-    for (size_t i = 0; i < tsi_count(options); i++) {
-        if (apply_load_option(option_name(options, i), tsi_item(options, i), result, err)) continue;
-        error_prefix(err, "option '%s'", option_name(options, i));
-        return false;
-    }
+    *result = (LoadOptions){.runner = runner_default_options()};
+    result->runner.hoist = true;
+    if (!read_options(options, apply_load_option, result, err)) return false;
     if (result->runner.threads == 0) result->runner.threads = available_cores();
     return true;
 }
 
-static bool apply_call_option(const char *name, const tsi_value *value, CallOptions *options, Error *err)
+static bool apply_call_option(const char *name, const tsi_value *value, void *data, Error *err)
 {
+    CallOptions *options = data;
     if (strcmp(name, "index") == 0) {
         options->index = value;
         return true;
@@ -84,13 +82,7 @@ static bool apply_call_option(const char *name, const tsi_value *value, CallOpti
 bool options_for_calling(const tsi_value *options, CallOptions *result, Error *err)
 {
     *result = (CallOptions){0};
-    if (!check_is_dict(options, err)) return false;
-    for (size_t i = 0; i < tsi_count(options); i++) {
-        if (apply_call_option(option_name(options, i), tsi_item(options, i), result, err)) continue;
-        error_prefix(err, "option '%s'", option_name(options, i));
-        return false;
-    }
-    return true;
+    return read_options(options, apply_call_option, result, err);
 }
 
 bool index_from_value(const tsi_value *value, int64_t *index, Error *err)

@@ -37,10 +37,8 @@ static tsi_value *from_device(Value device)
 {
     Text name = {0};
     Error ignored;
-    bool ok = format_str(NULL, device, &name, &ignored) && !name.failed;
-    tsi_value *string = ok ? tsi_string(name.data, name.length) : api_no_memory();
-    text_free(&name);
-    return string;
+    if (!format_str(NULL, device, &name, &ignored)) name.failed = true;
+    return api_string_from(&name);
 }
 
 static tsi_value *from_string(const String *string)

@@ -115,6 +115,13 @@ tsi_value *api_string(const char *text)
     return tsi_string(text, strlen(text));
 }
 
+tsi_value *api_string_from(Text *text)
+{
+    tsi_value *string = text->failed ? api_no_memory() : tsi_string(text->data, text->length);
+    text_free(text);
+    return string;
+}
+
 tsi_value *tsi_list(void)
 {
     return api_value_new(TSI_LIST);

@@ -38,6 +38,7 @@ struct tsi_value {
 
 tsi_value *api_value_new(tsi_kind kind); /* Or an error. */
 tsi_value *api_string(const char *text);
+tsi_value *api_string_from(Text *text);           /* Takes it over. */
 tsi_value *api_error(const Error *err, int code); /* An error about memory gets the code for that instead. */
 tsi_value *api_refusal(const char *message);
 tsi_value *api_no_memory(void);

@@ -10,9 +10,8 @@
 #include "schedule/parallel.h"
 
 enum { CALLS = COMMAND_RUN | COMMAND_BATCH, RUNS = CALLS | COMMAND_TEST };
-enum { DEFAULT_MAX_STEPS = 1000000000, MAX_REPEAT = 1000000, MAX_BATCH_SIZE = 1 << 30 };
+enum { MAX_REPEAT = 1000000, MAX_BATCH_SIZE = 1 << 30 };
 enum { FIRST_CODE = 256 }; /* getopt_long's codes below this are letters. */
-#define MAX_INDEX (INT64_MAX / 2)
 
 typedef enum {
 #define OPTION(name, flag, argument, commands, help) OPTION_##name,
@@ -156,8 +155,7 @@ static bool refuse_option(const Command *command, int code, const char *word, Er
 
 bool options_parse(Options *options, const Command *command, int argc, char **argv, Error *err)
 {
-    *options = (Options){.runner = {.device = DEVICE_CPU, .repeat = 1, .optimize = true}};
-    options->runner.run.max_steps = DEFAULT_MAX_STEPS;
+    *options = (Options){.runner = runner_default_options()};
     struct option known[OPTION_COUNT + 1] = {0};
     for (int name = 0, count = 0; name < OPTION_COUNT; name++) {
         if (!(option_table[name].commands & command->bit)) continue;

@@ -9,7 +9,6 @@
 #include "cli/diff.h"
 #include "cli/output.h"
 #include "cli/report.h"
-#include "io/lines.h"
 #include "model/model.h"
 
 /* NAME.ts, and the files that may stand beside it. */
@@ -31,9 +30,9 @@ static bool check_golden(Script *script, const Text *path, const Text *actual, E
     if (actual->failed) return error_out_of_memory(err);
     if (!exists(path) && !script->options->update)
         return error_set(err, "there is no %s; --update would write it", path->data);
-    Text expected = {0};
-    bool ok = exists(path) && file_read(path->data, MAX_TEXT_BYTES, &expected, err);
-    bool same = ok && texts_equal(&expected, actual);
+    Storage *file = exists(path) ? file_load_text(path->data, NULL, err) : NULL;
+    const Text expected = file ? (Text){.data = file->data, .length = file->size} : (Text){0};
+    bool ok = file != NULL, same = ok && texts_equal(&expected, actual);
     if (!same && script->options->update) {
         ok = file_replace(path->data, actual, err);
         if (ok) text_printf(&script->report, "updated %s\n", path->data);
@@ -42,7 +41,7 @@ static bool check_golden(Script *script, const Text *path, const Text *actual, E
         diff_write(&expected, actual, &script->report);
         ok = error_set(err, "the output differs from %s", path->data);
     }
-    text_free(&expected);
+    storage_release(file);
     return ok;
 }
 

@@ -37,42 +37,6 @@ int file_open(const char *path, Error *err)
     return fd;
 }
 
-static bool report_too_large(const char *path, size_t limit, Error *err)
-{
-    return error_set(err, "%s is over the limit of %zu MiB", path, limit >> 20);
-}
-
-static bool read_to_end(int fd, const char *path, size_t limit, Text *out, Error *err)
-{
-    struct stat status;
-    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && (size_t)status.st_size > limit)
-        return report_too_large(path, limit, err);
-    char chunk[READ_SIZE];
-    text_append(out, "", 0);
-    while (!out->failed) {
-        ssize_t count = read(fd, chunk, sizeof chunk);
-        if (count == 0) return true;
-        if (count < 0 && errno == EAGAIN) {
-            poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, -1);
-        } else if (count < 0 && errno != EINTR) {
-            return file_error("read", path, err);
-        }
-        if (count > 0) text_append(out, chunk, count);
-        if (out->length > limit) return report_too_large(path, limit, err);
-    }
-    error_fill(err, ERROR_MEMORY, (Span){0}, "out of memory, after %zu MiB of %s", out->length >> 20, path);
-    return false;
-}
-
-bool file_read(const char *path, size_t limit, Text *out, Error *err)
-{
-    int fd = file_open(path, err);
-    if (fd < 0) return false;
-    bool ok = read_to_end(fd, path, limit, out, err);
-    close(fd);
-    return ok;
-}
-
 Storage *file_map(int fd, size_t size, const char *path, Error *err)
 {
     if (size == 0) return storage_new_host(0, err);

@@ -16,11 +16,10 @@ typedef struct {
 bool file_error(const char *action, const char *path, Error *err);
 
 int file_open(const char *path, Error *err); /* For reading; negative on failure. */
-bool file_read(const char *path, size_t limit, Text *out, Error *err);
 /* A copy of the bytes, which nothing that happens to the file later can change. Refuses one that changes meanwhile. */
 Storage *file_load(const char *path, const PathGuard *guard, Error *err);
-bool file_load_text(const char *path, const PathGuard *guard, Text *out, Error *err); /* Up to MAX_TEXT_BYTES. */
-Storage *file_map(int fd, size_t size, const char *path, Error *err); /* Only for a file from file_scratch. */
+Storage *file_load_text(const char *path, const PathGuard *guard, Error *err); /* Up to MAX_TEXT_BYTES. */
+Storage *file_map(int fd, size_t size, const char *path, Error *err);          /* Only for a file from file_scratch. */
 bool file_write_all(int fd, const void *bytes, size_t size, const char *path, Error *err);
 bool file_copy(int from, int to, const char *path, Error *err); /* All of a file from file_scratch, to `path`. */
 bool file_is_same(const struct stat *a, const struct stat *b);

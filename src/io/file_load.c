@@ -59,17 +59,22 @@ static bool resize_pages(Storage *pages, size_t size, const char *path, Error *e
     return true;
 }
 
-static Storage *load_stream(int fd, const char *path, Error *err)
+static Storage *refuse_size(const char *path, size_t limit, Error *err)
+{
+    error_set(err, "%s is over the limit of %zu MiB", path, limit >> 20);
+    return NULL;
+}
+
+static Storage *load_stream(int fd, size_t limit, const char *path, Error *err)
 {
     Storage *pages = new_pages(FIRST_STREAM_BYTES, path, err);
     size_t done = 0;
     bool ok = pages && read_bytes(fd, pages->data, pages->size, &done, path, err);
-    while (ok && done == pages->size && done <= MAX_STREAM_BYTES) {
+    while (ok && done == pages->size && done <= limit) {
         ok = resize_pages(pages, done + done / 8, path, err) &&
              read_bytes(fd, pages->data, pages->size, &done, path, err);
     }
-    if (ok && done > MAX_STREAM_BYTES)
-        ok = error_set(err, "%s is over the limit of %zu MiB", path, MAX_STREAM_BYTES >> 20);
+    if (ok && done > limit) ok = refuse_size(path, limit, err);
     if (ok && done > 0 && resize_pages(pages, done, path, err)) return pages;
     storage_release(pages);
     return ok && done == 0 ? storage_new_host(0, err) : NULL;
@@ -111,23 +116,33 @@ static Storage *load_plain(int fd, const struct stat *status, const char *path, 
     return NULL;
 }
 
-Storage *file_load(const char *path, const PathGuard *guard, Error *err)
+/* Text is read as a stream, since files such as those under /proc do not know their size. */
+static Storage *load_open(int fd, bool is_text, const char *path, Error *err)
+{
+    struct stat status;
+    bool plain = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+    if (!is_text) return plain ? load_plain(fd, &status, path, err) : load_stream(fd, MAX_STREAM_BYTES, path, err);
+    if (plain && (size_t)status.st_size > MAX_TEXT_BYTES) return refuse_size(path, MAX_TEXT_BYTES, err);
+    return load_stream(fd, MAX_TEXT_BYTES, path, err);
+}
+
+static Storage *load(const char *path, const PathGuard *guard, bool is_text, Error *err)
 {
     if (guard && !guard->admit(guard->data, path, err)) return NULL;
     int fd = file_open(path, err);
     if (fd < 0) return NULL;
-    struct stat status;
-    bool plain = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-    Storage *file = plain ? load_plain(fd, &status, path, err) : load_stream(fd, path, err);
+    Storage *file = load_open(fd, is_text, path, err);
     close(fd);
     if (guard && file) guard->loaded(guard->data, path, file->data, file->size);
     return file;
 }
 
-bool file_load_text(const char *path, const PathGuard *guard, Text *out, Error *err)
+Storage *file_load(const char *path, const PathGuard *guard, Error *err)
 {
-    if (guard && !guard->admit(guard->data, path, err)) return false;
-    if (!file_read(path, MAX_TEXT_BYTES, out, err)) return false;
-    if (guard) guard->loaded(guard->data, path, out->data, out->length);
-    return true;
+    return load(path, guard, false, err);
+}
+
+Storage *file_load_text(const char *path, const PathGuard *guard, Error *err)
+{
+    return load(path, guard, true, err);
 }

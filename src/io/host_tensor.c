@@ -2,20 +2,6 @@
 
 #include <string.h>
 
-#include "io/lines.h"
-
-int64_t host_tensor_numel(const Tensor *tensor)
-{
-    Layout layout;
-    tensor_layout(tensor, ALL_EXAMPLES, &layout);
-    return layout_numel(&layout);
-}
-
-size_t host_tensor_bytes(const Tensor *tensor)
-{
-    return (size_t)host_tensor_numel(tensor) * dtype_size(tensor->dtype);
-}
-
 bool shape_bytes(const Layout *shape, DType dtype, size_t *bytes)
 {
     return !__builtin_mul_overflow((size_t)layout_numel(shape), dtype_size(dtype), bytes);
@@ -25,7 +11,7 @@ void host_tensor_normalize_bools(Tensor *tensor)
 {
     if (tensor->dtype != DTYPE_BOOL) return;
     char *elements = tensor_data(tensor, ALL_EXAMPLES);
-    for (int64_t i = 0, count = host_tensor_numel(tensor); i < count; i++)
+    for (size_t i = 0, count = host_tensor_bytes(tensor); i < count; i++)
         elements[i] = elements[i] != 0;
 }
 

@@ -3,8 +3,6 @@
 
 #include "runtime/value/value.h"
 
-int64_t host_tensor_numel(const Tensor *tensor);
-size_t host_tensor_bytes(const Tensor *tensor);
 /* False if the size overflows. */
 bool shape_bytes(const Layout *shape, DType dtype, size_t *bytes);
 /* The tensor whose elements start at byte `start` of `file`, which must hold them. A view, if they are aligned. */

@@ -61,15 +61,15 @@ void json_write_float(double number, Text *out)
     }
 }
 
-static void write_element(DType dtype, const char *element, Text *out)
+void json_write_element(DType dtype, const char *element, Text *out)
 {
     if (dtype == DTYPE_BOOL) {
         text_puts(out, *element ? "true" : "false");
     } else if (dtype == DTYPE_COMPLEX64) {
         text_putc(out, '[');
-        write_element(DTYPE_FLOAT32, element, out);
+        json_write_element(DTYPE_FLOAT32, element, out);
         text_append(out, ", ", 2);
-        write_element(DTYPE_FLOAT32, element + sizeof(float), out);
+        json_write_element(DTYPE_FLOAT32, element + sizeof(float), out);
         text_putc(out, ']');
     } else if (dtype == DTYPE_UINT64) {
         text_printf(out, "%" PRIu64, (uint64_t)element_load_int(dtype, element));
@@ -88,7 +88,7 @@ static void write_element(DType dtype, const char *element, Text *out)
 static void write_elements(const Tensor *tensor, int dim, const char **next, Text *out)
 {
     if (dim == tensor->rank) {
-        write_element(tensor->dtype, *next, out);
+        json_write_element(tensor->dtype, *next, out);
         *next += dtype_size(tensor->dtype);
         return;
     }

@@ -12,4 +12,5 @@ bool write_key_text(Value key, Text *out, Error *err);
 void json_write_string(const char *bytes, size_t length, Text *out); /* Bytes that are not UTF-8 become U+FFFD. */
 void json_write_int(int64_t number, Text *out);
 void json_write_float(double number, Text *out);
+void json_write_element(DType dtype, const char *element, Text *out);
 void json_write_sizes(const Tensor *tensor, Text *out);

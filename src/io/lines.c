@@ -1,7 +1,6 @@
 #include "io/lines.h"
 
 #include <string.h>
-#include <utf8proc.h>
 
 #include "io/file.h"
 #include "io/foreign.h"
@@ -28,27 +27,26 @@ static bool push_line(List *lines, const char *path, const char *bytes, size_t l
     return ok;
 }
 
-static bool split_lines(const char *path, const Text *text, List *lines, Error *err)
+static bool split_lines(const char *path, const char *bytes, size_t length, List *lines, Error *err)
 {
-    const char *bytes = text_string(text);
-    if (!check_is_text(bytes, text->length, path, err)) return false;
-    for (size_t start = byte_order_mark_length(bytes, text->length); start < text->length;) {
+    if (!check_is_text(bytes, length, path, err)) return false;
+    for (size_t start = byte_order_mark_length(bytes, length); start < length;) {
         size_t end = start;
-        while (end < text->length && bytes[end] != '\n' && bytes[end] != '\r')
+        while (end < length && bytes[end] != '\n' && bytes[end] != '\r')
             end++;
         if (!push_line(lines, path, bytes + start, end - start, err)) return false;
-        start = end + (bytes[end] == '\r' && bytes[end + 1] == '\n' ? 2 : 1);
+        start = end + (end + 1 < length && bytes[end] == '\r' && bytes[end + 1] == '\n' ? 2 : 1);
     }
     return true;
 }
 
 bool text_file_read_lines(const char *path, const PathGuard *guard, Value *result, Error *err)
 {
-    Text text = {0};
+    Storage *file = file_load_text(path, guard, err);
     Value lines = value_none();
-    bool ok = file_load_text(path, guard, &text, err) && list_new(NULL, VALUE_LIST, 0, &lines, err) &&
-              split_lines(path, &text, lines.list, err);
-    text_free(&text);
+    bool ok = file && list_new(NULL, VALUE_LIST, 0, &lines, err) &&
+              split_lines(path, file->data, file->size, lines.list, err);
+    storage_release(file);
     if (!ok) value_release(lines);
     *result = ok ? lines : value_none();
     return ok;

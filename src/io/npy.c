@@ -70,7 +70,11 @@ static bool parse_shape(const char *text, Header *header, Error *err)
         if (end == text || errno != 0) return error_set(err, "the header's shape is malformed");
         text = end;
     }
-    return layout_check_sizes(shape, err);
+    if (!layout_check_sizes(shape, err)) return false;
+    layout_make_contiguous(shape);
+    for (int d = 0; header->fortran_order && d < shape->rank; d++)
+        shape->stride[d] = d == 0 ? 1 : shape->stride[d - 1] * shape->size[d - 1];
+    return true;
 }
 
 static bool parse_dict(const char *dict, Header *header, Error *err)
@@ -103,23 +107,6 @@ static bool parse_header(const char *bytes, size_t size, Header *header, size_t 
     return ok;
 }
 
-/* Walks the result in row-major order, and the file with column-major strides. */
-static void copy_from_fortran_order(char *to, const char *from, const Layout *shape, size_t width)
-{
-    int64_t index[MAX_RANK] = {0}, stride[MAX_RANK] = {0}, offset = 0;
-    for (int d = 0; d < shape->rank; d++)
-        stride[d] = d == 0 ? 1 : stride[d - 1] * shape->size[d - 1];
-    for (int64_t i = 0, count = layout_numel(shape); i < count; i++) {
-        memcpy(to + i * width, from + offset * width, width);
-        for (int d = shape->rank - 1; d >= 0; d--) {
-            offset += stride[d];
-            if (++index[d] < shape->size[d]) break;
-            offset -= stride[d] * shape->size[d];
-            index[d] = 0;
-        }
-    }
-}
-
 static void swap_byte_order(char *elements, size_t bytes, size_t width)
 {
     for (char *element = elements; element < elements + bytes; element += width) {
@@ -143,11 +130,7 @@ Tensor *npy_parse(const char *bytes, size_t size, Error *err)
     Tensor *tensor = tensor_new_host(header.dtype, header.shape.rank, header.shape.size, err);
     if (!tensor || needed == 0) return tensor;
     char *elements = tensor_data(tensor, ALL_EXAMPLES);
-    if (header.fortran_order) {
-        copy_from_fortran_order(elements, bytes + start, &header.shape, dtype_size(header.dtype));
-    } else {
-        memcpy(elements, bytes + start, needed);
-    }
+    layout_gather(&header.shape, dtype_size(header.dtype), bytes + start, elements);
     DType number = header.dtype == DTYPE_COMPLEX64 ? DTYPE_FLOAT32 : header.dtype;
     if (header.big_endian) swap_byte_order(elements, needed, dtype_size(number));
     host_tensor_normalize_bools(tensor);

@@ -1,7 +1,6 @@
 #include "io/npz.h"
 
 #include <string.h>
-#include <zip.h>
 
 #include "base/arena.h"
 #include "base/memory.h"
@@ -17,6 +16,15 @@ static const char EMPTY_ARCHIVE[22] = "PK\5\6";
 bool zip_matches(const char *bytes, size_t size)
 {
     return size >= 4 && (memcmp(bytes, "PK\3\4", 4) == 0 || memcmp(bytes, EMPTY_ARCHIVE, 4) == 0);
+}
+
+zip_t *zip_open_loaded(const Storage *file, zip_source_t **source, zip_error_t *problem)
+{
+    zip_error_init(problem);
+    *source = zip_source_buffer_create(file->data, file->size, 0, problem);
+    zip_t *archive = *source ? zip_open_from_source(*source, ZIP_RDONLY, problem) : NULL;
+    if (!archive) zip_source_free(*source);
+    return archive;
 }
 
 bool zip_check_unpacked_size(zip_t *archive, size_t file_size, Error *err)
@@ -106,19 +114,14 @@ static bool check_has_arrays(zip_t *archive, Error *err)
 bool npz_parse(const Storage *file, const char *path, List *dict, Error *err)
 {
     zip_error_t problem;
-    zip_error_init(&problem);
-    zip_source_t *source = zip_source_buffer_create(file->data, file->size, 0, &problem);
-    zip_t *archive = source ? zip_open_from_source(source, ZIP_RDONLY, &problem) : NULL;
+    zip_source_t *source;
+    zip_t *archive = zip_open_loaded(file, &source, &problem);
     bool ok = archive || error_set(err, "the zip archive is damaged or cut short (%s)", zip_error_strerror(&problem));
     if (!ok && lacks_memory(&problem)) error_out_of_memory(err);
     ok = ok && check_has_arrays(archive, err) && zip_check_unpacked_size(archive, file->size, err);
     for (zip_int64_t i = 0; ok && i < zip_get_num_entries(archive, 0); i++)
         ok = read_entry(archive, i, path, dict, err);
-    if (archive) {
-        zip_discard(archive);
-    } else {
-        zip_source_free(source);
-    }
+    if (archive) zip_discard(archive);
     zip_error_fini(&problem);
     return ok;
 }

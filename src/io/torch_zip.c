@@ -23,10 +23,7 @@ bool torch_zip_open(TorchZip *zip, Storage *file, const char *path, Error *err)
 {
     *zip = (TorchZip){.file = file, .root = "", .unread = file->size};
     zip_error_t problem;
-    zip_error_init(&problem);
-    zip->source = zip_source_buffer_create(file->data, file->size, 0, &problem);
-    zip->zip = zip->source ? zip_open_from_source(zip->source, ZIP_RDONLY, &problem) : NULL;
-    if (!zip->zip) zip_source_free(zip->source);
+    zip->zip = zip_open_loaded(file, &zip->source, &problem);
     bool ok = zip->zip || report_unopened(&problem, file, path, err);
     zip_error_fini(&problem);
     return ok;

@@ -1,6 +1,5 @@
 #include "model/arguments.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -233,13 +232,9 @@ static bool bind_tensor(Arguments *arguments, int position, Value value, Error *
     Text text = {0};
     const char *element = tensor_data(tensor, ALL_EXAMPLES);
     if (dtype_is_float(tensor->dtype)) {
-        json_write_float(element_load_float(tensor->dtype, element), &text);
-    } else if (tensor->dtype == DTYPE_BOOL) {
-        text_puts(&text, *element ? "true" : "false");
-    } else if (tensor->dtype == DTYPE_UINT64) {
-        text_printf(&text, "%" PRIu64, (uint64_t)element_load_int(tensor->dtype, element));
+        json_write_float(element_load_float(tensor->dtype, element), &text); /* With all the digits of a double. */
     } else {
-        json_write_int(element_load_int(tensor->dtype, element), &text);
+        json_write_element(tensor->dtype, element, &text);
     }
     if (text.failed) return error_out_of_memory(err);
     json_t *json = json_parse(text.data, text.length, NULL, 1, err);

@@ -33,8 +33,8 @@ bool arguments_bind_text(Arguments *arguments, int position, const char *text, E
 /* A JSON object, safetensors or npz file. Keys that name no parameter are added to `ignored`, each with a NUL. */
 bool arguments_bind_file(Arguments *arguments, const char *path, Text *ignored, Error *err);
 /* The same for a JSON object, into `to`, which may be one example's own arguments. */
-bool arguments_read_object(const Arguments *arguments, const json_t *object, const ConformOptions *options, Argument *to,
-                           Text *ignored, Error *err);
+bool arguments_read_object(const Arguments *arguments, const json_t *object, const ConformOptions *options,
+                           Argument *to, Text *ignored, Error *err);
 
 /* Every parameter must have a default, or a shared value, or one in `own`, which may be NULL. */
 bool arguments_check_complete(const Arguments *arguments, const Argument *own, Error *err);

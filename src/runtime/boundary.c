@@ -77,13 +77,6 @@ bool context_import_shared(Context *ctx, Value host, Value *result, Error *err)
     return cross(&crossing, host, 0, result, err);
 }
 
-static size_t host_bytes(const Tensor *host)
-{
-    Layout layout;
-    tensor_layout(host, ALL_EXAMPLES, &layout);
-    return layout_numel(&layout) * dtype_size(host->dtype);
-}
-
 /* Consumes a CPU storage, and gives it on the inputs' device. */
 static Storage *send(Context *ctx, Storage *storage, Error *err)
 {
@@ -95,14 +88,14 @@ static Storage *send(Context *ctx, Storage *storage, Error *err)
 
 static size_t aligned_bytes(const Tensor *host)
 {
-    return (host_bytes(host) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    return (host_tensor_bytes(host) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 }
 
 /* Adds up the room that a container's tensors take and, unless `block` is NULL, copies them there. */
 static void stow_tensors(Value host, int depth, char *block, size_t *used)
 {
     if (host.kind == VALUE_TENSOR && depth > 0) {
-        if (block) memcpy(block + *used, tensor_data(host.tensor, ALL_EXAMPLES), host_bytes(host.tensor));
+        if (block) memcpy(block + *used, tensor_data(host.tensor, ALL_EXAMPLES), host_tensor_bytes(host.tensor));
         *used += aligned_bytes(host.tensor);
     }
     for (size_t i = 0; host.kind >= VALUE_TUPLE && depth < MAX_DEPTH && i < host.list->count; i++)
@@ -124,7 +117,7 @@ static Tensor *claim_tensor(Crossing *crossing, const Tensor *host, Error *err)
 {
     if (!crossing->block) crossing->block = send_nested_tensors(crossing->ctx, crossing->hosts, err);
     if (!crossing->block) return NULL;
-    Storage *storage = storage_within(crossing->block, crossing->block_used, host_bytes(host), err);
+    Storage *storage = storage_within(crossing->block, crossing->block_used, host_tensor_bytes(host), err);
     crossing->block_used += aligned_bytes(host);
     return place_like(crossing->ctx, storage, host, 0, err);
 }
@@ -140,7 +133,7 @@ static Tensor *pack_tensors(Context *ctx, const Value *hosts, Error *err)
     if (!sizes || !shapes) return NULL;
     for (int lane = 0; lane < active->count; lane++) {
         const Tensor *host = hosts[active->examples[lane]].tensor;
-        sizes[lane] = host_bytes(host);
+        sizes[lane] = host_tensor_bytes(host);
         memcpy(shapes + (size_t)lane * width, host->shape, width * sizeof *shapes);
     }
     Storage *storage = storage_new(ctx, DEVICE_CPU, ctx->active, 0, sizes, err);
@@ -207,25 +200,11 @@ bool context_import_varying(Context *ctx, const Value *hosts, Value *result, Err
     return ok;
 }
 
-/* Copies the dimensions from `dim` on, and returns the end of what it wrote. */
-static char *copy_strided(char *to, const char *from, const Layout *layout, int dim, size_t width)
-{
-    if (dim >= layout->rank) return mempcpy(to, from, width);
-    for (int64_t i = 0; i < layout->size[dim]; i++)
-        to = copy_strided(to, from + i * layout->stride[dim] * width, layout, dim + 1, width);
-    return to;
-}
-
 /* `first` is the example's first element, in host memory. */
 static Tensor *host_copy(const Tensor *tensor, const Layout *layout, const char *first, Error *err)
 {
     Tensor *host = tensor_new_host(tensor->dtype, layout->rank, layout->size, err);
-    if (!host || host->storage->size == 0) return host;
-    if (layout_is_contiguous(layout)) {
-        memcpy(host->storage->data, first, host->storage->size);
-    } else {
-        copy_strided(host->storage->data, first, layout, 0, dtype_size(tensor->dtype));
-    }
+    if (host) layout_gather(layout, dtype_size(tensor->dtype), first, host->storage->data);
     return host;
 }
 
@@ -255,7 +234,7 @@ static Tensor *export_tensor(Crossing *crossing, const Tensor *tensor, Error *er
         return NULL;
     }
     Storage *own = tensor_storage(tensor, example);
-    Storage *storage = own->mapping && own->device != DEVICE_CPU ? own->mapping : own;
+    Storage *storage = own->whole && own->device != DEVICE_CPU ? own->whole : own;
     if (storage->device != DEVICE_CPU && !storage->mirror) {
         size_t needed = crossing->mirrored_count + 1;
         if (!ARRAY_RESERVE(crossing->mirrored, crossing->mirrored_capacity, needed, err)) return NULL;

@@ -42,7 +42,7 @@ static void trim_unmetered(Context *ctx)
     meter_swap(meter);
 }
 
-static size_t host_tensor_bytes(const Context *ctx)
+static size_t live_host_bytes(const Context *ctx)
 {
     return ctx->counters.live_bytes - ctx->counters.device_bytes;
 }
@@ -52,7 +52,7 @@ static size_t host_tensor_bytes(const Context *ctx)
 static bool system_has_room(Context *ctx, int64_t bytes)
 {
     Usage *usage = &ctx->usage;
-    int64_t used = usage->meter.bytes + (int64_t)host_tensor_bytes(ctx);
+    int64_t used = usage->meter.bytes + (int64_t)live_host_bytes(ctx);
     usage->peak = max_i64(usage->peak, used + bytes);
     usage->next_check = min_i64(usage->next_check, used + usage->check_step);
     if (used + bytes <= usage->next_check) return true;
@@ -81,7 +81,7 @@ static bool passes_limit(const Context *ctx, size_t bytes, size_t cached)
 /* The blocks of freed tensors are kept for later ones, and are of no use to a heap that grows instead. */
 static void keep_spare_within_limit(Context *ctx, size_t heap)
 {
-    size_t live = host_tensor_bytes(ctx), limit = ctx->options.max_memory, *mark = &ctx->usage.tensor_high_mark;
+    size_t live = live_host_bytes(ctx), limit = ctx->options.max_memory, *mark = &ctx->usage.tensor_high_mark;
     if (limit > 0 && *mark > live + limit / 8 && *mark + heap > limit) trim_unmetered(ctx);
     if (live > *mark) *mark = live;
 }

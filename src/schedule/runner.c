@@ -4,6 +4,12 @@
 #include "cuda/cuda.h"
 #include "schedule/runner_state.h"
 
+RunnerOptions runner_default_options(void)
+{
+    enum { DEFAULT_MAX_STEPS = 1000000000 };
+    return (RunnerOptions){.device = DEVICE_CPU, .repeat = 1, .optimize = true, .run.max_steps = DEFAULT_MAX_STEPS};
+}
+
 Worker *runner_wide_worker(Runner *runner, Error *err)
 {
     const RunnerOptions *options = &runner->options;

@@ -17,6 +17,8 @@ typedef struct {
     RunOptions run;            /* `max_memory` is for all workers together. A stream needs `print` to be NULL. */
 } RunnerOptions;
 
+#define MAX_INDEX (INT64_MAX / 2)
+
 typedef struct {
     int64_t examples;
     double compile_seconds;
@@ -38,6 +40,7 @@ typedef struct {
 
 typedef struct Runner Runner;
 
+RunnerOptions runner_default_options(void); /* All but the threads, which stay 0. */
 bool runner_check_device(Device device, Error *err);
 /* Borrows the arguments. Fails if the device cannot be used. */
 Runner *runner_new(const Arguments *arguments, const RunnerOptions *options, Error *err);

@@ -1,7 +1,6 @@
 #include "schedule/task.h"
 
 #include "base/memory.h"
-#include "io/host_tensor.h"
 #include "io/json_write.h"
 
 static const Error no_memory = {.kind = ERROR_MEMORY, .message = "out of memory"};

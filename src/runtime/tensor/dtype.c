@@ -69,7 +69,7 @@ bool dtype_check_ordered(DType dtype, const char *operation, Error *err)
            error_set(err, "%s is not implemented for uint64; convert the tensor to int64 or float64 first", operation);
 }
 
-/* Elements in a mapped file may be unaligned, so they pass through this. */
+/* Elements in a file may be unaligned, so they pass through this. */
 typedef union {
     uint8_t u8;
     int8_t i8;

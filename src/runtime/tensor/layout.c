@@ -199,6 +199,41 @@ bool layout_view(const Layout *layout, Layout *shape)
     return next < 0;
 }
 
+/* Inlined for each width, since a copy of a known size is one instruction. */
+static inline char *gather_row(char *to, const char *from, int64_t count, int64_t stride, size_t width)
+{
+    for (int64_t i = 0; i < count; i++, to += width)
+        memcpy(to, from + i * stride * (int64_t)width, width);
+    return to;
+}
+
+/* Copies the dimensions from `dim` on, and returns the end of what it wrote. */
+static char *gather(char *to, const char *from, const Layout *layout, int dim, size_t width)
+{
+    int64_t count = layout->size[dim], stride = layout->stride[dim];
+    if (dim < layout->rank - 1) {
+        for (int64_t i = 0; i < count; i++)
+            to = gather(to, from + i * stride * (int64_t)width, layout, dim + 1, width);
+        return to;
+    }
+    if (stride == 1) return mempcpy(to, from, count * width);
+    if (width == 1) return gather_row(to, from, count, stride, 1);
+    if (width == 2) return gather_row(to, from, count, stride, 2);
+    if (width == 4) return gather_row(to, from, count, stride, 4);
+    return gather_row(to, from, count, stride, width);
+}
+
+void layout_gather(const Layout *layout, size_t width, const char *first, char *to)
+{
+    size_t bytes = layout_numel(layout) * width;
+    if (bytes == 0) return;
+    if (layout_is_contiguous(layout)) {
+        memcpy(to, first, bytes);
+    } else {
+        gather(to, first, layout, 0, width);
+    }
+}
+
 bool dim_wrap(int64_t dim, int rank, int *wrapped, Error *err)
 {
     int limit = rank > 0 ? rank : 1;

@@ -72,6 +72,8 @@ void layout_move(Layout *layout, int from, int to);
 bool layout_broadcast(Layout *shape, const Layout *other, Error *err); /* Widens shape's sizes to cover both. */
 bool layout_expand(Layout *layout, const Layout *shape, Error *err);   /* To shape's sizes, with strides of 0. */
 bool layout_view(const Layout *layout, Layout *shape); /* Gives `shape` strides over the same elements, if any do. */
+/* Copies elements of `width` bytes in host memory into row-major order. Here strides may be negative. */
+void layout_gather(const Layout *layout, size_t width, const char *first, char *to);
 
 /* Counts a negative `dim` from the end. A 0-d tensor accepts 0 and -1. */
 bool dim_wrap(int64_t dim, int rank, int *wrapped, Error *err);

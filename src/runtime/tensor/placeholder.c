@@ -19,8 +19,8 @@ static bool fetch(const Storage *storage, char *to, const char *from, size_t len
         memcpy(to, from, length);
         return true;
     }
-    while (storage->mapping)
-        storage = storage->mapping;
+    while (storage->whole)
+        storage = storage->whole;
     Backend *backend = context_backend(storage->context, storage->device);
     return backend->download(backend, to, from, length, err);
 }

@@ -14,6 +14,15 @@ static Storage *header_new(Device device, size_t table_items, Error *err)
     return storage;
 }
 
+static Storage *header_over(Device device, void *data, size_t size, Error *err)
+{
+    Storage *storage = header_new(device, 0, err);
+    if (!storage) return NULL;
+    storage->data = data;
+    storage->size = storage->allocated = size;
+    return storage;
+}
+
 /* Gives up on a storage that could not be completed. */
 static Storage *abandon(Storage *storage)
 {
@@ -32,34 +41,23 @@ Storage *storage_new_host(size_t size, Error *err)
 
 Storage *storage_from_mapping(void *data, size_t size, Error *err)
 {
-    Storage *storage = header_new(DEVICE_CPU, 0, err);
-    if (!storage) {
-        munmap(data, size);
-        return NULL;
-    }
-    storage->data = data;
-    storage->size = storage->allocated = size;
-    storage->is_mapped = true;
+    Storage *storage = header_over(DEVICE_CPU, data, size, err);
+    if (storage) storage->is_mapped = true;
+    if (!storage) munmap(data, size);
     return storage;
 }
 
 Storage *storage_over(void *data, size_t size, Storage *origin, Error *err)
 {
-    Storage *storage = header_new(DEVICE_CPU, 0, err);
-    if (!storage) return NULL;
-    storage->data = data;
-    storage->size = storage->allocated = size;
-    storage->origin = origin ? origin : storage;
+    Storage *storage = header_over(DEVICE_CPU, data, size, err);
+    if (storage) storage->origin = origin ? origin : storage;
     return storage;
 }
 
 Storage *storage_within(Storage *whole, size_t start, size_t size, Error *err)
 {
-    Storage *storage = header_new(whole->device, 0, err);
-    if (!storage) return NULL;
-    storage->data = whole->data + start;
-    storage->size = storage->allocated = size;
-    storage->mapping = storage_retain(whole);
+    Storage *storage = header_over(whole->device, whole->data + start, size, err);
+    if (storage) storage->whole = storage_retain(whole);
     return storage;
 }
 
@@ -96,8 +94,8 @@ static void device_release(const Storage *storage)
 static void free_data(Storage *storage)
 {
     if (storage->origin || !storage->data) return;
-    if (storage->mapping) {
-        storage_release(storage->mapping);
+    if (storage->whole) {
+        storage_release(storage->whole);
     } else if (storage->is_mapped) {
         munmap(storage->data, storage->allocated);
     } else if (storage->context) {
@@ -161,7 +159,7 @@ Storage *storage_divide(Storage *whole, Cohort *cohort, const size_t *sizes, Err
     storage->data = whole->data;
     storage->size = sizes[0];
     storage->allocated = whole->allocated;
-    storage->mapping = storage_retain(whole);
+    storage->whole = storage_retain(whole);
     storage->cohort = cohort_retain(cohort);
     for (int lane = 0; !even && lane <= cohort->count; lane++)
         storage->starts[lane] = lane == 0 ? 0 : storage->starts[lane - 1] + sizes[lane - 1];
@@ -189,13 +187,10 @@ Storage *storage_transfer(Context *ctx, const Storage *storage, Device device, E
 
 Storage *storage_borrow(Context *ctx, Device device, Storage *origin, Error *err)
 {
-    Storage *storage = device == DEVICE_CPU ? header_new(device, 0, err) : storage_transfer(ctx, origin, device, err);
+    Storage *storage = device == DEVICE_CPU
+                           ? storage_over(origin->data, origin->size, origin->origin ? origin->origin : origin, err)
+                           : storage_transfer(ctx, origin, device, err);
     if (!storage) return NULL;
-    if (device == DEVICE_CPU) {
-        storage->data = origin->data;
-        storage->size = storage->allocated = origin->size;
-        storage->origin = origin->origin ? origin->origin : origin;
-    }
     cohort_release(storage->owner);
     storage->owner = cohort_retain(ctx->frozen);
     return storage;

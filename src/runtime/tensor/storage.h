@@ -20,10 +20,10 @@ typedef struct Storage {
 
     Context *context; /* Whose back end allocated `data`; NULL for plain host memory. */
     size_t allocated;
-    bool is_common;          /* It counts among Counters.common_bytes. */
-    struct Storage *origin;  /* Not NULL if `data` is borrowed from it. It outlives this storage. */
-    struct Storage *mapping; /* Not NULL if `data` lies inside that storage, which this one keeps alive. */
-    bool is_mapped;          /* `data` is unmapped, not freed. */
+    bool is_common;         /* It counts among Counters.common_bytes. */
+    struct Storage *origin; /* Not NULL if `data` is borrowed from it. It outlives this storage. */
+    struct Storage *whole;  /* Not NULL if `data` lies inside that storage, which this one keeps alive. */
+    bool is_mapped;         /* `data` is unmapped, not freed. */
     Derived *derived;
     int64_t grown; /* Of a buffer with room to grow: how far along `grown_dim` it is filled. See grow.c. */
     int grown_dim;
@@ -72,7 +72,7 @@ static inline Storage *storage_retain(Storage *storage)
 /* Whether one tensor alone refers to it, and it is still as storage_new made it. */
 static inline bool storage_is_private(const Storage *storage)
 {
-    bool is_linked = storage->origin || storage->mapping || storage->alias || storage->aliases || storage->mirror;
+    bool is_linked = storage->origin || storage->whole || storage->alias || storage->aliases || storage->mirror;
     bool is_known = storage->derived || storage->addresses || storage->grown || storage->resized || storage->sizes;
     return storage->refs == 1 && storage->context && !is_linked && !is_known;
 }

@@ -85,6 +85,14 @@ Tensor *tensor_new_host(DType dtype, int rank, const int64_t *sizes, Error *err)
     return tensor;
 }
 
+size_t host_tensor_bytes(const Tensor *host)
+{
+    size_t bytes = dtype_size(host->dtype);
+    for (int d = 0; d < host->rank; d++)
+        bytes *= host->shape[d];
+    return bytes;
+}
+
 /* Consumes the regrouped tensor, and gives it with the components of the nested ones in `value`. */
 static Tensor *regroup_components(Context *ctx, Value value, Tensor *tensor, Error *err)
 {

@@ -44,6 +44,7 @@ typedef struct Tensor {
 Tensor *tensor_new(Context *ctx, Storage *storage, DType dtype, const Layout *layout, Error *err);
 /* A contiguous tensor in new host memory, not cleared. Checks the sizes and the rank. */
 Tensor *tensor_new_host(DType dtype, int rank, const int64_t *sizes, Error *err);
+size_t host_tensor_bytes(const Tensor *host);
 
 /* A tensor taken apart, by lane of the active cohort. A NULL table means the single item beside it. */
 typedef struct {

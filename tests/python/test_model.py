@@ -265,7 +265,9 @@ class Calls(unittest.TestCase):
     def test_archives_give_what_pytorch_gave(self):
         for path in ARCHIVES.glob("*.*.jsonl"):
             name, entry = path.stem.split(".", 1)
-            results = tsi.load(ARCHIVES / f"{name}.pt", DEVICE)[entry].batch(lines_of(path, full_form))
+            module = tsi.load(ARCHIVES / f"{name}.pt", DEVICE)
+            method = module if entry == "__call__" else module[entry]  # The default entry runs the hooks.
+            results = method.batch(lines_of(path, full_form))
             for result, expected in zip(results, lines_of(path.with_suffix(".out")), strict=True):
                 if "error" in expected:
                     self.assertIsInstance(result, tsi.Error)

@@ -1,5 +1,5 @@
 # The prelude is embedded.
-PRELUDE_FILES := $(sort $(wildcard src/ops/prelude/*/*.ts src/ops/prelude/*/*.table))
+PRELUDE_FILES := $(sort $(wildcard src/ops/prelude/*/*.ts src/ops/prelude/*/*.table src/ops/prelude/*/*.py))
 PRELUDE_FOLDERS := $(sort $(dir $(PRELUDE_FILES)))
 GENERATED_HEADERS += $(GEN)/prelude_files.def
 

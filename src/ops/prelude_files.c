@@ -24,7 +24,7 @@ bool prelude_next(Source *source)
     return true;
 }
 
-bool prelude_is_table(const Source *file)
+bool prelude_has_extension(const Source *file, const char *extension)
 {
-    return strcmp(strrchr(file->name, '.'), ".table") == 0;
+    return strcmp(strrchr(file->name, '.'), extension) == 0;
 }

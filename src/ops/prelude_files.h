@@ -5,5 +5,6 @@
 
 #include "base/source.h"
 
-bool prelude_next(Source *source);         /* Start from a zeroed Source. False after the last. */
-bool prelude_is_table(const Source *file); /* It holds rows of the ATen table, and no code. */
+bool prelude_next(Source *source); /* Start from a zeroed Source. False after the last. */
+/* Operators are in ".ts" files, the ATen table in ".table", and what Python source can import in ".py". */
+bool prelude_has_extension(const Source *file, const char *extension);

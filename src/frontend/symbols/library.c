@@ -195,7 +195,7 @@ bool library_index(Compiler *compiler)
     }
     Indexer indexer = {.compiler = compiler};
     for (Source file = {0}; prelude_next(&file);) {
-        if (prelude_is_table(&file)) continue;
+        if (!prelude_has_extension(&file, ".ts")) continue;
         Source *source = arena_raw(compiler->arena, 1, sizeof *source, compiler->err);
         if (!source) return false;
         *source = file;

@@ -40,7 +40,7 @@ static bool index_table(Compiler *compiler, const Source *table, int version)
 bool aten_index(Compiler *compiler, int version)
 {
     for (Source file = {0}; prelude_next(&file);) {
-        if (!prelude_is_table(&file)) continue;
+        if (!prelude_has_extension(&file, ".table")) continue;
         Source *table = arena_raw(compiler->arena, 1, sizeof *table, compiler->err);
         if (!table) return false;
         *table = file;

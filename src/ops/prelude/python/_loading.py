@@ -1,0 +1,113 @@
+"""From --module, --config and --weights to a module, and from its methods to entries."""
+
+import _tsi
+import torch
+from torch import nn
+
+MOST_LISTED = 8
+
+
+class Config(dict):
+    def __getattr__(self, name):
+        if name not in self:
+            raise AttributeError(f"the configuration has no '{name}'")
+        return self[name]
+
+    def __setattr__(self, name, value):
+        self[name] = value
+
+
+def as_config(value):
+    if isinstance(value, dict):
+        return Config({key: as_config(item) for key, item in value.items()})
+    return [as_config(item) for item in value] if isinstance(value, list) else value
+
+
+def listed(names):
+    more = f" and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
+    return ", ".join(names[:MOST_LISTED]) + more
+
+
+def only_class(classes):
+    if len(classes) == 0:
+        _tsi.refuse("the file has no class of nn.Module; give an expression for one with --module")
+    if len(classes) > 1:
+        _tsi.refuse(f"choose a module with --module among: {listed([c.__name__ for c in classes])}")
+    return classes[0]
+
+
+def check_weights(state, weights):
+    missing = [key for key in state if key not in weights and not key.endswith("num_batches_tracked")]
+    unexpected = [key for key in weights if key not in state]
+    misshapen = [
+        f"{key} is {list(weights[key].shape)}, not {list(tensor.shape)}"
+        for key, tensor in state.items()
+        if key in weights and weights[key].shape != tensor.shape
+    ]
+    kinds = ("missing keys", missing), ("unexpected keys", unexpected), ("wrong shapes", misshapen)
+    problems = [f"\n  {kind}: {listed(keys)}" for kind, keys in kinds if keys]
+    if problems:
+        _tsi.refuse("the weights do not fit the module:" + "".join(problems))
+
+
+def without_unsaved_ties(state, weights):
+    """Safetensors files hold a tied weight under one of its names."""
+    saved = {id(tensor) for key, tensor in state.items() if key in weights}
+    return {key: tensor for key, tensor in state.items() if key in weights or id(tensor) not in saved}
+
+
+def load_weights(module, weights):
+    state = module.state_dict(keep_vars=True)
+    if weights is not None and all([key.startswith("module.") for key in state]):
+        weights = {key if key in state else "module." + key: tensor for key, tensor in weights.items()}
+    if weights is None:
+        if len(module.parameters()) > 0:
+            _tsi.refuse("the module has parameters, whose values would be random; give them with --weights")
+        return
+    state = without_unsaved_ties(state, weights)
+    check_weights(state, weights)
+    for key, tensor in state.items():
+        if key in weights and _tsi.is_uninitialized(tensor):
+            tensor.data = weights[key].to(tensor.dtype).contiguous()
+        elif key in weights:
+            tensor.copy_(weights[key])
+        _tsi.mark_loaded(tensor)
+
+
+def load(maker, config, weights):
+    if isinstance(maker, nn.Module) and config is not None:
+        _tsi.refuse("with --config, --module must be a class or a function, not a module that is already made")
+    module = maker if isinstance(maker, nn.Module) else maker(**as_config(config or {}))
+    if not isinstance(module, nn.Module):
+        _tsi.refuse(f"--module must give an nn.Module, not {type(module).__name__}")
+    load_weights(module, weights)
+    module.eval()
+    return module
+
+
+def find_entry(module, name):
+    for word in name.split(".") if name else []:
+        if not hasattr(module, word):
+            _tsi.refuse(f"the module {type(module).__name__} has no method or submodule '{word}'")
+        module = getattr(module, word)
+    return module
+
+
+def signature_of(method):
+    """The method whose parameters a call takes, behind any decorators."""
+    if isinstance(method, nn.Module):
+        method = method.forward if type(method).__call__ is nn.Module.__call__ else method.__call__
+    while hasattr(method, "__wrapped__"):
+        method = _tsi.new_method(method.__wrapped__, method)
+    return method
+
+
+def as_result(value):
+    """A dataclass goes out as a dict."""
+    if hasattr(type(value), "_dataclass_fields"):
+        return {name: as_result(getattr(value, name)) for name in value._dataclass_fields}
+    if isinstance(value, torch.Tensor) or not _tsi.is_unrolled(value) or _tsi.is_plain(value):
+        return value
+    if isinstance(value, dict):
+        return {key: as_result(item) for key, item in value.items()}
+    return tuple([as_result(item) for item in value])

@@ -1,0 +1,10 @@
+class ABC:
+    pass
+
+
+class ABCMeta:
+    pass
+
+
+def abstractmethod(function):
+    return function

@@ -1,0 +1,719 @@
+"""Python's built-in names. A method that a class here lacks is looked for among tsi's operators."""
+
+import _tsi
+from _tsi import callable, getattr, id, isinstance, issubclass, len, setattr, super  # noqa: F401
+
+_op = _tsi.operator
+
+
+class object:
+    def __new__(cls, *args, **kwargs):
+        return _tsi.new_instance(cls)
+
+    def __init__(self):
+        pass
+
+    def __init_subclass__(cls=None):
+        pass
+
+    __setattr__ = __delattr__ = _tsi.set_plain_attribute
+
+
+class type:
+    def __new__(cls, value, bases=None, attributes=None):
+        if bases is None:
+            return _tsi.class_of(value)
+        made = _tsi.new_class(value, bases)
+        for name, attribute in attributes.items():
+            setattr(made, name, attribute)
+        return made
+
+
+class NoneType:
+    pass
+
+
+class _Singleton:
+    pass
+
+
+Ellipsis = _Singleton()
+NotImplemented = _Singleton()
+_missing = _Singleton()
+
+
+class int:
+    def __new__(cls, value=0, *base):
+        return _op("builtins.int")(value, *base) if _tsi.is_plain(value) else value.__int__()
+
+
+class bool(int):
+    def __new__(cls, value=False):
+        return not not value  # noqa: SIM208
+
+
+class float:
+    def __new__(cls, value=0.0):
+        return _op("builtins.float")(value) if _tsi.is_plain(value) else value.__float__()
+
+
+class _Number:
+    """What item() gives."""
+
+
+class str:
+    def __new__(cls, value=""):
+        return _op("builtins.str")(value) if _tsi.is_plain(value) else _describe(value)
+
+    def join(self, pieces):
+        return _op("str.join")(self, list(pieces))
+
+    def format(self, *values, **named):
+        return _op("str.format")(self, *[_printable(v) for v in values], **{k: _printable(named[k]) for k in named})
+
+
+class _dtype:
+    pass
+
+
+class _device:
+    def __new__(cls, kind, index=None):
+        return _op("torch.device")(kind if index is None else f"{kind}:{index}")
+
+
+class property:
+    def __init__(self, fget=None, fset=None, fdel=None, doc=None):
+        self.fget = fget
+        self.fset = fset
+
+    def __get__(self, instance, owner):
+        return self if instance is None else self.fget(instance)
+
+    def __set__(self, instance, value):
+        if self.fset is None:
+            raise AttributeError("this property has no setter")
+        self.fset(instance, value)
+
+    def setter(self, fset):
+        return property(self.fget, fset)
+
+
+class staticmethod:
+    def __init__(self, function):
+        self.function = function
+
+    def __get__(self, instance, owner):
+        return self.function
+
+
+class classmethod(staticmethod):
+    def __get__(self, instance, owner):
+        return _tsi.new_method(self.function, owner)
+
+
+class _Computed(staticmethod):
+    """Unlike a property, it gives way to an object's own attribute."""
+
+    def __get__(self, instance, owner):
+        return self.function(instance)
+
+
+class _function:
+    __name__ = __qualname__ = _Computed(_tsi.name_of)
+    __doc__ = __module__ = None
+
+
+class slice:
+    def __init__(self, start, stop=_missing, step=None):
+        self.start = None if stop is _missing else start
+        self.stop = start if stop is _missing else stop
+        self.step = step
+
+
+class _Sequence:
+    __len__ = _tsi.count_items
+    __getitem__ = _tsi.get_item
+
+    def __contains__(self, item):
+        return _is_among(item, self) if _tsi.is_unrolled(self) else _op("operator.contains")(self, item)
+
+    def __eq__(self, other):
+        if not isinstance(other, _Sequence):
+            return NotImplemented
+        is_unrolled = _tsi.is_unrolled(self) and _tsi.is_unrolled(other)
+        if len(self) != len(other) or (is_unrolled and isinstance(self, list) != isinstance(other, list)):
+            return False
+        return all([a is b or a == b for a, b in zip(self, other)])
+
+    def __lt__(self, other):
+        for a, b in zip(self, other):
+            if a != b:
+                return a < b
+        return len(self) < len(other)
+
+    def __le__(self, other):
+        return not other < self
+
+    def count(self, item):
+        return sum([1 for other in self if other == item])
+
+    def index(self, item):
+        for position, other in enumerate(self):
+            if other is item or other == item:
+                return position
+        raise ValueError("the item is not in the list")
+
+
+class tuple(_Sequence):
+    def __new__(cls, items=()):
+        return _tsi.new_tuple(cls, items)
+
+    def __add__(self, other):
+        return (*self, *other) if isinstance(other, _Sequence) else NotImplemented
+
+    def __mul__(self, times):
+        return tuple(list(self) * times)
+
+    __rmul__ = __mul__
+
+    def numel(self):
+        """Of a torch.Size."""
+        product = 1
+        for size in self:
+            product *= size
+        return product
+
+
+class list(_Sequence):
+    __new__ = staticmethod(lambda cls, *args, **kwargs: _tsi.new_container(cls))
+    __setitem__ = __delitem__ = _tsi.set_item
+    append = _tsi.append
+    extend = _tsi.extend
+
+    def __init__(self, items=()):
+        _tsi.extend(self, items)
+
+    def __add__(self, other):
+        return [*self, *other] if isinstance(other, _Sequence) else NotImplemented
+
+    def __iadd__(self, other):
+        _tsi.extend(self, other)
+        return self
+
+    def __mul__(self, times):
+        if not _tsi.is_unrolled(self) or not _tsi.is_known(times):
+            return _op("operator.mul")(self, times)
+        repeated = []
+        for _ in _Count(times):
+            _tsi.extend(repeated, self)
+        return repeated
+
+    __rmul__ = __mul__
+
+    def __imul__(self, times):
+        self[:] = self * times
+        return self
+
+    def copy(self):
+        return [*self]
+
+    def clear(self):
+        del self[:]
+
+    def insert(self, position, item):
+        self[position:position] = [item]
+
+    def pop(self, position=-1):
+        item = self[position]
+        del self[position]
+        return item
+
+    def remove(self, item):
+        del self[self.index(item)]
+
+    def reverse(self):
+        self[:] = self[::-1]
+
+    def sort(self, *, key=None, reverse=False):
+        self[:] = sorted(self, key=key, reverse=reverse)
+
+
+class dict:
+    __new__ = staticmethod(lambda cls, *args, **kwargs: _tsi.new_container(cls))
+    __len__ = _tsi.count_items
+    __getitem__ = _tsi.get_item
+    __setitem__ = __delitem__ = _tsi.set_item
+
+    def __init__(_self, _items=(), **named):
+        dict.update(_self, _items, **named)
+
+    def update(_self, _items=(), **named):
+        for key, value in _items.items() if hasattr(_items, "keys") else _items:
+            _self[key] = value
+        for key in named:
+            _self[key] = named[key]
+
+    def keys(self):
+        return _tsi.dict_column(self) if _tsi.is_unrolled(self) else _op("dict.keys")(self)
+
+    __iter__ = keys
+
+    def values(self):
+        return _tsi.dict_column(self, True) if _tsi.is_unrolled(self) else _op("dict.values")(self)
+
+    def items(self):
+        return zip(dict.keys(self), dict.values(self)) if _tsi.is_unrolled(self) else _op("dict.items")(self)
+
+    def __contains__(self, key):
+        if not _tsi.is_unrolled(self):
+            return _op("operator.contains")(self, key)
+        return _tsi.dict_has(self, key) if _tsi.is_known(key) else _is_among(key, dict.keys(self))
+
+    def __eq__(self, other):
+        if not isinstance(other, dict):
+            return NotImplemented
+        return len(self) == len(other) and all([key in other and other[key] == self[key] for key in self])
+
+    def __or__(self, other):
+        return {**self, **other}
+
+    def __ior__(self, other):
+        self.update(other)
+        return self
+
+    def get(self, key, default=None):
+        return self[key] if key in self else default  # noqa: SIM401
+
+    def setdefault(self, key, default=None):
+        if key not in self:
+            self[key] = default
+        return self[key]
+
+    def pop(self, key, default=_missing):
+        if default is not _missing and key not in self:
+            return default
+        value = self[key]
+        del self[key]
+        return value
+
+    def popitem(self, last=True):
+        key = dict.keys(self)[-1 if last else 0]
+        return key, self.pop(key)
+
+    def copy(self):
+        return dict(self)
+
+    def clear(self):
+        for key in list(self):
+            del self[key]
+
+    @classmethod
+    def fromkeys(cls, keys, value=None):
+        return cls([(key, value) for key in keys])
+
+
+def _splice(container, index, items=_missing):
+    """Deletes, or assigns a slice, where the length and the keys are known."""
+    if isinstance(container, dict):
+        _tsi.get_item(container, index)
+        position = dict.keys(container).index(index)
+        _tsi.replace(container, {k: v for i, (k, v) in enumerate(dict.items(container)) if i != position})
+        return
+    chosen = list(_Count(len(container)))[index]
+    chosen = chosen if isinstance(index, slice) else [chosen]
+    if items is _missing:
+        dropped = set(chosen)
+        _tsi.replace(container, [item for i, item in enumerate(container) if i not in dropped])
+    elif index.step is None:
+        before = container[: index.start] if index.start is not None else []
+        _tsi.replace(container, [*before, *items, *container[len(before) + len(chosen) :]])
+    else:
+        for position, item in zip(chosen, items, strict=True):
+            container[position] = item
+
+
+def _select_each(tensor, indices):
+    for index in indices:
+        tensor = tensor[index]
+    return tensor
+
+
+def _is_among(item, items):
+    for other in items:  # noqa: SIM110
+        if other is item or other == item:
+            return True
+    return False
+
+
+class set:
+    """It keeps the order of insertion."""
+
+    def __init__(self, items=()):
+        self._items = {item: None for item in items}
+
+    def __len__(self):
+        return len(self._items)
+
+    def __iter__(self):
+        return self._items.keys()
+
+    def __contains__(self, item):
+        return item in self._items
+
+    def add(self, item):
+        self._items[item] = None
+
+    def update(self, items):
+        for item in items:
+            self.add(item)
+
+    def remove(self, item):
+        del self._items[item]
+
+    def discard(self, item):
+        self._items.pop(item, None)
+
+    def union(self, other):
+        return set([*self, *other])
+
+    def intersection(self, other):
+        return set([item for item in self if item in other])
+
+    def difference(self, other):
+        return set([item for item in self if item not in other])
+
+    def issubset(self, other):
+        return len(self.difference(other)) == 0
+
+    def __eq__(self, other):
+        return isinstance(other, set) and len(self) == len(other) and self.issubset(other)
+
+    __or__, __and__, __sub__, __le__ = union, intersection, difference, issubset
+
+
+frozenset = set
+
+
+class _Count:
+    """range(n), for a loop that must be unrolled."""
+
+    def __init__(self, length):
+        self._length = length
+
+    def __len__(self):
+        return self._length
+
+    def __getitem__(self, position):
+        return position
+
+
+def _index(number):
+    return (
+        number
+        if isinstance(number, int)
+        else _op("_implicit_int")(number)
+        if isinstance(number, _Tensor)
+        else int(number)
+    )
+
+
+class range:
+    def __init__(self, start, stop=None, step=1):
+        if stop is None:
+            start, stop = 0, start
+        self.start, self.stop, self.step = _index(start), _index(stop), _index(step)
+        self._length = _op("prim.range_length")(self.start, self.stop, self.step)
+
+    def __len__(self):
+        return self._length
+
+    def __iter__(self):
+        return self
+
+    def _item(self, position):
+        is_plain = _tsi.is_known((self.start, self.step)) and self.start == 0 and self.step == 1
+        return position if is_plain else self.start + position * self.step
+
+    def __getitem__(self, position):
+        return list(self)[position]
+
+
+class _View:
+    """A loop takes items by `_item`, which need not check the position."""
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        _tsi.refuse("next() needs iter(list(...)) of this")
+
+
+class enumerate(_View):
+    def __init__(self, items, start=0):
+        self._items, self._start = _tsi.sequence(items), start
+
+    def __len__(self):
+        return len(self._items)
+
+    def _item(self, position):
+        return position + self._start, _tsi.item(self._items, position)
+
+
+class zip(_View):
+    def __init__(self, *sequences, strict=False):
+        self._parts = [_tsi.sequence(sequence) for sequence in sequences]
+        lengths = [len(part) for part in self._parts]
+        self._length = min(lengths) if lengths else 0
+        if strict and self._length != max(lengths):
+            raise ValueError("the arguments of zip() differ in length")
+
+    def __len__(self):
+        return self._length
+
+    def _item(self, position):
+        return tuple([_tsi.item(part, position) for part in self._parts])
+
+
+class reversed(_View):
+    def __new__(cls, items):
+        return items.__reversed__() if hasattr(items, "__reversed__") else _tsi.new_instance(cls)
+
+    def __init__(self, items):
+        self._items = _tsi.sequence(items)
+        self._length = len(self._items)
+
+    def __len__(self):
+        return self._length
+
+    def _item(self, position):
+        return _tsi.item(self._items, self._length - 1 - position)
+
+
+class iter:
+    def __init__(self, items):
+        self._items, self._position = _tsi.sequence(items), 0
+
+    def __next__(self):
+        if self._position >= len(self._items):
+            raise StopIteration
+        self._position += 1
+        return _tsi.item(self._items, self._position - 1)
+
+    def __iter__(self):
+        rest = list(self._items)[self._position :]
+        self._position = len(self._items)
+        return rest
+
+
+def next(iterator, default=_missing):
+    """A generator is a list, which gives up its items one by one."""
+    is_list = isinstance(iterator, list)
+    if is_list and len(iterator) > 0:
+        return iterator.pop(0)
+    if not is_list and (default is _missing or iterator._position < len(iterator._items)):
+        return iterator.__next__()
+    if default is _missing:
+        raise StopIteration
+    return default
+
+
+def map(function, *sequences):
+    return [function(*items) for items in zip(*sequences)]
+
+
+def filter(function, items):
+    return [item for item in items if (item if function is None else function(item))]
+
+
+def sum(items, start=0):
+    for item in items:
+        start = start + item
+    return start
+
+
+def any(items):
+    for item in items:  # noqa: SIM110
+        if item:
+            return True
+    return False
+
+
+def all(items):
+    for item in items:  # noqa: SIM110
+        if not item:
+            return False
+    return True
+
+
+def _extreme(name, is_better, items, key, default):
+    if len(items) == 2 and key is None and type(items[0]) is int and type(items[1]) is int:
+        return _op(name)(items[0], items[1])
+    items = list(items[0]) if len(items) == 1 else items
+    if default is not _missing and len(items) == 0:
+        return default
+    best = items[0]
+    for item in items[1:]:
+        if is_better(item, best) if key is None else is_better(key(item), key(best)):
+            best = item
+    return best
+
+
+def min(*items, key=None, default=_missing):
+    return _extreme("builtins.min", lambda a, b: a < b, items, key, default)
+
+
+def max(*items, key=None, default=_missing):
+    return _extreme("builtins.max", lambda a, b: a > b, items, key, default)
+
+
+def sorted(items, *, key=None, reverse=False):
+    items = list(items)
+    sign = -1 if reverse else 1
+    ranked = [(item if key is None else key(item), sign * position) for position, item in enumerate(items)]
+    return [items[sign * pair[1]] for pair in _op("builtins.sorted")(ranked, reverse=reverse)] if items else []
+
+
+def abs(value):
+    return _op("builtins.abs")(value) if isinstance(value, (int, float)) else value.__abs__()
+
+
+def round(number, ndigits=None):
+    if isinstance(number, _Tensor):
+        raise TypeError("a tensor has no __round__; use torch.round")
+    if type(number) is int and (ndigits is None or ndigits >= 0):
+        return number
+    return int(_op("builtins.round")(number)) if ndigits is None else _op("builtins.round")(number, ndigits)
+
+
+def pow(base, exponent, *modulus):
+    return _op("builtins.pow")(base, exponent, *modulus) if modulus else base**exponent
+
+
+def divmod(a, b):
+    return a // b, a % b
+
+
+ord, chr, bin, hex, oct = [_op("builtins." + name) for name in ("ord", "chr", "bin", "hex", "oct")]
+
+
+def hasattr(value, name):
+    return getattr(value, name, _missing) is not _missing
+
+
+def delattr(value, name):
+    setattr(value, name)
+
+
+class _Attributes:
+    """An object's __dict__, which writes through to it."""
+
+    def __init__(self, owner):
+        self._owner = owner
+
+    def __getattr__(self, name):
+        if name not in ("keys", "values", "items", "get", "copy"):
+            _tsi.refuse(f"__dict__.{name} is not supported")
+        return getattr(_tsi.own_attributes(self._owner), name)
+
+    def __iter__(self):
+        return self.keys()
+
+    def __len__(self):
+        return len(self.keys())
+
+    def __contains__(self, name):
+        return name in self.keys()
+
+    def __getitem__(self, name):
+        return self.copy()[name]
+
+    def __setitem__(self, name, value):
+        _tsi.set_plain_attribute(self._owner, name, value)
+
+    def __delitem__(self, name):
+        _tsi.set_plain_attribute(self._owner, name)
+
+    def update(self, *items, **named):
+        for name, value in dict(*items, **named).items():
+            self[name] = value
+
+
+vars = _Attributes
+object.__dict__ = property(_Attributes)
+
+
+def _describe(value, method="__str__"):
+    for name in method, "__repr__":
+        if not isinstance(value, type) and hasattr(type(value), name):
+            return getattr(value, name)()
+    if isinstance(value, _Sequence):
+        inner = ", ".join([repr(item) for item in value])
+        return f"[{inner}]" if isinstance(value, list) else f"({inner})"
+    if isinstance(value, dict):
+        return "{" + ", ".join([f"{key!r}: {item!r}" for key, item in value.items()]) + "}"
+    return f"<class '{value.__name__}'>" if isinstance(value, type) else f"<{type(value).__name__} object>"
+
+
+def _printable(value):
+    return value if _tsi.is_plain(value) else _describe(value)
+
+
+def repr(value):
+    return _op("builtins.repr")(value) if _tsi.is_plain(value) else _describe(value, "__repr__")
+
+
+def _format_field(value, conversion, spec):
+    if conversion == "r":
+        value, conversion = repr(value), ""
+    return _op("prim.format_value")(_printable(value), conversion, spec)
+
+
+def format(value, spec=""):
+    return _format_field(value, "", spec)
+
+
+def print(*values, sep=" ", end="\n", file=None, flush=False):
+    if not _tsi.is_unrolled(values):
+        values = [sep.join([str(value) for value in values])]
+    _op("builtins.print")(*[_printable(value) for value in values], sep=sep, end=end, flush=flush)
+
+
+def open(*args, **kwargs):
+    _tsi.refuse("a model cannot open files; pass their contents as arguments, --config or --weights")
+
+
+class _Tensor:
+    """torch.py adds to it."""
+
+
+class BaseException:
+    def __new__(cls, *args, **kwargs):
+        exception = _tsi.new_instance(cls)
+        exception.args = args
+        return exception
+
+    def __init__(self, *args):
+        self.args = args
+
+    def __str__(self):
+        return "" if len(self.args) == 0 else str(self.args[0] if len(self.args) == 1 else self.args)
+
+
+def _exceptions(base, *names):
+    return [_tsi.new_class(name, (base,)) for name in names]
+
+
+(Exception,) = _exceptions(BaseException, "Exception")
+ArithmeticError, LookupError, RuntimeError, ImportError, Warning = _exceptions(
+    Exception, "ArithmeticError", "LookupError", "RuntimeError", "ImportError", "Warning"
+)
+AssertionError, AttributeError, NameError, OSError, StopIteration, TypeError, ValueError = _exceptions(
+    Exception, "AssertionError", "AttributeError", "NameError", "OSError", "StopIteration", "TypeError", "ValueError"
+)
+IndexError, KeyError = _exceptions(LookupError, "IndexError", "KeyError")
+OverflowError, ZeroDivisionError = _exceptions(ArithmeticError, "OverflowError", "ZeroDivisionError")
+(NotImplementedError,) = _exceptions(RuntimeError, "NotImplementedError")
+(ModuleNotFoundError,) = _exceptions(ImportError, "ModuleNotFoundError")
+DeprecationWarning, FutureWarning, RuntimeWarning, UserWarning = _exceptions(
+    Warning, "DeprecationWarning", "FutureWarning", "RuntimeWarning", "UserWarning"
+)

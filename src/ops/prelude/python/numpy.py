@@ -1,0 +1,684 @@
+"""The part of NumPy that models use. An array wraps a tensor, and a NumPy scalar is a Python number."""
+
+import math
+
+import torch
+
+pi, e, inf, nan, newaxis = math.pi, math.e, math.inf, math.nan, None
+integer, floating = int, float
+_NUMBERS = (bool, int, float)
+
+
+class _DType:
+    def __init__(self, name, torch_dtype):
+        self.name = name
+        self._torch = torch_dtype
+
+    def __call__(self, value=0):
+        return _result(_tensor(value, self))
+
+    def __eq__(self, other):
+        return other is not None and self is dtype(other)
+
+    def __ne__(self, other):
+        return not self == other
+
+
+float16, float32 = _DType("float16", torch.float16), _DType("float32", torch.float32)
+float64, int64 = _DType("float64", torch.float64), _DType("int64", torch.int64)
+int32, int16 = _DType("int32", torch.int32), _DType("int16", torch.int16)
+int8, uint8 = _DType("int8", torch.int8), _DType("uint8", torch.uint8)
+bool_ = _DType("bool", torch.bool)
+single, double, int_ = float32, float64, int64
+
+
+def dtype(kind):
+    for builtin, name, known in ((float, "float", float64), (int, "int", int64), (bool, "bool", bool_)):
+        if kind is builtin or (isinstance(kind, str) and kind == name):
+            return known
+    for known in (float32, float64, int64, int32, bool_, uint8, float16, int16, int8):
+        if kind is known or (isinstance(kind, str) and kind == known.name):
+            return known
+        if isinstance(kind, torch.dtype) and kind == known._torch:
+            return known
+    raise NotImplementedError("this NumPy dtype is not supported")
+
+
+def _cast(tensor, kind):
+    return tensor if kind is None else tensor.to(dtype(kind)._torch)
+
+
+def _number_dtype(numbers):
+    found = torch.bool if len(numbers) > 0 else torch.float64
+    for number in numbers:
+        if isinstance(number, float):
+            return torch.float64
+        if not isinstance(number, bool):
+            found = torch.int64
+    return found
+
+
+def _tensor(value, kind=None):
+    if isinstance(value, ndarray):
+        return _cast(value._tensor, kind)
+    if isinstance(value, torch.Tensor):
+        return _cast(value.detach(), kind)
+    if isinstance(value, _NUMBERS):
+        return _cast(torch.tensor(value, dtype=_number_dtype([value])), kind)
+    if value is None or isinstance(value, (str, dict, set)):
+        raise NotImplementedError("a NumPy array can hold only numbers")
+    items = list(value)
+    if len(items) == 0 or isinstance(items[0], _NUMBERS):
+        return _cast(torch.tensor(items, dtype=_number_dtype(items)), kind)
+    return _cast(torch.stack(_promoted(items)), kind)
+
+
+def _result(tensor):
+    return tensor.item() if tensor.dim() == 0 else ndarray(tensor)
+
+
+def _float_for(kind):
+    """The smallest floating dtype that holds every value of `kind`, or else float64."""
+    if kind.is_floating_point:
+        return kind
+    if kind in (torch.bool, torch.int8, torch.uint8):
+        return torch.float16
+    return torch.float32 if kind == torch.int16 else torch.float64
+
+
+def _promoted(values):
+    """Tensors of one dtype. A Python number adapts to an array of its own sort."""
+    tensors = [_tensor(value) for value in values]
+    kinds = [tensors[i].dtype for i, value in enumerate(values) if not isinstance(value, _NUMBERS)] or [torch.bool]
+    common = kinds[0]
+    for kind in kinds[1:]:
+        mixed = common.is_floating_point != kind.is_floating_point
+        common = (
+            torch.promote_types(_float_for(common), _float_for(kind)) if mixed else torch.promote_types(common, kind)
+        )
+    for value in values:
+        if isinstance(value, float) and not common.is_floating_point:
+            common = torch.float64
+        elif isinstance(value, int) and not isinstance(value, bool) and common == torch.bool:
+            common = torch.int64
+    return [tensor.to(common) for tensor in tensors]
+
+
+def _real(tensor):
+    return tensor if tensor.is_floating_point() else tensor.double()
+
+
+def _unary(on_tensor, on_number=None, defined=None, floats=True):
+    def function(x):
+        if on_number is not None and isinstance(x, _NUMBERS) and (defined is None or defined(x)):
+            return on_number(x)
+        tensor = _tensor(x)
+        tensor = on_tensor(tensor.to(_float_for(tensor.dtype)) if floats else tensor)
+        return tensor if isinstance(x, torch.Tensor) else _result(tensor)
+
+    return function
+
+
+def _binary(on_tensors, on_numbers=None, defined=None):
+    def function(x, y):
+        numbers = isinstance(x, _NUMBERS) and isinstance(y, _NUMBERS)
+        if on_numbers is not None and numbers and (defined is None or defined(x, y)):
+            return on_numbers(x, y)
+        tensor = on_tensors(*_promoted([x, y]))
+        return tensor if isinstance(x, torch.Tensor) or isinstance(y, torch.Tensor) else _result(tensor)
+
+    return function
+
+
+def _positive(x):
+    return x > 0
+
+
+def _rounding(on_tensor, on_float):
+    def on_number(x):
+        return float(on_float(x)) if isinstance(x, float) else x
+
+    return _unary(lambda t: on_tensor(t) if t.is_floating_point() else t.clone(), on_number, math.isfinite, False)
+
+
+def _dot(a, b):
+    return a * b if a.dim() == 0 or b.dim() == 0 else torch.tensordot(a, b, ([-1], [-2 if b.dim() > 1 else 0]))
+
+
+sqrt = _unary(torch.sqrt, math.sqrt, lambda x: x >= 0)
+exp = _unary(torch.exp, math.exp, lambda x: x < 709)
+log = _unary(torch.log, math.log, _positive)
+log2 = _unary(torch.log2, math.log2, _positive)
+log10 = _unary(torch.log10, math.log10, _positive)
+sin, cos, tan = _unary(torch.sin, math.sin), _unary(torch.cos, math.cos), _unary(torch.tan, math.tan)
+tanh, arctan = _unary(torch.tanh, math.tanh), _unary(torch.atan, math.atan)
+log1p, expm1, exp2 = _unary(torch.log1p), _unary(torch.expm1), _unary(torch.exp2)
+sinh, cosh, sinc = _unary(torch.sinh), _unary(torch.cosh), _unary(lambda t: torch.sinc(_real(t)), floats=False)
+arcsin, arccos, arctanh = _unary(torch.asin), _unary(torch.acos), _unary(torch.atanh)
+deg2rad = radians = _unary(torch.deg2rad, math.radians)
+rad2deg = degrees = _unary(torch.rad2deg, math.degrees)
+floor, ceil = _rounding(torch.floor, math.floor), _rounding(torch.ceil, math.ceil)
+abs = absolute = _unary(torch.abs, lambda x: -x if x < 0 else x, floats=False)
+sign, square = _unary(torch.sign, floats=False), _unary(torch.square, lambda x: x * x, floats=False)
+negative, invert = _unary(torch.neg, floats=False), _unary(torch.bitwise_not, floats=False)
+isnan, isinf = _unary(torch.isnan, math.isnan), _unary(torch.isinf, math.isinf)
+isfinite, logical_not = _unary(torch.isfinite, math.isfinite), _unary(torch.logical_not)
+
+add, subtract, multiply = _binary(torch.add), _binary(torch.sub), _binary(torch.mul)
+divide = true_divide = _binary(lambda a, b: _real(a) / _real(b))
+floor_divide = _binary(torch.floor_divide)
+mod = remainder = _binary(torch.remainder, lambda x, y: x % y, lambda x, y: y != 0)
+power = _binary(torch.pow, lambda x, y: x**y, lambda x, y: x > 0 and y >= 0)
+maximum = _binary(torch.maximum, lambda x, y: x if x > y else y, lambda x, y: type(x) is int and type(y) is int)
+minimum = _binary(torch.minimum, lambda x, y: x if x < y else y, lambda x, y: type(x) is int and type(y) is int)
+arctan2 = _binary(lambda a, b: torch.atan2(_real(a), _real(b)), math.atan2)
+equal, not_equal, less, less_equal = _binary(torch.eq), _binary(torch.ne), _binary(torch.lt), _binary(torch.le)
+greater, greater_equal = _binary(torch.gt), _binary(torch.ge)
+logical_and, logical_or = _binary(torch.logical_and), _binary(torch.logical_or)
+bitwise_and, bitwise_or = _binary(torch.bitwise_and), _binary(torch.bitwise_or)
+matmul, dot = _binary(torch.matmul), _binary(_dot)
+outer = _binary(lambda a, b: torch.outer(a.flatten(), b.flatten()))
+
+
+def round(a, decimals=0):
+    tensor = _tensor(a)
+    if decimals < 0 and not tensor.is_floating_point():
+        raise NotImplementedError("numpy.round of integers to negative decimals is not supported")
+    return _result(torch.round(tensor, decimals=decimals) if tensor.is_floating_point() else tensor.clone())
+
+
+around = round
+
+
+def clip(a, a_min=None, a_max=None):
+    a = a if a_min is None else maximum(a, a_min)
+    return a if a_max is None else minimum(a, a_max)
+
+
+def where(condition, *choices):
+    if not choices:
+        return nonzero(condition)
+    return ndarray(torch.where(_tensor(condition, bool), *_promoted(choices)))
+
+
+def nonzero(a):
+    return tuple([ndarray(column) for column in _tensor(a).nonzero().unbind(1)])
+
+
+# Making arrays
+
+
+def _sizes(shape):
+    return [shape] if isinstance(shape, int) else list(shape)
+
+
+def asarray(a, dtype=None):
+    return ndarray(_tensor(a, dtype))
+
+
+def array(object, dtype=None):
+    return ndarray(_tensor(object, dtype).clone())
+
+
+def ascontiguousarray(a, dtype=None):
+    return ndarray(torch.atleast_1d(_tensor(a, dtype)).contiguous())
+
+
+def full(shape, fill_value, dtype=None):
+    return array(_tensor(fill_value, dtype).expand(_sizes(shape)))
+
+
+def zeros(shape, dtype=None):
+    return full(shape, 0.0, dtype)
+
+
+def ones(shape, dtype=None):
+    return full(shape, 1.0, dtype)
+
+
+def full_like(a, fill_value, dtype=None):
+    like = _tensor(a, dtype)
+    return full(like.shape, fill_value, like.dtype)
+
+
+def zeros_like(a, dtype=None):
+    return full_like(a, 0, dtype)
+
+
+def ones_like(a, dtype=None):
+    return full_like(a, 1, dtype)
+
+
+def eye(N, M=None, k=0, dtype=float):
+    return asarray(torch.arange(N).unsqueeze(1) + k == torch.arange(N if M is None else M), dtype)
+
+
+def identity(n, dtype=float):
+    return eye(n, dtype=dtype)
+
+
+empty, empty_like, copy = zeros, zeros_like, array
+
+
+def arange(start, stop=None, step=1, dtype=None):
+    if stop is None:
+        start, stop = 0, start
+    count = math.ceil((stop - start) / step)
+    first_two = _tensor([start, start + step, stop], dtype)
+    steps = torch.arange(count if count > 0 else 0).to(first_two.dtype)
+    return ndarray(first_two[0] + steps * (first_two[1] - first_two[0]))
+
+
+def linspace(start, stop, num=50, endpoint=True, *, dtype=None):
+    if not isinstance(start, _NUMBERS) or not isinstance(stop, _NUMBERS):
+        raise NotImplementedError("numpy.linspace takes only numbers as its ends")
+    gaps = num - 1 if endpoint and num > 1 else num
+    points = torch.arange(num, dtype=torch.float64) * ((stop - start) / (gaps or 1)) + start
+    if endpoint and num > 1:
+        points[-1] = stop
+    return asarray(points if _cast(points, dtype).is_floating_point() else points.floor(), dtype)
+
+
+def logspace(start, stop, num=50, endpoint=True, base=10.0, dtype=None):
+    return asarray(power(base, linspace(start, stop, num, endpoint)), dtype)
+
+
+def hanning(M):
+    return ndarray(torch.hann_window(M, False, dtype=torch.float64))
+
+
+def hamming(M):
+    return ndarray(torch.hamming_window(M, False, dtype=torch.float64))
+
+
+def meshgrid(*xi, indexing="xy"):
+    grids = torch.meshgrid([torch.arange(_tensor(x).numel()) for x in xi], indexing=indexing)
+    return tuple([ndarray(_tensor(x).flatten()[grids[i]]) for i, x in enumerate(xi)])
+
+
+# Shapes
+
+
+def shape(a):
+    return tuple(_tensor(a).shape)
+
+
+def reshape(a, shape):
+    return ndarray(_tensor(a).reshape(_sizes(shape)))
+
+
+def ravel(a):
+    return reshape(a, -1)
+
+
+def transpose(a, axes=None):
+    tensor = _tensor(a)
+    return ndarray(tensor.permute(list(range(tensor.dim() - 1, -1, -1) if axes is None else axes)))
+
+
+def swapaxes(a, axis1, axis2):
+    return ndarray(_tensor(a).transpose(axis1, axis2))
+
+
+def moveaxis(a, source, destination):
+    return ndarray(_tensor(a).movedim(source, destination))
+
+
+def expand_dims(a, axis):
+    tensor, axes = _tensor(a), _sizes(axis)
+    for place in sorted([place % (tensor.dim() + len(axes)) for place in axes]):
+        tensor = tensor.unsqueeze(place)
+    return ndarray(tensor)
+
+
+def squeeze(a, axis=None):
+    return ndarray(_tensor(a).squeeze() if axis is None else _tensor(a).squeeze(axis))
+
+
+def broadcast_to(array, shape):
+    return ndarray(_tensor(array).expand(_sizes(shape)))
+
+
+def _along(a, axis):
+    return (_tensor(a).flatten(), 0) if axis is None else (_tensor(a), axis)
+
+
+def concatenate(arrays, axis=0):
+    return ndarray(torch.cat(_promoted([_along(a, axis)[0] for a in arrays]), axis or 0))
+
+
+def _joining(join):
+    return lambda tup: ndarray(join(_promoted([_tensor(a) for a in tup])))
+
+
+vstack, hstack = _joining(torch.vstack), _joining(torch.hstack)
+dstack, column_stack = _joining(torch.dstack), _joining(torch.column_stack)
+
+
+def stack(arrays, axis=0):
+    return ndarray(torch.stack(_promoted([_tensor(a) for a in arrays]), axis))
+
+
+def append(arr, values, axis=None):
+    return concatenate([arr, values], axis)
+
+
+def tile(A, reps):
+    return ndarray(torch.tile(_tensor(A), _sizes(reps)))
+
+
+def repeat(a, repeats, axis=None):
+    tensor, axis = _along(a, axis)
+    return ndarray(torch.repeat_interleave(tensor, repeats if isinstance(repeats, int) else _tensor(repeats), axis))
+
+
+def flip(m, axis=None):
+    tensor = _tensor(m)
+    return ndarray(tensor.flip(_sizes(range(tensor.dim()) if axis is None else axis)))
+
+
+def roll(a, shift, axis=None):
+    return ndarray(torch.roll(_tensor(a), _sizes(shift), [] if axis is None else _sizes(axis)))
+
+
+def triu(m, k=0):
+    return ndarray(_tensor(m).triu(k))
+
+
+def tril(m, k=0):
+    return ndarray(_tensor(m).tril(k))
+
+
+def diag(v, k=0):
+    return ndarray(torch.diag(_tensor(v), k))
+
+
+def diff(a, n=1, axis=-1):
+    return ndarray(torch.diff(_tensor(a), n, axis))
+
+
+def sort(a, axis=-1):
+    tensor, axis = _along(a, axis)
+    return ndarray(tensor.sort(axis).values)
+
+
+def argsort(a, axis=-1, kind=None):
+    tensor, axis = _along(a, axis)
+    return ndarray(torch.sort(tensor, dim=axis, stable=True).indices)
+
+
+def unique(ar):
+    return ndarray(torch.unique(_tensor(ar)))
+
+
+def einsum(subscripts, *operands):
+    return _result(torch.einsum(subscripts, _promoted(operands)))
+
+
+# Reductions
+
+
+def _reduced(function, tensor, axis, keepdims):
+    """`function` reduces the last dimension, into which the chosen ones are gathered."""
+    axes = [place % tensor.dim() for place in _sizes(range(tensor.dim()) if axis is None else axis)]
+    kept = [place for place in range(tensor.dim()) if place not in axes]
+    values = function(tensor.permute(kept + axes).unsqueeze(-1).flatten(len(kept)))
+    if keepdims:
+        values = values.reshape([1 if place in axes else size for place, size in enumerate(tensor.shape)])
+    return _result(values)
+
+
+def _is_numbers(a, axis):
+    """Whether plain arithmetic will do, which keeps a size that is known at compile time known."""
+    return axis is None and isinstance(a, (list, tuple, torch.Size)) and len(a) > 0 and isinstance(a[0], _NUMBERS)
+
+
+def sum(a, axis=None, dtype=None, *, keepdims=False):
+    if dtype is None and not keepdims and _is_numbers(a, axis):
+        total = 0
+        for number in a:
+            total += number
+        return total
+    return _reduced(lambda t: _cast(t.sum(-1), dtype), _tensor(a, dtype), axis, keepdims)
+
+
+def prod(a, axis=None, dtype=None, *, keepdims=False):
+    if dtype is None and not keepdims and _is_numbers(a, axis):
+        return math.prod(list(a))
+    return _reduced(lambda t: _cast(t.prod(-1), dtype), _tensor(a, dtype), axis, keepdims)
+
+
+def _reduction(function):
+    return lambda a, axis=None, *, keepdims=False: _reduced(function, _tensor(a), axis, keepdims)
+
+
+mean = _reduction(lambda t: _real(t).mean(-1))
+max = amax = _reduction(lambda t: t.amax(-1))
+min = amin = _reduction(lambda t: t.amin(-1))
+argmax = _reduction(lambda t: (t + 0).argmax(-1))
+argmin = _reduction(lambda t: (t + 0).argmin(-1))
+all = _reduction(lambda t: t.bool().all(-1))
+any = _reduction(lambda t: t.bool().any(-1))
+
+
+def var(a, axis=None, *, ddof=0, keepdims=False):
+    return _reduced(lambda t: _real(t).var(-1, correction=ddof), _tensor(a), axis, keepdims)
+
+
+def std(a, axis=None, *, ddof=0, keepdims=False):
+    return sqrt(var(a, axis, ddof=ddof, keepdims=keepdims))
+
+
+def cumsum(a, axis=None):
+    tensor, axis = _along(a, axis)
+    return ndarray(tensor.cumsum(axis))
+
+
+def cumprod(a, axis=None):
+    tensor, axis = _along(a, axis)
+    return ndarray(tensor.cumprod(axis))
+
+
+def isscalar(element):
+    return isinstance(element, (bool, int, float, str))
+
+
+def finfo(kind):
+    return torch.finfo(dtype(kind)._torch)
+
+
+def iinfo(kind):
+    return torch.iinfo(dtype(kind)._torch)
+
+
+# Arrays
+
+
+def _is_basic(part):
+    return part is None or part is Ellipsis or isinstance(part, (slice, int))
+
+
+def _index(key):
+    parts = key if isinstance(key, tuple) else (key,)
+    parts = [part if _is_basic(part) else _tensor(part) for part in parts]
+    # NumPy counts an integer among the index arrays when it places their dimension, and PyTorch does not.
+    places = [i for i, part in enumerate(parts) if isinstance(part, (int, torch.Tensor))]
+    integers = [i for i in places if isinstance(parts[i], int)]
+    if 0 < len(integers) < len(places) and places[-1] - places[0] >= len(places):
+        raise NotImplementedError("a NumPy index with a slice between an integer and an array is not supported")
+    return tuple(parts)
+
+
+def _backwards(part):
+    return isinstance(part, slice) and part.step is not None and part.step < 0
+
+
+def _sliced_backwards(tensor, parts):
+    """A copy, where NumPy gives a view."""
+    indexed = [part for part in parts if part is not None]
+    for i, part in enumerate(indexed):
+        if isinstance(part, torch.Tensor):
+            raise NotImplementedError("a NumPy index with both an array and a negative step is not supported")
+        if _backwards(part):
+            from_end = [earlier for earlier in indexed[:i] if earlier is Ellipsis]
+            axis = i - len(indexed) if from_end else i
+            chosen = list(range(tensor.size(axis)))[part]
+            tensor = tensor.index_select(axis, torch.tensor(chosen, dtype=torch.int64))
+    return tensor[tuple([slice(None) if _backwards(part) else part for part in parts])]
+
+
+def _operator(function):
+    def reflected(self, other):
+        return function(other, self)
+
+    def in_place(self, other):
+        self._tensor.copy_(_tensor(function(self, other)))
+        return self
+
+    return function, reflected, in_place
+
+
+class ndarray:
+    def __init__(self, tensor):
+        if not isinstance(tensor, torch.Tensor):
+            raise NotImplementedError("make a NumPy array with numpy.empty, not numpy.ndarray")
+        self._tensor = tensor
+
+    __add__, __radd__, __iadd__ = _operator(add)
+    __sub__, __rsub__, __isub__ = _operator(subtract)
+    __mul__, __rmul__, __imul__ = _operator(multiply)
+    __truediv__, __rtruediv__, __itruediv__ = _operator(divide)
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operator(floor_divide)
+    __mod__, __rmod__, __imod__ = _operator(mod)
+    __pow__, __rpow__, __ipow__ = _operator(power)
+    __and__, __rand__, __iand__ = _operator(bitwise_and)
+    __or__, __ror__, __ior__ = _operator(bitwise_or)
+    __matmul__, __rmatmul__, __imatmul__ = _operator(matmul)
+    __eq__, __ne__, __lt__, __le__, __gt__, __ge__ = equal, not_equal, less, less_equal, greater, greater_equal
+    __neg__, __abs__, __invert__ = negative, absolute, invert
+    sum, prod, mean, var, std, max, min, all, any = sum, prod, mean, var, std, max, min, all, any
+    argmax, argmin, argsort, cumsum, cumprod, nonzero = argmax, argmin, argsort, cumsum, cumprod, nonzero
+    ravel, squeeze, swapaxes, repeat, round, dot, copy = ravel, squeeze, swapaxes, repeat, round, dot, copy
+    astype = array
+    shape = property(shape)
+    T = property(transpose)
+
+    @property
+    def dtype(self):
+        return dtype(self._tensor.dtype)
+
+    @property
+    def ndim(self):
+        return self._tensor.dim()
+
+    @property
+    def size(self):
+        return self._tensor.numel()
+
+    def reshape(self, *shape):
+        return reshape(self, shape[0] if len(shape) == 1 else shape)
+
+    def transpose(self, *axes):
+        return transpose(self, axes[0] if len(axes) == 1 else axes or None)
+
+    def flatten(self):
+        return array(ravel(self))
+
+    def clip(self, min=None, max=None):
+        return clip(self, min, max)
+
+    def fill(self, value):
+        self[...] = value
+
+    def item(self):
+        return self._tensor.item()
+
+    def tolist(self):
+        return self._tensor.tolist()
+
+    def __bool__(self):
+        return bool(self._tensor)
+
+    def __int__(self):
+        return int(self._tensor)
+
+    def __float__(self):
+        return float(self._tensor)
+
+    def __len__(self):
+        return self._tensor.size(0)
+
+    def __iter__(self):
+        return iter(self.tolist() if self.ndim == 1 else [ndarray(row) for row in self._tensor.unbind(0)])
+
+    def __contains__(self, value):
+        return any(self == value)
+
+    def __getitem__(self, key):
+        parts = _index(key)
+        if [part for part in parts if _backwards(part)]:
+            return _result(_sliced_backwards(self._tensor, parts))
+        return _result(self._tensor[parts])
+
+    def __setitem__(self, key, value):
+        self._tensor[_index(key)] = _tensor(value).to(self._tensor.dtype).clone()
+
+
+class linalg:
+    @staticmethod
+    def norm(x, ord=None, axis=None, keepdims=False):
+        return _result(torch.linalg.norm(_real(_tensor(x)), ord, axis, keepdims))
+
+    @staticmethod
+    def inv(a):
+        return ndarray(torch.linalg.inv(_real(_tensor(a))))
+
+    @staticmethod
+    def pinv(a):
+        return ndarray(torch.linalg.pinv(_real(_tensor(a)), rtol=1e-15))
+
+
+class random:
+    """Draws come from tsi's generator, so those that a seed has fixed cannot be had."""
+
+    _seeded = False
+
+    @staticmethod
+    def seed(seed=None):
+        random._seeded = seed is not None
+
+    @staticmethod
+    def _draw(function, size):
+        if random._seeded:
+            raise NotImplementedError("NumPy's random numbers after numpy.random.seed are not supported")
+        return _result(function([] if size is None else _sizes(size), dtype=torch.float64))
+
+    @staticmethod
+    def rand(*shape):
+        return random._draw(torch.rand, shape)
+
+    @staticmethod
+    def randn(*shape):
+        return random._draw(torch.randn, shape)
+
+    @staticmethod
+    def random(size=None):
+        return random._draw(torch.rand, size)
+
+    @staticmethod
+    def uniform(low=0.0, high=1.0, size=None):
+        width = subtract(high, low)
+        return add(low, width * random._draw(torch.rand, shape(width) if size is None else size))
+
+    @staticmethod
+    def normal(loc=0.0, scale=1.0, size=None):
+        return add(loc, multiply(scale, random._draw(torch.randn, shape(add(loc, scale)) if size is None else size)))
+
+    @staticmethod
+    def randint(low, high=None, size=None):
+        return int64(floor(random.uniform(0, low, size) if high is None else random.uniform(low, high, size)))
+
+    @staticmethod
+    def permutation(x):
+        items = arange(x) if isinstance(x, int) else asarray(x)
+        return items[argsort(random.rand(len(items)))]

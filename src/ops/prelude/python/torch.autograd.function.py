@@ -1,0 +1,5 @@
+from torch.autograd import Function, FunctionCtx  # noqa: F401
+
+
+def once_differentiable(fn):
+    return fn

@@ -1,0 +1,1 @@
+from torch.distributions import Categorical  # noqa: F401

@@ -1,0 +1,1 @@
+from torch.distributions import Distribution  # noqa: F401

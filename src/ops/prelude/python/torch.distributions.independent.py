@@ -1,0 +1,1 @@
+from torch.distributions import Independent  # noqa: F401

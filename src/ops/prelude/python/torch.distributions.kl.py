@@ -1,0 +1,1 @@
+from torch.distributions import kl_divergence  # noqa: F401

@@ -1,0 +1,1 @@
+from torch.distributions import MultivariateNormal  # noqa: F401

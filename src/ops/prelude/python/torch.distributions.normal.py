@@ -1,0 +1,1 @@
+from torch.distributions import Normal  # noqa: F401

@@ -1,0 +1,1 @@
+from torch.distributions import Uniform  # noqa: F401

@@ -1,0 +1,14 @@
+from torch.nn.modules.module import Module
+
+
+class DataParallel(Module):
+    """Calls its module on the whole input."""
+
+    def __init__(self, module, device_ids=None, output_device=None, dim=0):
+        super().__init__()
+        self.module = module
+        self.device_ids = []
+        self.dim = dim
+
+    def forward(self, *inputs, **kwargs):
+        return self.module(*inputs, **kwargs)

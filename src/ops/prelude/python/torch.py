@@ -1,0 +1,192 @@
+"""What torch has besides tsi's operators."""
+
+import builtins
+
+import _tsi
+
+_op = _tsi.operator
+Tensor, device, dtype = builtins._Tensor, builtins._device, builtins._dtype
+__version__ = "2.10.0"
+
+
+class Parameter(Tensor):
+    def __new__(cls, data=None, requires_grad=True):
+        parameter = _tsi.new_tensor(cls, _op("torch.zeros")(0) if data is None else data)
+        return parameter.requires_grad_(requires_grad and parameter.dtype.is_floating_point)
+
+
+def _uninitialized(shape, dtype=None):
+    return _tsi.new_uninitialized(shape, dtype)
+
+
+_tsi.Parameter, _tsi.uninitialized = Parameter, _uninitialized
+
+
+class Size(tuple):
+    def __new__(cls, sizes=()):
+        return tuple(sizes)
+
+
+def _legacy_tensor(arguments, dtype, device=None):
+    """Of torch.Tensor(2, 3), with no values, or of torch.Tensor([2, 3])."""
+    if len(arguments) == 1 and isinstance(arguments[0], Tensor):
+        return arguments[0].to(dtype)
+    if len(arguments) == 1 and not isinstance(arguments[0], int) and not _tsi.is_size(arguments[0]):
+        return _op("torch.tensor")(arguments[0], dtype=dtype, device=device)
+    sizes = arguments[0] if len(arguments) == 1 and not isinstance(arguments[0], int) else arguments or (0,)
+    return _uninitialized(sizes, dtype) if _tsi.loading() else _op("torch.zeros")(sizes, dtype=dtype, device=device)
+
+
+def _legacy_class(name):
+    import torch
+
+    def new(cls, *arguments, device=None):
+        return _legacy_tensor(arguments, getattr(torch, name), device)
+
+    return type("LegacyTensor", (), {"__new__": new, "_dtype_name": name})
+
+
+FloatTensor, DoubleTensor, HalfTensor, LongTensor, IntTensor, ShortTensor, CharTensor, ByteTensor, BoolTensor = [
+    _legacy_class(name)
+    for name in ("float32", "float64", "float16", "int64", "int32", "int16", "int8", "uint8", "bool")
+]
+
+
+def _type(self, kind=None, non_blocking=False):
+    import torch
+
+    if kind is None or isinstance(kind, str):
+        _tsi.refuse("the names of tensor types are not supported; use x.dtype and x.to(dtype)")
+    return self.to(getattr(torch, kind._dtype_name) if isinstance(kind, type) else kind)
+
+
+def _numpy(self):
+    import numpy
+
+    return numpy.ndarray(self)
+
+
+def _same_tensor(self, *args, **kwargs):
+    return self
+
+
+Tensor.__new__ = staticmethod(FloatTensor.__new__)
+Tensor.__abs__ = lambda self: self.abs()
+Tensor.new = lambda self, *arguments: _legacy_tensor(arguments, self.dtype, self.device)
+Tensor.type, Tensor.numpy, Tensor.share_memory_, Tensor.pin_memory = _type, _numpy, _same_tensor, _same_tensor
+
+
+def from_numpy(array):
+    return array._tensor
+
+
+def is_tensor(value):
+    return isinstance(value, Tensor)
+
+
+def empty(*arguments, **options):
+    is_plain = _tsi.loading() and all([name in ("dtype", "device") for name in options]) and len(arguments) > 0
+    if is_plain:
+        return _uninitialized(arguments if isinstance(arguments[0], int) else arguments[0], options.get("dtype"))
+    return _op("torch.empty")(*arguments, **options)
+
+
+def manual_seed(seed):
+    """While loading it has no use, since nothing that is drawn then may be kept."""
+    if not _tsi.loading():
+        _op("torch.manual_seed")(seed)
+
+
+def set_default_dtype(new):
+    if new != _op("torch.get_default_dtype")():
+        _tsi.refuse_all("the default dtype is always float32; pass dtype= instead")
+
+
+def is_grad_enabled():
+    return _tsi.loading() or _op("torch.is_grad_enabled")()
+
+
+class _Scope:
+    """A `with` that also decorates functions."""
+
+    def __call__(self, function):
+        def decorated(*args, **kwargs):
+            with self._again():
+                return function(*args, **kwargs)
+
+        decorated.__wrapped__ = function
+        return decorated
+
+
+class _GradMode(_Scope):
+    def __init__(self, mode):
+        self.mode = mode
+
+    def _again(self):
+        return _GradMode(self.mode)
+
+    def __enter__(self):
+        self.previous = _tsi.loading() or _op("prim.swap_grad_mode")(self.mode)
+
+    def __exit__(self, *exception):
+        if not _tsi.loading():
+            _op("prim.swap_grad_mode")(self.previous)
+
+
+def no_grad(function=None):
+    return _GradMode(False) if function is None else _GradMode(False)(function)
+
+
+def enable_grad(function=None):
+    return _GradMode(True) if function is None else _GradMode(True)(function)
+
+
+def inference_mode(mode=True):
+    return no_grad(mode) if callable(mode) else _GradMode(False if mode else is_grad_enabled())
+
+
+class set_grad_enabled(_GradMode):
+    """It takes effect at once."""
+
+    def __init__(self, mode):
+        self.mode = mode
+        _GradMode.__enter__(self)
+
+    def __enter__(self):
+        pass
+
+
+class autocast(_Scope):
+    """That of a device on which the model does not run has no effect."""
+
+    def __init__(self, device_type="cuda", dtype=None, enabled=True, cache_enabled=None):
+        self.device_type, self.enabled = device_type, enabled
+
+    def _again(self):
+        return self
+
+    def __enter__(self):
+        if self.enabled and (self.device_type == "cpu" or _op("cuda.is_available")()):
+            raise NotImplementedError("autocast would lower the precision, which is not supported")
+
+    def __exit__(self, *exception):
+        pass
+
+
+def cond(predicate, true_fn, false_fn, operands=()):
+    return true_fn(*operands) if predicate else false_fn(*operands)
+
+
+def compile(function=None, **options):
+    return (lambda decorated: decorated) if function is None else function
+
+
+def _assert(condition, message):
+    assert condition, message
+
+
+def while_loop(cond_fn, body_fn, carried_inputs):
+    state = tuple(carried_inputs)
+    while cond_fn(*state):
+        state = tuple(body_fn(*state))
+    return state

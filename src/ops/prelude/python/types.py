@@ -1,0 +1,3 @@
+class SimpleNamespace:
+    def __init__(self, **attributes):
+        vars(self).update(attributes)

@@ -1,0 +1,5 @@
+def warn(*args, **kwargs):
+    pass
+
+
+filterwarnings = simplefilter = warn

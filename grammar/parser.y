@@ -120,9 +120,11 @@ simple
     | RAISE test FROM test                  { MAKE($$, @$, AST_RAISE, .value = $2); }
     | ASSERT test                           { MAKE($$, @$, AST_ASSERT, .condition = $2); }
     | ASSERT test ',' test                  { MAKE($$, @$, AST_ASSERT, .condition = $2, .value = $4); }
-    | GLOBAL targets                        { UNSUPPORTED($$, @$, "'global' and 'nonlocal' are not supported"); }
+    | GLOBAL targets
+        { MAKE($$, @$, AST_GLOBAL, .value = $2, .text = "'global' and 'nonlocal' are not supported"); }
     | IMPORT aliases                        { MAKE($$, @$, AST_IMPORT, ITEMS_OF($2)); }
-    | FROM module IMPORT imported           { MAKE($$, @$, AST_IMPORT, .text = $2->text, ITEMS_OF($4)); }
+    | FROM module IMPORT imported           { MAKE($$, @$, AST_IMPORT, .text = $2->text, .value = $2,
+                                                   ITEMS_OF($4)); }
     ;
 assignees
     : values '='                            { START($$, @$, AST_TUPLE, $1); }
@@ -132,7 +134,7 @@ assignees
 module
     : dotted_name
     | dots                                  { MAKE($$, @$, AST_NAME, .text = "."); }
-    | dots dotted_name                      { MAKE($$, @$, AST_NAME, .text = "."); }
+    | dots dotted_name                      { MAKE($$, @$, AST_NAME, .text = ".", .value = $2); }
     ;
 dots: '.' | ELLIPSIS | dots '.' | dots ELLIPSIS;
 dotted_name: name_parts                     { CHECK($$ = reader_dotted_name(reader, $1)); };
@@ -161,7 +163,7 @@ compound
     | FOR targets IN tests suite otherwise
         { MAKE($$, @4, AST_FOR, .target = $2, .value = $4, .body = $5, .otherwise = $6); }
     | WITH managers suite                   { MAKE($$, @2, AST_WITH, .body = $3, ITEMS_OF($2)); }
-    | TRY suite handlers otherwise finally  { MAKE($$, @1, AST_UNSUPPORTED, .body = $2, .otherwise = $3,
+    | TRY suite handlers otherwise finally  { MAKE($$, @1, AST_TRY, .body = $2, .otherwise = $3, .left = $4, .right = $5,
                                                    .text = "'try' is not supported: errors cannot be caught"); }
     | definition
     | decorators definition                 { $$ = $2; CHECK(append_all(reader, $2, $1)); }
@@ -175,8 +177,9 @@ otherwise: %empty { $$ = NULL; } | ELSE suite { $$ = $2; };
 finally: %empty { $$ = NULL; } | FINALLY suite { $$ = $2; };
 handlers
     : %empty                                { MAKE($$, @$, AST_BLOCK); }
-    | handlers EXCEPT suite                 { APPEND($1, $3); }
-    | handlers EXCEPT manager suite         { APPEND($1, $4); }
+    | handlers EXCEPT suite                 { MAKE($3, @2, AST_MANAGER, .body = $3); APPEND($1, $3); }
+    | handlers EXCEPT manager suite
+        { MAKE($3, @3, AST_MANAGER, .value = $3->value, .target = $3->target, .body = $4); APPEND($1, $3); }
     ;
 managers
     : manager                               { START($$, @$, AST_TUPLE, $1); }
@@ -226,8 +229,13 @@ optional_comma: %empty { $$ = NULL; } | ',';
 /* Lists of expressions. One with a comma is a tuple. */
 
 values: tests | yield;
-yield: yielded                              { UNSUPPORTED($$, @$, "'yield' is not supported; return a list instead"); };
-yielded: YIELD | YIELD tests | YIELD FROM test;
+yield: yielded
+    { MAKE($$, @$, AST_YIELD, .value = $1, .text = "'yield' is not supported; return a list instead"); };
+yielded
+    : YIELD                                 { MAKE($$, @$, AST_NONE); }
+    | YIELD tests                           { $$ = $2; }
+    | YIELD FROM test                       { MAKE($$, @$, AST_STARRED, .value = $3); }
+    ;
 tests
     : test_item
     | test_commas
@@ -260,18 +268,29 @@ element: named | starred;
 named
     : test
     | NAME WALRUS test
-        { UNSUPPORTED($$, @$, "':=' is not supported; assign on a line of its own"); }
+        { MAKE($$, @$, AST_NAMED, .left = $1, .value = $3,
+               .text = "':=' is not supported; assign on a line of its own"); }
     ;
 optional_test: %empty { $$ = NULL; } | test;
 test
     : disjunction
     | disjunction IF disjunction ELSE test  { MAKE($$, @$, AST_CONDITIONAL, .left = $1, .condition = $3, .right = $5); }
     | LAMBDA lambda_parameters ':' test
-        { UNSUPPORTED($$, @$, "'lambda' is not supported; define a function with 'def'"); }
+        { MAKE($$, @$, AST_LAMBDA, .left = $2, .value = $4,
+               .text = "'lambda' is not supported; define a function with 'def'"); }
     ;
-lambda_parameters: %empty { $$ = NULL; } | lambda_list optional_comma;
-lambda_list: lambda_parameter | lambda_list ',' lambda_parameter;
-lambda_parameter: NAME default | '*' | '*' NAME | POWER NAME | '/';
+lambda_parameters: %empty { MAKE($$, @$, AST_TUPLE); } | lambda_list optional_comma;
+lambda_list
+    : lambda_parameter                      { START($$, @$, AST_TUPLE, $1); }
+    | lambda_list ',' lambda_parameter      { APPEND($1, $3); }
+    | lambda_list ',' '/'
+    ;
+lambda_parameter
+    : NAME default                          { MAKE($$, @$, AST_PARAMETER, .text = $1->text, .value = $2); }
+    | '*'                                   { MAKE($$, @$, AST_PARAMETER, .integer = 1); }
+    | '*' NAME                              { MAKE($$, @$, AST_PARAMETER, .integer = 1, .text = $2->text); }
+    | POWER NAME                            { MAKE($$, @$, AST_PARAMETER, .integer = 2, .text = $2->text); }
+    ;
 disjunction
     : conjunction
     | disjunction OR conjunction            { MAKE($$, @$, AST_OR, .left = $1, .right = $3); }
@@ -341,7 +360,8 @@ argument
     | '*' test                              { MAKE($$, @$, AST_STARRED, .value = $2); }
     | NAME '=' test                         { MAKE($$, @$, AST_KEYWORD, .text = $1->text, .value = $3); }
     | POWER test
-        { UNSUPPORTED($$, @$, "'**' is not supported in a call; name each argument"); }
+        { MAKE($$, @$, AST_DOUBLE_STARRED, .value = $2,
+               .text = "'**' is not supported in a call; name each argument"); }
     ;
 indices
     : index
@@ -378,7 +398,8 @@ atom
     | '{' '}'                               { MAKE($$, @$, AST_DICT); }
     | '{' pairs optional_comma '}'          { $$ = $2; $$->span = @$; }
     | '{' pair clauses '}'                  { MAKE($$, @$, AST_DICT_COMPREHENSION, .value = $2, ITEMS_OF($3)); }
-    | '{' set '}'                           { UNSUPPORTED($$, @$, "sets are not supported; use a list or a dict"); }
+    | '{' set '}'
+        { MAKE($$, @$, AST_SET, .value = $2, .text = "sets are not supported; use a list or a dict"); }
     ;
 set: elements optional_comma | comprehension;
 pairs
@@ -387,7 +408,8 @@ pairs
     ;
 pair
     : test ':' test                         { MAKE($$, @$, AST_PAIR, .left = $1, .right = $3); }
-    | POWER arithmetic                      { UNSUPPORTED($$, @$, "'**' is not supported in a dict; use update()"); }
+    | POWER arithmetic
+        { MAKE($$, @$, AST_DOUBLE_STARRED, .value = $2, .text = "'**' is not supported in a dict; use update()"); }
     ;
 comprehension: named clauses                { MAKE($$, @$, AST_COMPREHENSION, .value = $1, ITEMS_OF($2)); };
 clauses

@@ -26,6 +26,11 @@ test: test-aten
 test-aten: $(BUILD)/tsi
 	python3 tests/aten/calls.py --tsi $(BUILD)/tsi
 
+.PHONY: test-layers
+test: test-layers
+test-layers: $(BUILD)/tsi
+	python3 tests/modules/layers.py --tsi $(BUILD)/tsi
+
 .PHONY: test-derivatives
 test-derivatives: $(BUILD)/tsi
 	python3 tests/gradients/derivatives.py --tsi $(BUILD)/tsi

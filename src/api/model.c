@@ -34,7 +34,7 @@ static bool load(tsi_model *model, const char *path, const tsi_value *given, Err
     locale_t previous = uselocale(model->locale);
     const char *kept_path = arena_string(&model->arena, path, strlen(path), err);
     bool ok = kept_path && runner_check_device(model->options.device, err) &&
-              model_load(&model->loaded, kept_path, NULL, err);
+              model_load(&model->loaded, kept_path, &(ModelOptions){0}, err);
     if (ok && options.eval) model_eval(&model->loaded);
     if (ok) fork_track(model);
     uselocale(previous);
@@ -118,7 +118,7 @@ static Method *add_method(tsi_model *model, const char *name, Error *err)
 {
     Method *method = arena_alloc(&model->arena, 1, sizeof *method, err);
     if (!method || (name && !(method->name = arena_string(&model->arena, name, strlen(name), err)))) return NULL;
-    method->entry = model_entry(&model->loaded, method->name, &method->failure);
+    method->entry = model_entry(&model->loaded, method->name, NULL, &method->failure);
     if (method->entry || method->failure.kind != ERROR_MEMORY) {
         method->next = model->methods;
         model->methods = method;

@@ -122,8 +122,9 @@ static bool apply_option(Options *options, OptionName name, const char *text, Er
         [OPTION_NO_PASSES] = &no_passes,
     };
     const char **const strings[OPTION_COUNT] = {
-        [OPTION_ENTRY] = &options->entry, [OPTION_EXAMPLES] = &options->examples, [OPTION_OUT] = &options->out,
-        [OPTION_STATS] = &options->stats, [OPTION_AFTER] = &options->after,
+        [OPTION_ENTRY] = &options->entry,   [OPTION_EXAMPLES] = &options->examples, [OPTION_OUT] = &options->out,
+        [OPTION_STATS] = &options->stats,   [OPTION_AFTER] = &options->after,       [OPTION_MODULE] = &options->module,
+        [OPTION_CONFIG] = &options->config, [OPTION_WEIGHTS] = &options->weights,
     };
     Words *const lists[OPTION_COUNT] = {
         [OPTION_INPUT] = &options->inputs,
@@ -133,7 +134,8 @@ static bool apply_option(Options *options, OptionName name, const char *text, Er
     };
     if (lists[name]) return words_add(lists[name], text, err);
     if (name == OPTION_EXAMPLES && options->examples) return error_set(err, "give one file; join several with cat");
-    if ((name == OPTION_OUT || name == OPTION_STATS) && *strings[name]) return error_set(err, "give one file");
+    bool is_one_file = name == OPTION_OUT || name == OPTION_STATS || name == OPTION_CONFIG || name == OPTION_WEIGHTS;
+    if (is_one_file && *strings[name]) return error_set(err, "give one file");
     if (strings[name]) {
         *strings[name] = text;
     } else if (flags[name]) {

@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     Words operands, inputs, dtypes, varying, allowed_paths;
-    const char *entry, *examples, *out, *stats, *after;
+    const char *entry, *module, *config, *weights, *examples, *out, *stats, *after;
     bool help, eval, json, emit, update, batch, profile, resume, no_progress;
     RunnerOptions runner;
 } Options;

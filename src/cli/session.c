@@ -155,7 +155,11 @@ bool session_load(Session *session, const Options *options, Error *err)
     session->guard = (PathGuard){admit_file, digest_file, session};
     session->is_recorded = job_record_is_due(options);
     if (!destinations_find(&session->destinations, options, err)) return false;
-    if (!model_load(&session->model, options->operands.items[0], &session->guard, err)) return false;
+    ModelOptions parts = {options->module, options->config, options->weights, options->entry, &session->guard};
+    bool loaded = model_load(&session->model, options->operands.items[0], &parts, err);
+    if (session->model.python) fputs(text_string(python_model_printed(session->model.python)), stderr);
+    if (!loaded) return false;
+    if (options->module) session->digest = digest_add(session->digest, options->module, strlen(options->module));
     record_input(session, "the model", options->operands.items[0]);
     if (options->eval) model_eval(&session->model);
     return true;
@@ -164,10 +168,10 @@ bool session_load(Session *session, const Options *options, Error *err)
 bool session_bind(Session *session, Error *err)
 {
     const Options *options = session->options;
-    const Function *entry = model_entry(&session->model, options->entry, err);
+    const Function *entry = model_entry(&session->model, options->entry, NULL, err);
     if (!entry || !arguments_init(&session->arguments, entry, err) || !bind_arguments(session, err)) return false;
     /* An archive's methods may share a name, and only its default entry runs the module's hooks. */
-    const char *entry_name = session->model.saved ? options->entry : entry->name;
+    const char *entry_name = session->model.module ? entry->name : options->entry;
     job_settings_add_options(&session->settings, options, entry_name, &session->arguments);
     return true;
 }

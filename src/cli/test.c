@@ -92,8 +92,8 @@ static bool check_script(Script *script, Error *err)
 {
     const Options *options = script->options;
     Error refusal;
-    bool loaded = model_load(&script->model, script->path, NULL, &refusal);
-    const Function *entry = loaded ? model_entry(&script->model, NULL, &refusal) : NULL;
+    bool loaded = model_load(&script->model, script->path, &(ModelOptions){0}, &refusal);
+    const Function *entry = loaded ? model_entry(&script->model, NULL, NULL, &refusal) : NULL;
     if (!entry) return check_failure(script, &refusal, err);
 
     bool has_examples = exists(&script->examples_path);
@@ -103,7 +103,7 @@ static bool check_script(Script *script, Error *err)
     bool expects_something = exists(&script->out_path) || exists(&script->err_path);
     if (has_examples && needs_arguments(entry) && !expects_something) return true;
 
-    if (needs_arguments(entry)) entry = model_entry(&script->model, "main", &refusal);
+    if (needs_arguments(entry)) entry = model_entry(&script->model, "main", NULL, &refusal);
     if (!entry) return check_failure(script, &refusal, err);
     return check_output(script, entry, err) &&
            (!options->batch || check_batching(entry, NULL, &options->runner, &script->report, err));

@@ -60,7 +60,7 @@ typedef struct {
     bool is_generic;
 } Signature;
 
-typedef enum { ROLE_PLAIN, ROLE_STATIC, ROLE_CLASS_METHOD, ROLE_PROPERTY } Role;
+typedef enum { ROLE_PLAIN, ROLE_STATIC, ROLE_CLASS_METHOD, ROLE_PROPERTY } MethodRole;
 
 /* A generic function has one for each set of bindings. */
 typedef struct Instance {
@@ -78,7 +78,7 @@ typedef struct {
     Span text;
     const Scope *scope;
     Class *owner;
-    Role role;
+    MethodRole role;
     Rules rules;
     bool builds_record; /* Its formals are the fields of `owner`. */
     bool is_unused;     /* By @torch.jit.unused: a call fails. */

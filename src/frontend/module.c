@@ -56,6 +56,21 @@ const char *module_function_name(const Module *module, int index)
     return NULL;
 }
 
+bool module_is_of_classes(const Module *module, const char *entry)
+{
+    bool has_class = false;
+    for (int i = 0; i < module->syntax->count; i++) {
+        const Ast *statement = module->syntax->items[i];
+        const char *name = statement->kind == AST_FUNCTION ? statement->text : NULL;
+        if (entry ? names_equal(name, entry) : names_equal(name, "forward") || names_equal(name, "main")) return false;
+        for (int j = 0; statement->kind == AST_CLASS && statement->left && j < statement->left->count; j++) {
+            const Ast *base = statement->left->items[j];
+            has_class |= names_equal(base->text, "Module") || names_equal(ast_root(base)->text, "nn");
+        }
+    }
+    return has_class;
+}
+
 static const char *default_entry(const Module *module, Error *err)
 {
     if (names_find(&module->scope->symbols, "forward")) return "forward";

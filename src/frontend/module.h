@@ -11,6 +11,8 @@ void module_free(Module *module); /* Accepts NULL. Frees its functions and types
 
 /* Compiles `name` and all that it reaches. NULL means `forward`, else `main`, else the only function. */
 Function *module_entry(Module *module, const char *name, Error *err);
+/* Whether it defines a class of nn.Module, and no function that `entry`, which may be NULL, could mean. */
+bool module_is_of_classes(const Module *module, const char *entry);
 /* The names of the file's functions, in order; NULL after the last. */
 const char *module_function_name(const Module *module, int index);
 

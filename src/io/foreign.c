@@ -10,7 +10,7 @@
 #define SAVE_IT "save the model with torch.jit.save(torch.jit.script(model), PATH), or with torch.jit.trace"
 
 static const char CHECKPOINT[] = "is a checkpoint from torch.save, which holds weights but no code; "
-                                 "give the model's source first, then this file as its weights";
+                                 "give the model's source first, then this file with --weights";
 static const char EXPORTED[] = "is a program from torch.export, not TorchScript; " SAVE_IT;
 static const char UTF16[] = "UTF-16 text; save it as UTF-8";
 static const char UTF32[] = "UTF-32 text; save it as UTF-8";

@@ -2,10 +2,12 @@
 
 #include "frontend/syntax/parse.h"
 #include "io/foreign.h"
+#include "io/json_read.h"
 #include "io/lines.h"
 #include "io/npy.h"
 #include "io/npz.h"
 #include "io/safetensors.h"
+#include "io/tensor_file.h"
 #include "model/driver.h"
 
 /* Loading must end, whatever the file holds. */
@@ -23,15 +25,46 @@ static bool check_is_source(const Storage *file, const char *path, Error *err)
     return true;
 }
 
-static bool load_source(Model *model, const Storage *file, const char *path, Error *err)
+static bool read_config(const char *path, const PathGuard *guard, Value *config, Error *err)
+{
+    Storage *file = file_load(path, guard, err);
+    json_t *json = file ? json_parse_file(file->data, file->size, path, err) : NULL;
+    bool ok =
+        json && (json_is_object(json) || error_set(err, "%s must hold a JSON object", path)) &&
+        json_read_value(json, type_simple(TYPE_ANY), &(ConformOptions){.origin = path, .guard = guard}, config, err);
+    json_decref(json);
+    storage_release(file);
+    return ok;
+}
+
+static bool load_python(Model *model, const ModelOptions *options, Error *err)
+{
+    if (options->config && !read_config(options->config, options->guard, &model->config, err)) return false;
+    if (options->weights && !tensor_file_read(options->weights, options->guard, &model->weights, err)) return false;
+    PythonParts parts = {&model->source, options->module, model->config, model->weights, options->guard};
+    model->python = python_model_new(err);
+    return model->python && python_model_load(model->python, &parts, err);
+}
+
+static bool asks_for_module(const ModelOptions *options)
+{
+    return options->module || options->config || options->weights;
+}
+
+static bool load_source(Model *model, const Storage *file, const char *path, const ModelOptions *options, Error *err)
 {
     if (!check_is_source(file, path, err)) return false;
     size_t mark = byte_order_mark_length(file->data, file->size);
     text_append(&model->bytes, file->data + mark, file->size - mark);
     if (model->bytes.failed) return error_out_of_memory(err);
     model->source = (Source){.name = path, .text = model->bytes.data, .length = model->bytes.length};
+    if (asks_for_module(options)) return load_python(model, options, err);
     model->module = module_parse(&model->source, err);
-    return model->module != NULL;
+    if (!model->module || !path_ends_with(path, ".py") || !module_is_of_classes(model->module, options->entry))
+        return model->module != NULL;
+    module_free(model->module);
+    model->module = NULL;
+    return load_python(model, options, err);
 }
 
 /* The one piece of an archive's code that runs while it is loaded: each __setstate__, on the CPU. What they leave
@@ -57,8 +90,9 @@ static bool restore_state(SavedModel *saved, Error *err)
     return ok;
 }
 
-static bool load_archive(Model *model, const Storage *file, const char *path, Error *err)
+static bool load_archive(Model *model, const Storage *file, const char *path, const ModelOptions *options, Error *err)
 {
+    if (asks_for_module(options)) return error_set(err, "%s is an archive, which has its own module and weights", path);
     Archive *archive = &model->archive;
     model->saved = archive_read(archive, file, path, err) ? saved_new(err) : NULL;
     if (!model->saved) return false;
@@ -78,11 +112,12 @@ static bool load_archive(Model *model, const Storage *file, const char *path, Er
     return ok;
 }
 
-bool model_load(Model *model, const char *path, const PathGuard *guard, Error *err)
+bool model_load(Model *model, const char *path, const ModelOptions *options, Error *err)
 {
     *model = (Model){0};
-    Storage *file = file_load(path, guard, err);
-    bool ok = file && (zip_matches(file->data, file->size) ? load_archive : load_source)(model, file, path, err);
+    Storage *file = file_load(path, options->guard, err);
+    bool ok =
+        file && (zip_matches(file->data, file->size) ? load_archive : load_source)(model, file, path, options, err);
     storage_release(file);
     return ok;
 }
@@ -90,6 +125,9 @@ bool model_load(Model *model, const char *path, const PathGuard *guard, Error *e
 void model_close(Model *model)
 {
     module_free(model->module);
+    python_model_free(model->python);
+    value_release(model->config);
+    value_release(model->weights);
     saved_free(model->saved);
     archive_free(&model->archive);
     text_free(&model->bytes);
@@ -106,7 +144,8 @@ void model_eval(Model *model)
     if (model->tree) module_tree_eval(model->tree);
 }
 
-const Function *model_entry(Model *model, const char *name, Error *err)
+const Function *model_entry(Model *model, const char *name, const ArgumentTypes *types, Error *err)
 {
+    if (model->python) return python_model_entry(model->python, name, types, err);
     return model->tree ? module_tree_entry(model->tree, name, err) : module_entry(model->module, name, err);
 }

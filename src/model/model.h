@@ -2,15 +2,25 @@
 #pragma once
 
 #include "frontend/module.h"
+#include "import/python/python_model.h"
 #include "import/torchscript/saved.h"
 #include "io/archive.h"
 #include "io/file.h"
 
-/* Either `module` or `saved` is set. */
+/* Each may be NULL. The first three make a source file that of an nn.Module. */
+typedef struct {
+    const char *module, *config, *weights;
+    const char *entry;
+    const PathGuard *guard;
+} ModelOptions;
+
+/* One of `module`, `python` and `saved` is set. */
 typedef struct {
     Text bytes;
     Source source;
     Module *module;
+    Value config, weights;
+    PythonModel *python;
     Archive archive;
     SavedModel *saved;
     ModuleTree *tree; /* Of `saved`. */
@@ -18,9 +28,9 @@ typedef struct {
 
 /* Errors point into the model, so report them before model_close, which is due even if this fails.
  * The path is borrowed, and the model must not move. */
-bool model_load(Model *model, const char *path, const PathGuard *guard, Error *err);
+bool model_load(Model *model, const char *path, const ModelOptions *options, Error *err);
 void model_close(Model *model); /* Accepts a zeroed one. */
 bool model_is_training(const Model *model);
 void model_eval(Model *model); /* Leaves training mode. Call it before model_entry. */
 /* Compiles a function, or a method of an archive's module. NULL means `forward`, else `main`, else the only one. */
-const Function *model_entry(Model *model, const char *name, Error *err);
+const Function *model_entry(Model *model, const char *name, const ArgumentTypes *types, Error *err);

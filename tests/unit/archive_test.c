@@ -46,7 +46,7 @@ static void write_zip(const char *path, const Entry *entries, size_t count)
 
 static void call_forward(Model *model, Text *outcome, Error *err)
 {
-    const Function *entry = model_entry(model, NULL, err);
+    const Function *entry = model_entry(model, NULL, NULL, err);
     RunnerOptions options = {.device = DEVICE_CPU, .threads = 1, .repeat = 1, .optimize = true, .run.max_steps = 100};
     Arguments arguments = {0};
     Runner *runner = entry && arguments_init(&arguments, entry, err) ? runner_new(&arguments, &options, err) : NULL;
@@ -71,7 +71,7 @@ static void run_entries(const Entry *entries, size_t count, Text *outcome)
     write_zip(path, entries, count);
     Model model;
     Error err;
-    if (model_load(&model, path, NULL, &err)) {
+    if (model_load(&model, path, &(ModelOptions){0}, &err)) {
         call_forward(&model, outcome, &err);
     } else {
         text_printf(outcome, "refused: %s", err.message);

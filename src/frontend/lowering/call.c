@@ -22,7 +22,7 @@ static bool push_arguments(Lowering *fn, const Ast *call, int first, Arguments *
     for (int i = first; i < call->count; i++) {
         const Ast *item = call->items[i];
         bool named = item->kind == AST_KEYWORD;
-        if (!named && keywords > 0 && item->kind != AST_UNSUPPORTED)
+        if (!named && keywords > 0 && item->kind < AST_UNSUPPORTED)
             return refuse(fn, item->span, "a positional argument cannot follow a keyword argument");
         if (named && ++keywords > MAX_PARAMETERS)
             return refuse(fn, item->span, "a call may have at most %d keyword arguments", MAX_PARAMETERS);

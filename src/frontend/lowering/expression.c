@@ -138,7 +138,7 @@ static Var *lower_kind(Lowering *fn, const Ast *expression, const Type *hint)
     case AST_COMPREHENSION:
     case AST_DICT_COMPREHENSION:
         return lower_comprehension(fn, expression, hint);
-    case AST_UNSUPPORTED:
+    case AST_UNSUPPORTED ... AST_TRY:
         return refuse(fn, expression->span, "%s", expression->text);
     case AST_STARRED:
         return refuse(fn, expression->span, "'*' can unpack only within a tuple, list or call");

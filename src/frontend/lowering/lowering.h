@@ -288,6 +288,8 @@ typedef struct {
     const char *pattern; /* For a tensor. */
 } Subscript;
 
+/* One index of a tensor that is no slice or ellipsis. */
+bool push_tensor_index(Lowering *fn, Var *index, Span span, Vars *indices, Text *pattern);
 bool subscript_evaluate(Lowering *fn, const Ast *expression, Subscript *subscript);
 Var *subscript_read(Lowering *fn, const Subscript *subscript);
 bool subscript_write(Lowering *fn, const Subscript *subscript, Var *value);

@@ -184,7 +184,7 @@ static bool lower_kind(Lowering *fn, const Ast *statement)
         return lower_loop(fn, statement);
     case AST_WITH:
         return lower_with(fn, statement);
-    case AST_UNSUPPORTED:
+    case AST_UNSUPPORTED ... AST_TRY:
         return refuse(fn, statement->span, "%s", statement->text);
     default:
         return refuse(fn, statement->span, "imports, functions and classes belong outside any function");

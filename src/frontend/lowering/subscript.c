@@ -39,7 +39,7 @@ static Var *index_tensor(Lowering *fn, Var *list)
     return items[1].value ? invoke_operator(fn, "torch.tensor", &(Arguments){.items = items, .count = 2}) : NULL;
 }
 
-static bool push_tensor_index(Lowering *fn, Var *index, Span span, Vars *indices, Text *pattern)
+bool push_tensor_index(Lowering *fn, Var *index, Span span, Vars *indices, Text *pattern)
 {
     if (index && is_slice_object(index)) {
         text_putc(pattern, 's');

@@ -51,7 +51,7 @@ static bool holds(const Ast *body, bool (*test)(const Ast *statement))
 
 static bool is_global(const Ast *statement)
 {
-    return statement->kind == AST_UNSUPPORTED && names_after(statement->text, "'global'");
+    return statement->kind == AST_GLOBAL;
 }
 
 static bool returns_value(const Ast *statement)

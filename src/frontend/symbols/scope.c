@@ -165,7 +165,7 @@ static bool bind_constant(Binder *binder, const Ast *statement, const Ast *targe
     return true;
 }
 
-static Role role_given_by(const Ast *decorator)
+static MethodRole role_given_by(const Ast *decorator)
 {
     if (decorator->kind != AST_NAME) return ROLE_PLAIN;
     if (names_equal(decorator->text, "staticmethod")) return ROLE_STATIC;

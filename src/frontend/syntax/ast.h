@@ -60,8 +60,15 @@ typedef enum {
     AST_FUNCTION,  /* @items def text(left) -> annotation: body */
     AST_PARAMETER, /* text: annotation = value, after `integer` stars. A bare `*` has no text */
     AST_CLASS,     /* @items class text(left): body */
-    /* Either. */
-    AST_UNSUPPORTED, /* text says why; body holds any statements within it */
+    /* From here on, what TorchScript lacks. Each has a text that says so. */
+    AST_UNSUPPORTED,
+    AST_LAMBDA,         /* lambda left: value */
+    AST_YIELD,          /* yield value, which is starred for `yield from` */
+    AST_NAMED,          /* left := value */
+    AST_SET,            /* {value}: a tuple or a comprehension */
+    AST_DOUBLE_STARRED, /* **value */
+    AST_GLOBAL,         /* global value, or nonlocal value */
+    AST_TRY,            /* try: body, otherwise: managers with bodies, else: left, finally: right */
 } AstKind;
 
 typedef enum {

@@ -1,0 +1,180 @@
+/* A module is a file of the library, a file beside the model, or a family of tsi's operators. */
+#include <string.h>
+#include <sys/stat.h>
+
+#include "import/python/evaluator.h"
+#include "io/lines.h"
+#include "ops/prelude_files.h"
+
+static Object *module_new(Evaluator *e, const char *name, const char *file)
+{
+    Object *module = object_named(e, OBJECT_MODULE, name);
+    if (!module || !names_put(e->arena, &e->modules, name, module, e->err)) return NULL;
+    module->file = file;
+    return module;
+}
+
+Object *run_module(Evaluator *e, const char *name, const Source *source, const Ast *wanted)
+{
+    if (!parse_check_source(source, e->err)) return NULL;
+    const Ast *body = parse(e->arena, (Span){source, 0, (uint32_t)source->length}, GOAL_STATEMENTS, NULL, e->err);
+    Object *module = body ? module_new(e, name, source->is_prelude ? NULL : source->name) : NULL;
+    Frame *frame = module ? frame_new(e, NULL) : NULL;
+    if (!frame) return NULL;
+    if (wanted) e->model_syntax = body;
+    frame->module = module;
+    frame->locals->born = 0;
+    module->attributes = frame->locals;
+    if (!e->builtins) e->builtins = frame->locals;
+    /* A module is loaded once, even if a method is the first to import it. */
+    bool was_loading = e->is_loading;
+    e->is_loading = true;
+    e->frame = frame;
+    bool ok = namespace_set(e, frame->locals, "__name__", object_string(e, name)) &&
+              (source->is_prelude ? execute(e, body) : execute_needed(e, body, wanted));
+    e->frame = frame->caller;
+    e->is_loading = was_loading;
+    return ok ? module : NULL;
+}
+
+/* A package of the library needs no file of its own. */
+static bool find_in_library(Evaluator *e, const char *name, Object **module)
+{
+    bool is_package = false;
+    for (Source file = {0}; prelude_next(&file);) {
+        const char *rest = names_after(file.name, "prelude/python/");
+        rest = rest ? names_after(rest, name) : NULL;
+        is_package |= rest && rest[0] == '.';
+        if (!names_equal(rest, ".py")) continue;
+        Source *source = arena_raw(e->arena, 1, sizeof *source, e->err);
+        if (!source) return false;
+        *source = file;
+        return (*module = run_module(e, name, source, NULL));
+    }
+    return !is_package || (*module = module_new(e, name, NULL));
+}
+
+static Object *run_file(Evaluator *e, const char *name, const char *path)
+{
+    Storage *file = file_load(path, e->guard, e->err);
+    if (!file) return NULL;
+    size_t mark = byte_order_mark_length(file->data, file->size), length = file->size - mark;
+    Source *source = arena_raw(e->arena, 1, sizeof *source, e->err);
+    const char *text = source ? arena_string(e->arena, file->data + mark, length, e->err) : NULL;
+    storage_release(file);
+    if (!text) return NULL;
+    *source = (Source){.name = path, .text = text, .length = length};
+    return run_module(e, name, source, NULL);
+}
+
+static bool is_of_kind(const char *path, mode_t kind)
+{
+    struct stat status;
+    return path && stat(path, &status) == 0 && (status.st_mode & S_IFMT) == kind;
+}
+
+static bool find_beside_model(Evaluator *e, const char *name, Object **module)
+{
+    char *stem = (char *)names_format(e->arena, e->err, "%s%s", e->folder, name);
+    if (!stem) return false;
+    for (char *dot = stem + strlen(e->folder); (dot = strchr(dot, '.'));)
+        *dot = '/';
+    const char *package = names_format(e->arena, e->err, "%s/__init__.py", stem);
+    const char *file = names_format(e->arena, e->err, "%s.py", stem);
+    if (is_of_kind(package, S_IFREG)) return (*module = run_file(e, name, package));
+    if (is_of_kind(file, S_IFREG)) return (*module = run_file(e, name, file));
+    return !is_of_kind(stem, S_IFDIR) || (*module = module_new(e, name, package));
+}
+
+static bool find_module(Evaluator *e, const char *name, bool may_be_users, Object **module)
+{
+    if (!name) return false;
+    if ((*module = names_find(&e->modules, name))) return true;
+    if (!find_in_library(e, name, module)) return false;
+    return *module || !may_be_users || find_beside_model(e, name, module);
+}
+
+bool find_submodule(Evaluator *e, const Object *package, const char *name, Object **result)
+{
+    const char *full = names_format(e->arena, e->err, "%s%s%s", package->name, package->name[0] ? "." : "", name);
+    return find_module(e, full, package->file, result);
+}
+
+Object *import_module(Evaluator *e, const char *name)
+{
+    const char *dot = name ? strrchr(name, '.') : NULL;
+    Object *module = NULL, *package = dot ? import_module(e, arena_string(e->arena, name, dot - name, e->err)) : NULL;
+    if (!name || (dot && !package)) return NULL;
+    if (!name[0]) return names_find(&e->modules, name) ? names_find(&e->modules, name) : module_new(e, name, e->folder);
+    if (!find_module(e, name, !package || (package->kind == OBJECT_MODULE && package->file), &module)) return NULL;
+    if (!module && package && !find_attribute(e, package, dot + 1, &module)) return NULL;
+    return module ? module
+                  : raise_error(e, "ModuleNotFoundError", "there is no module '%s' beside the model or in tsi", name);
+}
+
+/* What `from ..a import` names. */
+static const char *relative_name(Evaluator *e, const Ast *origin)
+{
+    const Object *module = e->frame->module;
+    const char *file = strrchr(module->file, '/'), *text = origin->span.source->text + origin->span.start;
+    bool is_package = names_equal(file ? file + 1 : module->file, "__init__.py");
+    size_t length = strlen(module->name);
+    for (size_t level = is_package; level < strspn(text, "."); level++) {
+        const char *dot = memrchr(module->name, '.', length);
+        length = dot ? (size_t)(dot - module->name) : 0;
+    }
+    const char *rest = origin->value ? origin->value->text : "";
+    return names_format(e->arena, e->err, "%.*s%s%s", (int)length, module->name, length > 0 && rest[0] ? "." : "",
+                        rest);
+}
+
+/* Operators are found only when they are named. */
+static bool import_all(Evaluator *e, Object *module)
+{
+    const Namespace *names = module->attributes;
+    for (size_t i = 0; names && i < names->count; i++) {
+        const Slot *slot = names->slots[i];
+        if (slot->value && slot->name[0] != '_' && !namespace_set(e, e->frame->locals, slot->name, slot->value))
+            return false;
+    }
+    bool is_users = module->kind == OBJECT_MODULE && module->file;
+    return is_users || !e->frame->module->file || namespace_set(e, e->frame->locals, "*", module);
+}
+
+static bool import_plainly(Evaluator *e, const Ast *alias)
+{
+    Object *module = import_module(e, alias->text);
+    if (alias->target || !module) return alias->target && assign(e, alias->target, module);
+    const char *top = arena_string(e->arena, alias->text, strcspn(alias->text, "."), e->err);
+    return namespace_set(e, e->frame->locals, top, import_module(e, top));
+}
+
+/* A name that is missing matters only if it is used. */
+static bool import_name(Evaluator *e, Object *module, const Ast *alias)
+{
+    Object *value;
+    const Slot *slot = namespace_find(module->attributes, alias->text);
+    if (!slot && !find_attribute(e, module, alias->text, &value)) return false;
+    if (slot) value = slot->value;
+    const char *why =
+        value ? NULL : names_format(e->arena, e->err, "'%s.%s' is unknown or not supported", module->name, alias->text);
+    if (!value && e->try_depth > 0) return raise_error(e, "ImportError", "%s", why ? why : "");
+    if (!value) value = object_unusable(e, alias->span, why);
+    return namespace_set(e, e->frame->locals, alias->target ? alias->target->text : alias->text, value);
+}
+
+bool execute_import(Evaluator *e, const Ast *statement)
+{
+    if (names_equal(statement->text, "__future__")) return true;
+    Object *module = NULL;
+    if (statement->text) {
+        module = import_module(e, statement->text[0] == '.' ? relative_name(e, statement->value) : statement->text);
+        if (!module) return false;
+        if (statement->count == 0) return import_all(e, module);
+    }
+    for (int i = 0; i < statement->count; i++) {
+        if (!(module ? import_name(e, module, statement->items[i]) : import_plainly(e, statement->items[i])))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,202 @@
+/* Calls of tsi's operators: the functions of torch and math, and the methods of tensors and strings. */
+#include <string.h>
+
+#include "base/memory.h"
+#include "import/python/evaluator.h"
+
+/* In a method, only these may run at once: others make tensors, or depend on the run. */
+static bool is_pure(const char *path)
+{
+    static const char *const prefixes[] = {"builtins.",
+                                           "operator.",
+                                           "math.",
+                                           "str.",
+                                           "unicodedata.",
+                                           "dtype.",
+                                           "list.",
+                                           "torch.finfo",
+                                           "torch.iinfo",
+                                           "prim.format",
+                                           "torch.Size",
+                                           "prim.range_length",
+                                           "torch.get_default_dtype",
+                                           "_int_power"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (names_after(path, prefixes[i])) return !names_equal(path, "builtins.print");
+    }
+    return false;
+}
+
+/* What a container of the program is given may stay in it. */
+static bool keeps_arguments(const char *path)
+{
+    return names_after(path, "list.") || names_after(path, "dict.") || names_equal(path, "operator.setitem");
+}
+
+static Var *argument_var(Evaluator *e, const char *path, Object *const *values, int index)
+{
+    const Object *receiver = contents_of(e, values[0]);
+    if (!receiver || !keeps_arguments(path) || receiver->kind != OBJECT_VAR) return var_of(e, values[index]);
+    const Type *container = receiver->var->type, *item = container->items[container->count - 1];
+    const Type *joined = type_join(e, item, type_of(e, values[index]));
+    return kept_var_of(e, values[index], joined && type_equal(joined, item) ? item : NULL);
+}
+
+static Var *emit_library_call(Evaluator *e, const char *path, const CallArguments *args)
+{
+    Arguments lowered = {0};
+    for (int i = 0; i < args->count; i++) {
+        if (!arguments_push(&e->fn, &lowered,
+                            (Argument){args->keywords[i], argument_var(e, path, args->values, i), {0}}))
+            return NULL;
+    }
+    Var *result = NULL;
+    if (names_equal(path, "str.format") && !apply_intrinsic(&e->fn, path, &lowered, &result)) return NULL;
+    return result ? result : invoke_operator(&e->fn, path, &lowered);
+}
+
+/* In Python, split, unbind, shape and their like give tuples. */
+static Object *as_python_result(Evaluator *e, const char *path, Object *result)
+{
+    bool is_of_tensors = names_after(path, "torch.") || names_after(path, "Tensor.") || names_after(path, "autograd.");
+    if (!result || !is_of_tensors || names_equal(path, "Tensor.tolist")) return result;
+    result->is_size = names_equal(path, "Tensor.shape.getter") || names_equal(path, "Tensor.size");
+    if (result->kind == OBJECT_VAR && result->var->type->kind == TYPE_LIST) result->class = builtin(e, "tuple");
+    return result->kind == OBJECT_CONTAINER ? list_as_tuple(e, result) : result;
+}
+
+typedef struct {
+    const char *path;
+    const CallArguments *args;
+    int which, position; /* The argument, and its item, that is being narrowed. */
+} LibraryCall;
+
+static Object *call_narrowed(Evaluator *e, Object **values, int count, const void *data);
+
+static Object *call_with_item(Evaluator *e, Object **operands, int count, const void *data)
+{
+    const LibraryCall *call = data;
+    Object **values = arena_raw(e->arena, count - 1, sizeof *values, e->err);
+    const Object *old = contents_of(e, operands[call->which + 1]);
+    Object *items = values ? tuple_new(e, old->buffer->items, old->count) : NULL;
+    if (!items) return NULL;
+    items->buffer->items[call->position] = operands[0];
+    memcpy(values, operands + 1, (count - 1) * sizeof *values);
+    values[call->which] = items;
+    return call_narrowed(e, values, count - 1, call);
+}
+
+/* As for the Optional in torch.cat([state, x]). Leaves NULL if there is no such item. */
+static bool narrow_an_item(Evaluator *e, Object **values, int count, LibraryCall call, Object **result)
+{
+    *result = NULL;
+    for (call.which = 0; !keeps_arguments(call.path) && call.which < count; call.which++) {
+        const Object *items = contents_of(e, values[call.which]);
+        if (!items) return false;
+        for (call.position = 0; has_items(items) && !items->is_dict && call.position < items->count; call.position++) {
+            if (!needs_narrowing(item_of(items, call.position))) continue;
+            Object **operands = arena_raw(e->arena, count + 1, sizeof *operands, e->err);
+            if (!operands) return false;
+            operands[0] = item_of(items, call.position);
+            memcpy(operands + 1, values, count * sizeof *values);
+            return (*result = with_narrowed(e, operands, count + 1, 1, call_with_item, &call));
+        }
+    }
+    return true;
+}
+
+static Object *call_narrowed(Evaluator *e, Object **values, int count, const void *data)
+{
+    const LibraryCall *call = data;
+    CallArguments args = *call->args;
+    args.values = values;
+    Object *result;
+    if (!narrow_an_item(e, values, count, *call, &result) ||
+        (!result && !tensor_shortcut(e, call->path, &args, &result)))
+        return NULL;
+    if (result) return as_python_result(e, call->path, result);
+    /* While loading there is no tape, so the flag is only noted. */
+    bool has_flag = e->is_loading && count > 0 && names_equal(args.keywords[count - 1], "requires_grad");
+    args.count -= has_flag;
+    Operation operation;
+    if (!operation_begin(e, &operation, values, args.count, is_pure(call->path))) return NULL;
+    result = operation_end(e, &operation, emit_library_call(e, call->path, &args));
+    if (result && has_flag) result->requires_grad = values[count - 1]->value.i;
+    return as_python_result(e, call->path, result);
+}
+
+/* In x.view(n, *sizes) and torch.zeros(n, *sizes), one list can stand for all the sizes. */
+static bool join_spread(Evaluator *e, const char *path, const CallArguments *args, CallArguments *joined)
+{
+    int first = names_after(path, "Tensor.") != NULL, count = count_positional(args);
+    if (!first && !names_after(path, "torch."))
+        return unsupported(e, "the count of these arguments depends on the data");
+    Object *list = container_new(e, false);
+    if (first && !call_arguments_push(e, joined, NULL, args->values[0])) return false;
+    for (int i = first; i < count; i++) {
+        if (!(i == count - 1 ? list_extend : list_append)(e, list, args->values[i])) return false;
+    }
+    if (!call_arguments_push(e, joined, NULL, list)) return false;
+    for (int i = count; i < args->count; i++) {
+        if (!call_arguments_push(e, joined, args->keywords[i], args->values[i])) return false;
+    }
+    return true;
+}
+
+Object *call_library(Evaluator *e, const char *path, const CallArguments *args)
+{
+    if (!operator_exists(&e->fn, path)) return unsupported(e, "'%s' cannot be called", external_spelling(path));
+    CallArguments joined = {0};
+    if (args->is_spread && !join_spread(e, path, args, &joined)) return NULL;
+    if (args->is_spread) args = &joined;
+    int narrowed = keeps_arguments(path) || names_after(path, "prim.format") ? args->count > 0 && keeps_arguments(path)
+                                                                             : args->count;
+    return with_narrowed(e, args->values, args->count, narrowed, call_narrowed,
+                         &(LibraryCall){.path = path, .args = args});
+}
+
+Object *call_library_with(Evaluator *e, const char *path, Object **values, int count)
+{
+    return call_with(e, object_named(e, OBJECT_OPERATOR, path), values, count);
+}
+
+static bool is_namespace(const char *path)
+{
+    static const char *const paths[] = {"F", "linalg", "special", "fft", "nested", "cuda", "math", "unicodedata"};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        if (names_equal(paths[i], path)) return true;
+    }
+    return false;
+}
+
+static const char *library_path(Evaluator *e, const char *module)
+{
+    const char *dot = strrchr(module, '.');
+    if (!dot) return module;
+    const char *outer = arena_string(e->arena, module, dot - module, e->err);
+    outer = outer ? library_path(e, outer) : NULL;
+    return outer ? external_member(e->fn.compiler, outer, dot + 1) : NULL;
+}
+
+bool library_member(Evaluator *e, const char *module, const char *name, Object **result)
+{
+    const char *outer = library_path(e, module), *path = outer ? external_member(e->fn.compiler, outer, name) : NULL;
+    const Type *type;
+    Value value;
+    if (!path) return false;
+    if (external_constant(path, &type, &value)) return (*result = object_of_value(e, value));
+    if (!operator_exists(&e->fn, path) && !is_namespace(path)) return true;
+    return (*result = object_named(e, OBJECT_OPERATOR, path));
+}
+
+bool library_attribute(Evaluator *e, Object *object, const char *name, Object **result)
+{
+    if (object->kind != OBJECT_VALUE && object->kind != OBJECT_VAR) return true;
+    const Type *type = type_of(e, object);
+    const char *getter = method_operator(&e->fn, type, name, ".getter"),
+               *method = method_operator(&e->fn, type, name, "");
+    if (!getter || !method) return false;
+    if (operator_exists(&e->fn, getter)) return (*result = call_library_with(e, getter, &object, 1));
+    return !operator_exists(&e->fn, method) ||
+           (*result = object_method(e, object_named(e, OBJECT_OPERATOR, method), object));
+}

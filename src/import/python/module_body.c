@@ -1,0 +1,224 @@
+/* A user's file often holds a training script too. So a statement with a call or a loop runs only if it binds a name
+ * that the model may need, or could change such a name's object. A statement that fails, or does not run, leaves its
+ * names unusable, and matters only if one of them is read. */
+#include <string.h>
+
+#include "base/memory.h"
+#include "import/python/evaluator.h"
+
+typedef bool (*SyntaxVisitor)(void *data, const Ast *node);
+
+/* Stops, with false, when `visit` does. */
+static bool visit_syntax(const Ast *node, SyntaxVisitor visit, void *data)
+{
+    if (!node) return true;
+    if (!visit(data, node)) return false;
+    const Ast *parts[] = {node->left,      node->right, node->target,   node->value,
+                          node->condition, node->body,  node->otherwise};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (!visit_syntax(parts[i], visit, data)) return false;
+    }
+    for (int i = 0; i < node->count; i++) {
+        if (!visit_syntax(node->items[i], visit, data)) return false;
+    }
+    return true;
+}
+
+typedef bool (*NameVisitor)(void *data, const char *name);
+
+typedef struct {
+    NameVisitor visit;
+    void *data;
+} Binding;
+
+static bool visit_target(void *data, const Ast *target)
+{
+    const Binding *binding = data;
+    const Ast *root = ast_root(target);
+    return root->kind != AST_NAME || binding->visit(binding->data, root->text);
+}
+
+static bool visit_definitions(const Ast *statement, const Binding *binding)
+{
+    if (!statement) return true;
+    if (statement->kind == AST_FUNCTION || statement->kind == AST_CLASS)
+        return binding->visit(binding->data, statement->text);
+    if (statement->kind == AST_IMPORT && statement->count == 0) return binding->visit(binding->data, "*");
+    for (int i = 0; i < statement->count; i++) {
+        const Ast *item = statement->items[i];
+        if (statement->kind == AST_BLOCK && !visit_definitions(item, binding)) return false;
+        if (statement->kind == AST_IMPORT && !item->target && !binding->visit(binding->data, item->text)) return false;
+    }
+    return visit_definitions(statement->body, binding) && visit_definitions(statement->otherwise, binding);
+}
+
+/* The names that a statement binds, or whose attributes or items it assigns. */
+static bool visit_bound(const Ast *statement, NameVisitor visit, void *data)
+{
+    Binding binding = {visit, data};
+    return visit_definitions(statement, &binding) && ast_visit_targets(statement, visit_target, &binding);
+}
+
+typedef struct {
+    Evaluator *e;
+    NameTable needed;
+    NameTable called; /* Functions whose bodies the present search has entered. */
+    Object *unusable;
+    bool has_failed;
+} Needs;
+
+static bool need_name(void *data, const char *name)
+{
+    Needs *needs = data;
+    return names_put(needs->e->arena, &needs->needed, name, needs, needs->e->err);
+}
+
+static bool need_mentioned(void *data, const Ast *node)
+{
+    return node->kind != AST_NAME || need_name(data, node->text);
+}
+
+static bool is_not_needed(void *data, const char *name)
+{
+    return !names_find(&((Needs *)data)->needed, name);
+}
+
+static bool find_needed(Needs *needs, const Ast *body, const Ast *wanted)
+{
+    bool *is_taken = arena_alloc(needs->e->arena, body->count, sizeof *is_taken, needs->e->err);
+    if (!is_taken || !visit_syntax(wanted, need_mentioned, needs)) return false;
+    for (bool has_grown = true; has_grown;) {
+        has_grown = false;
+        for (int i = body->count - 1; i >= 0; i--) {
+            const Ast *statement = body->items[i];
+            bool is_root = !wanted || statement->kind == AST_CLASS;
+            if (is_root && !visit_bound(statement, need_name, needs)) return false;
+            if (is_taken[i] || visit_bound(statement, is_not_needed, needs)) continue;
+            is_taken[i] = has_grown = true;
+            if (!visit_syntax(statement, need_mentioned, needs)) return false;
+        }
+    }
+    return true;
+}
+
+static bool is_light(void *data, const Ast *node)
+{
+    (void)data;
+    return node->kind != AST_CALL && node->kind != AST_WHILE && node->kind != AST_FOR;
+}
+
+static bool is_mutable(const Object *object)
+{
+    return object->kind == OBJECT_CONTAINER || object->kind == OBJECT_INSTANCE || object_is(object, VALUE_TENSOR);
+}
+
+/* False if the node names something mutable that is needed, or a function that does or assigns a global. */
+static bool is_harmless(void *data, const Ast *node)
+{
+    Needs *needs = data;
+    Evaluator *e = needs->e;
+    if (node->kind == AST_GLOBAL) return false;
+    const Slot *slot = node->kind == AST_NAME ? namespace_find(e->frame->locals, node->text) : NULL;
+    if (!slot) return true;
+    const Object *object = slot->value;
+    if (object->kind != OBJECT_FUNCTION) return !is_mutable(object) || !names_find(&needs->needed, node->text);
+    if (names_find(&needs->called, node->text)) return true;
+    needs->has_failed |= !names_put(e->arena, &needs->called, node->text, needs, e->err);
+    return !needs->has_failed && visit_syntax(object->syntax, is_harmless, needs);
+}
+
+static bool must_run(Needs *needs, const Ast *statement)
+{
+    needs->called = (NameTable){0};
+    return statement->kind == AST_FUNCTION || !visit_bound(statement, is_not_needed, needs) ||
+           visit_syntax(statement, is_light, NULL) || !visit_syntax(statement, is_harmless, needs);
+}
+
+static bool spoil(void *data, const char *name)
+{
+    const Needs *needs = data;
+    Evaluator *e = needs->e;
+    name = arena_string(e->arena, name, strcspn(name, "."), e->err);
+    const Slot *slot = name ? namespace_find(e->frame->locals, name) : NULL;
+    /* A setting such as `torch.backends.x = 1` is no reason to lose torch. */
+    if (slot && slot->value->kind == OBJECT_MODULE) return true;
+    return namespace_set(e, e->frame->locals, name, needs->unusable);
+}
+
+/* A call that failed halfway may have changed its receiver. */
+static bool spoil_receiver(Needs *needs, const Ast *statement)
+{
+    if (statement->kind != AST_EXPRESSION || statement->value->kind != AST_CALL) return true;
+    const Ast *root = changes_base(statement->value->value);
+    const Slot *slot = root->kind == AST_NAME ? namespace_find(needs->e->frame->locals, root->text) : NULL;
+    return !slot || !is_mutable(slot->value) || spoil(needs, root->text);
+}
+
+static bool run_or_spoil(Needs *needs, const Ast *statement)
+{
+    Evaluator *e = needs->e;
+    bool runs = must_run(needs, statement);
+    if (needs->has_failed) return false;
+    /* What it binds may be a view of something needed, so changes to that count too. */
+    if (runs && execute(e, statement)) return visit_bound(statement, need_name, needs);
+    if (runs && (e->err->kind != ERROR_INPUT || e->is_hopeless || e->steps > MAX_EVALUATION_STEPS)) return false;
+    e->raised = NULL;
+    const char *why = runs ? e->err->message : "this statement was not run, since the model did not seem to need it";
+    needs->unusable =
+        object_unusable(e, runs ? e->err->span : statement->span, arena_string(e->arena, why, strlen(why), e->err));
+    return needs->unusable && visit_bound(statement, spoil, needs) && (!runs || spoil_receiver(needs, statement));
+}
+
+static bool run_each_import(Needs *needs, const Ast *statement)
+{
+    for (int i = 0; i < statement->count; i++) {
+        Ast single = *statement;
+        single.items += i;
+        single.count = 1;
+        if (!run_or_spoil(needs, &single)) return false;
+    }
+    return true;
+}
+
+bool execute_needed(Evaluator *e, const Ast *body, const Ast *wanted)
+{
+    Needs needs = {.e = e};
+    if (!find_needed(&needs, body, wanted)) return false;
+    for (int i = 0; i < body->count; i++) {
+        const Ast *statement = body->items[i];
+        bool is_import = statement->kind == AST_IMPORT && !statement->text;
+        if (!(is_import ? run_each_import : run_or_spoil)(&needs, statement)) return false;
+    }
+    return true;
+}
+
+static bool is_other_name(void *name, const Ast *node)
+{
+    return node->kind != AST_NAME || !names_equal(node->text, name);
+}
+
+/* Of the file's classes of modules, those that no other class of the file names. */
+static bool is_outermost(const Ast *body, const Ast *class)
+{
+    for (int i = 0; i < body->count; i++) {
+        const Ast *other = body->items[i];
+        if (other != class && other->kind == AST_CLASS && !visit_syntax(other, is_other_name, (char *)class->text))
+            return false;
+    }
+    return true;
+}
+
+Object *find_outermost_class(Evaluator *e, Object *file)
+{
+    const Ast *body = e->model_syntax;
+    Object *base = get_attribute(e, import_module(e, "torch.nn"), "Module"), *classes = container_new(e, false);
+    for (int i = 0; base && i < body->count; i++) {
+        const Ast *statement = body->items[i];
+        const Slot *slot = statement->kind == AST_CLASS ? namespace_find(file->attributes, statement->text) : NULL;
+        if (!slot || !is_outermost(body, statement)) continue;
+        Object *class = slot_read(e, slot);
+        if (!class) return NULL;
+        if (class->kind == OBJECT_CLASS && is_subclass(class, base) && !list_append(e, classes, class)) return NULL;
+    }
+    return base ? call_with(e, get_attribute(e, import_module(e, "_loading"), "only_class"), &classes, 1) : NULL;
+}

@@ -1,0 +1,372 @@
+/* The module _tsi: what the library cannot say in Python. */
+#include <string.h>
+
+#include "base/memory.h"
+#include "import/python/evaluator.h"
+
+#define NATIVE(name) \
+    static Object *name(Evaluator *e, Object **args __attribute__((unused)), int count __attribute__((unused)))
+
+static Object *none_if(Evaluator *e, bool ok)
+{
+    return ok ? object_none(e) : NULL;
+}
+
+static Object *with_class(Evaluator *e, Object *object, Object *class)
+{
+    if (!object || class->kind != OBJECT_CLASS) return object ? raise_error(e, "TypeError", "expected a class") : NULL;
+    if (class != class_of_object(e, object)) object->class = class;
+    return object;
+}
+
+NATIVE(new_instance)
+{
+    return with_class(e, object_new(e, OBJECT_INSTANCE), args[0]);
+}
+
+NATIVE(new_container)
+{
+    return with_class(e, container_new(e, is_subclass(args[0], builtin(e, "dict"))), args[0]);
+}
+
+NATIVE(new_tuple)
+{
+    Object *list = container_new(e, false);
+    return list_extend(e, list, args[1]) ? with_class(e, list_as_tuple(e, list), args[0]) : NULL;
+}
+
+/* The same elements, as a tensor of a subclass. */
+NATIVE(new_tensor)
+{
+    if (args[1]->kind == OBJECT_VAR) return call_library_with(e, "Tensor.detach", args + 1, 1);
+    Object *tensor = object_of_value(e, value_none());
+    return tensor && tensor_set_data(e, tensor, args[1]) ? with_class(e, tensor, args[0]) : NULL;
+}
+
+NATIVE(new_class)
+{
+    const char *name = object_text(e, args[0]);
+    if (name && args[1]->kind != OBJECT_TUPLE) return raise_error(e, "TypeError", "the bases must be a tuple");
+    return name ? class_new(e, name, args[1], NULL) : NULL;
+}
+
+NATIVE(new_method)
+{
+    return object_method(e, args[0], args[1]);
+}
+
+/* With no arguments: for the class and the first argument of the method that calls it. */
+NATIVE(new_super)
+{
+    const Frame *frame = e->frame;
+    while (count < 2 && frame->enclosing && !frame->enclosing->is_class_body)
+        frame = frame->enclosing;
+    if (count < 2 && (!frame->enclosing || !frame->function))
+        return raise_error(e, "RuntimeError", "super() is outside a method");
+    Object *proxy = count < 2 ? object_method(e, frame->enclosing->class, frame->first_argument)
+                              : object_method(e, args[0], args[1]);
+    if (proxy) proxy->kind = OBJECT_SUPER;
+    return proxy;
+}
+
+static Object *class_of_narrowed(Evaluator *e, Object **args, int count, const void *data)
+{
+    (void)count, (void)data;
+    return class_of_object(e, args[0]);
+}
+
+NATIVE(class_of_argument)
+{
+    return with_narrowed(e, args, 1, 1, class_of_narrowed, NULL);
+}
+
+static bool is_among_classes(const Object *class, const Object *wanted)
+{
+    for (int i = 0; wanted->kind == OBJECT_TUPLE && i < wanted->count; i++) {
+        if (is_among_classes(class, item_of(wanted, i))) return true;
+    }
+    return class->kind == OBJECT_CLASS && is_subclass(class, wanted);
+}
+
+NATIVE(test_subclass)
+{
+    return object_bool(e, is_among_classes(args[0], args[1]));
+}
+
+/* What item() gives is an int or a float only when the program runs. */
+static Object *test_instance_narrowed(Evaluator *e, Object **args, int count, const void *data)
+{
+    (void)count, (void)data;
+    const Object *class = class_of_object(e, args[0]);
+    if (class != builtin(e, "_Number")) return object_bool(e, is_among_classes(class, args[1]));
+    bool takes_int = is_among_classes(builtin(e, "int"), args[1]),
+         takes_float = is_among_classes(builtin(e, "float"), args[1]);
+    if (takes_int == takes_float) return object_bool(e, takes_int);
+    Var *test = emit_primitive(&e->fn, "prim.isinstance", type_simple(TYPE_BOOL), &args[0]->var, 1);
+    if (test) test->node->data = type_simple(TYPE_FLOAT);
+    return object_of_var(e, takes_float ? test : emit_not(&e->fn, test));
+}
+
+NATIVE(test_instance)
+{
+    return with_narrowed(e, args, count, 1, test_instance_narrowed, NULL);
+}
+
+static Object *get_or_default(Evaluator *e, Object **args, int count, const void *name)
+{
+    (void)count;
+    Object *found;
+    if (!find_attribute(e, args[0], name, &found) && !catch_raised(e, "AttributeError")) return NULL;
+    return found ? found : args[2];
+}
+
+NATIVE(read_attribute)
+{
+    const char *name = object_text(e, args[1]);
+    if (!name) return NULL;
+    return count == 2 ? get_attribute(e, args[0], name) : with_narrowed(e, args, count, 1, get_or_default, name);
+}
+
+NATIVE(write_attribute)
+{
+    const char *name = object_text(e, args[1]);
+    return none_if(e, name && set_attribute(e, args[0], name, count > 2 ? args[2] : NULL));
+}
+
+NATIVE(write_plain_attribute)
+{
+    const char *name = object_text(e, args[1]);
+    return none_if(e, name && set_plain_attribute(e, args[0], name, count > 2 ? args[2] : NULL));
+}
+
+/* A new dict of an object's own attributes. */
+NATIVE(own_attributes)
+{
+    const Namespace *names = args[0]->attributes;
+    Object *dict = container_new(e, true);
+    for (size_t i = 0; dict && names && i < names->count; i++) {
+        const Slot *slot = names->slots[i];
+        bool is_readable = slot->value && slot->value->kind != OBJECT_UNUSABLE;
+        if (is_readable && !dict_put(e, dict, object_string(e, slot->name), slot_read(e, slot))) return NULL;
+    }
+    return dict;
+}
+
+NATIVE(identity)
+{
+    return object_int(e, (int64_t)(args[0]->kind == OBJECT_VAR ? (uintptr_t)args[0]->var : (uintptr_t)args[0]));
+}
+
+NATIVE(is_callable)
+{
+    ObjectKind kind = args[0]->kind;
+    return object_bool(e, (kind >= OBJECT_CLASS && kind <= OBJECT_OPERATOR) ||
+                              class_find(args[0]->class, NULL, "__call__"));
+}
+
+NATIVE(name_of)
+{
+    return object_string(e, args[0]->name ? args[0]->name : "");
+}
+
+NATIVE(length)
+{
+    return length_of(e, args[0]);
+}
+
+NATIVE(sequence)
+{
+    return sequence_behind(e, args[0]);
+}
+
+NATIVE(sequence_element)
+{
+    return sequence_item_at(e, args[0], args[1]);
+}
+
+/* Whether it is an object of a class that is written in Python, and no container. */
+NATIVE(is_instance)
+{
+    return object_bool(e, args[0]->kind == OBJECT_INSTANCE);
+}
+
+/* Whether it is a tensor's shape, which Python takes for sizes where it takes a tuple for elements. */
+NATIVE(is_size)
+{
+    return object_bool(e, args[0]->is_size);
+}
+
+NATIVE(count_items)
+{
+    Object *contents = contents_of(e, args[0]);
+    if (!contents) return NULL;
+    return has_items(contents) ? object_int(e, contents->count) : object_of_var(e, emit_length(&e->fn, contents->var));
+}
+
+NATIVE(read_item)
+{
+    return get_plain_item(e, args[0], args[1]);
+}
+
+NATIVE(write_item)
+{
+    return none_if(e, set_plain_item(e, args[0], args[1], count > 2 ? args[2] : NULL));
+}
+
+NATIVE(append)
+{
+    return none_if(e, list_append(e, args[0], args[1]));
+}
+
+NATIVE(extend)
+{
+    return none_if(e, list_extend(e, args[0], args[1]));
+}
+
+/* Gives a container the contents of another, which nothing else holds. */
+NATIVE(replace)
+{
+    Object *contents = contents_of(e, args[1]);
+    return none_if(e, contents && slot_set(e, &args[0]->contents, contents));
+}
+
+/* A list of a dict's keys, or with a second argument of its values. They must be known. */
+NATIVE(dict_column)
+{
+    const Object *items = contents_of(e, args[0]);
+    Object *list = items ? container_new(e, false) : NULL;
+    for (int i = 0; list && i < items->count; i++) {
+        if (!list_append(e, list, count > 1 ? item_of(items, i) : items->buffer->keys[i])) return NULL;
+    }
+    return list;
+}
+
+NATIVE(dict_has)
+{
+    int position;
+    const Object *items = contents_of(e, args[0]);
+    return items && dict_position(e, items, args[1], &position) ? object_bool(e, position >= 0) : NULL;
+}
+
+/* Whether it is a tuple, list or dict whose length and keys are known. */
+NATIVE(is_unrolled)
+{
+    const Object *contents = contents_of(e, args[0]);
+    return contents ? object_bool(e, has_items(contents) || (contents->var && contents->var->type->kind == TYPE_TUPLE))
+                    : NULL;
+}
+
+NATIVE(is_known_now)
+{
+    return object_bool(e, is_known(e, args[0], e->is_loading));
+}
+
+/* Whether a variable could hold it. */
+NATIVE(is_plain)
+{
+    return object_bool(e, args[0]->kind != OBJECT_INSTANCE && type_of(e, args[0]));
+}
+
+NATIVE(find_operator)
+{
+    return object_named(e, OBJECT_OPERATOR, object_text(e, args[0]));
+}
+
+NATIVE(is_loading)
+{
+    return object_bool(e, e->is_loading);
+}
+
+NATIVE(takes_gradients)
+{
+    return e->is_loading ? object_bool(e, false) : call_library_with(e, "prim.is_recording", NULL, 0);
+}
+
+NATIVE(refuse_by_message)
+{
+    const char *message = object_text(e, args[0]);
+    return message ? unsupported(e, "%s", message) : NULL;
+}
+
+/* For a setting that changes what all other code means. */
+NATIVE(refuse_model)
+{
+    e->is_hopeless = true;
+    return refuse_by_message(e, args, count);
+}
+
+NATIVE(uninitialized)
+{
+    return tensor_uninitialized(e, args[0], args[1]);
+}
+
+NATIVE(is_uninitialized)
+{
+    return object_bool(e, object_is(args[0], VALUE_TENSOR) && args[0]->is_uninitialized);
+}
+
+NATIVE(mark_loaded)
+{
+    args[0]->is_random = false;
+    return object_none(e);
+}
+
+static const struct {
+    const char *name;
+    Native native;
+    int least;
+} natives[] = {
+    {"new_instance", new_instance, 1},
+    {"new_container", new_container, 1},
+    {"new_tuple", new_tuple, 2},
+    {"new_tensor", new_tensor, 2},
+    {"new_class", new_class, 2},
+    {"new_method", new_method, 2},
+    {"super", new_super, 0},
+    {"class_of", class_of_argument, 1},
+    {"issubclass", test_subclass, 2},
+    {"isinstance", test_instance, 2},
+    {"getattr", read_attribute, 2},
+    {"setattr", write_attribute, 2},
+    {"set_plain_attribute", write_plain_attribute, 2},
+    {"own_attributes", own_attributes, 1},
+    {"id", identity, 1},
+    {"callable", is_callable, 1},
+    {"name_of", name_of, 1},
+    {"len", length, 1},
+    {"count_items", count_items, 1},
+    {"get_item", read_item, 2},
+    {"set_item", write_item, 2},
+    {"append", append, 2},
+    {"extend", extend, 2},
+    {"replace", replace, 2},
+    {"dict_column", dict_column, 1},
+    {"dict_has", dict_has, 2},
+    {"is_unrolled", is_unrolled, 1},
+    {"is_known", is_known_now, 1},
+    {"is_plain", is_plain, 1},
+    {"sequence", sequence, 1},
+    {"item", sequence_element, 2},
+    {"is_instance", is_instance, 1},
+    {"is_size", is_size, 1},
+    {"refuse_all", refuse_model, 1},
+    {"operator", find_operator, 1},
+    {"loading", is_loading, 0},
+    {"takes_gradients", takes_gradients, 0},
+    {"refuse", refuse_by_message, 1},
+    {"new_uninitialized", uninitialized, 2},
+    {"is_uninitialized", is_uninitialized, 1},
+    {"mark_loaded", mark_loaded, 1},
+};
+
+Object *natives_module(Evaluator *e)
+{
+    Object *module = object_named(e, OBJECT_MODULE, "_tsi");
+    for (size_t i = 0; module && i < COUNT_OF(natives); i++) {
+        Object *function = object_named(e, OBJECT_NATIVE, natives[i].name);
+        if (!namespace_set(e, object_attributes(e, module), natives[i].name, function)) return NULL;
+        function->native = natives[i].native;
+        function->least = natives[i].least;
+    }
+    return module && names_put(e->arena, &e->modules, "_tsi", module, e->err) ? module : NULL;
+}

@@ -1,0 +1,194 @@
+/* Python's operators. Those of numbers, strings, tensors and variables are tsi's; any other is a class's method. */
+#include "import/python/evaluator.h"
+
+static const char *const method_names[] = {
+#define OPERATOR(id, symbol, name, tensor_name, method) [OPERATOR_##id] = (method),
+#include "frontend/syntax/operators.def"
+};
+
+static bool is_value(const Object *object)
+{
+    return object->kind == OBJECT_VALUE || object->kind == OBJECT_VAR;
+}
+
+static TypeKind kind_of(Evaluator *e, Object *object)
+{
+    return is_value(object) ? type_of(e, object)->kind : TYPE_CLASS;
+}
+
+/* Leaves NULL if the class has no such method, or it declines. */
+static bool try_method_of(Evaluator *e, const char *prefix, Operator op, Object **operands, int count, Object **result)
+{
+    if (!call_special(e, names_format(e->arena, e->err, "__%s%s__", prefix, method_names[op]), operands, count, result))
+        return false;
+    if (*result == builtin(e, "NotImplemented")) *result = NULL;
+    return true;
+}
+
+static Object *unary_narrowed(Evaluator *e, Object **operands, int count, const void *data)
+{
+    Operator op = *(const Operator *)data;
+    Object *result;
+    if (!try_method_of(e, "", op, operands, count, &result)) return NULL;
+    Operation operation;
+    if (result || !operation_begin(e, &operation, operands, 1, true)) return result;
+    return operation_end(e, &operation, emit_unary(&e->fn, op, var_of(e, operands[0])));
+}
+
+Object *apply_unary(Evaluator *e, Operator op, Object *operand)
+{
+    return with_narrowed(e, &operand, 1, 1, unary_narrowed, &op);
+}
+
+static Operator mirrored(Operator op)
+{
+    static const Operator mirrors[] = {[OPERATOR_LESS] = OPERATOR_GREATER,
+                                       [OPERATOR_GREATER] = OPERATOR_LESS,
+                                       [OPERATOR_LESS_EQUAL] = OPERATOR_GREATER_EQUAL,
+                                       [OPERATOR_GREATER_EQUAL] = OPERATOR_LESS_EQUAL};
+    return op >= OPERATOR_LESS && op <= OPERATOR_GREATER_EQUAL ? mirrors[op] : op;
+}
+
+static bool try_methods(Evaluator *e, Operator op, Object *left, Object *right, Object **result)
+{
+    if (op == OPERATOR_IN) {
+        if (!try_method_of(e, "", op, OBJECTS(right, left), result)) return false;
+        if (!*result && !is_value(right)) *result = call_with(e, builtin(e, "_is_among"), OBJECTS(left, right));
+        return *result ? (*result = truth_of(e, *result)) != NULL : is_value(right);
+    }
+    if (!try_method_of(e, "", op, OBJECTS(left, right), result)) return false;
+    if (!*result && !try_method_of(e, op >= OPERATOR_EQUAL ? "" : "r", mirrored(op), OBJECTS(right, left), result))
+        return false;
+    if (*result || op != OPERATOR_NOT_EQUAL || (is_value(left) && is_value(right))) return true;
+    return (*result = negation_of(e, apply_binary(e, OPERATOR_EQUAL, left, right)));
+}
+
+static bool is_integer(Evaluator *e, Object *object)
+{
+    return kind_of(e, object) == TYPE_INT || kind_of(e, object) == TYPE_BOOL;
+}
+
+static bool is_numeric(TypeKind kind)
+{
+    return kind == TYPE_BOOL || kind == TYPE_INT || kind == TYPE_FLOAT || kind == TYPE_SCALAR || kind == TYPE_TENSOR;
+}
+
+static bool may_be_equal(Evaluator *e, Object *left, Object *right)
+{
+    TypeKind a = kind_of(e, left), b = kind_of(e, right);
+    return a != TYPE_CLASS && (a == b || (is_numeric(a) && is_numeric(b)));
+}
+
+/* Loops count with these, so they skip the lowering. */
+static Object *count_quickly(Evaluator *e, Operator op, const Object *left, const Object *right)
+{
+    if (!object_is(left, VALUE_INT) || !object_is(right, VALUE_INT)) return NULL;
+    if (op == OPERATOR_LESS) return object_bool(e, left->value.i < right->value.i);
+    if (op == OPERATOR_ADD) return object_int(e, (int64_t)((uint64_t)left->value.i + (uint64_t)right->value.i));
+    return NULL;
+}
+
+static Object *binary_narrowed(Evaluator *e, Object **operands, int count, const void *data)
+{
+    Operator op = *(const Operator *)data;
+    Object *left = operands[0], *right = operands[1], *result = count_quickly(e, op, left, right);
+    if (!result && !try_methods(e, op, left, right, &result)) return NULL;
+    if (result) return result;
+    if ((op == OPERATOR_EQUAL || op == OPERATOR_NOT_EQUAL) && !may_be_equal(e, left, right))
+        return object_bool(e, objects_same(left, right) == (op == OPERATOR_EQUAL));
+    bool is_negative = object_is(right, VALUE_INT) && right->value.i < 0;
+    if (op == OPERATOR_POWER && is_integer(e, left) && is_integer(e, right) && !is_negative)
+        return call_library_with(e, "_int_power", operands, count);
+    bool divides_numbers = op == OPERATOR_DIVIDE && kind_of(e, left) != TYPE_TENSOR && right->kind == OBJECT_VALUE;
+    if (divides_numbers && value_is_number(right->value) && value_number(right->value) == 0)
+        return raise_error(e, "ZeroDivisionError", "division by zero");
+    Operation operation;
+    if (!operation_begin(e, &operation, operands, count, true)) return NULL;
+    Var *first = var_of(e, left);
+    return operation_end(e, &operation, first ? emit_binary(&e->fn, op, first, var_of(e, right)) : NULL);
+}
+
+static Object *identity_narrowed(Evaluator *e, Object **operands, int count, const void *data)
+{
+    (void)count, (void)data;
+    Object *left = operands[0], *right = operands[1];
+    bool is_open = (left->kind == OBJECT_VAR || right->kind == OBJECT_VAR) && is_value(left) && is_value(right);
+    if (!is_open || objects_same(left, right)) return object_bool(e, objects_same(left, right));
+    Var *first = var_of(e, left);
+    return first ? object_of_var(e, emit_is(&e->fn, first, var_of(e, right))) : NULL;
+}
+
+Object *apply_binary(Evaluator *e, Operator op, Object *left, Object *right)
+{
+    if (!left || !right) return NULL;
+    if (op == OPERATOR_IS_NOT || op == OPERATOR_NOT_IN)
+        return negation_of(e, apply_binary(e, op == OPERATOR_IS_NOT ? OPERATOR_IS : OPERATOR_IN, left, right));
+    if (op != OPERATOR_IS) return with_narrowed(e, OBJECTS(left, right), 2, binary_narrowed, &op);
+    bool has_choice = left->kind == OBJECT_CHOICE || right->kind == OBJECT_CHOICE;
+    return with_narrowed(e, OBJECTS(left, right), has_choice ? 2 : 0, identity_narrowed, NULL);
+}
+
+static Object *augmented_narrowed(Evaluator *e, Object **operands, int count, const void *data)
+{
+    Operator op = *(const Operator *)data;
+    Object *result;
+    if (!try_method_of(e, "i", op, operands, count, &result)) return NULL;
+    if (result) return result;
+    if (kind_of(e, operands[0]) != TYPE_TENSOR) return apply_binary(e, op, operands[0], operands[1]);
+    Operation operation;
+    if (!operation_begin(e, &operation, operands, count, false)) return NULL;
+    Var *first = var_of(e, operands[0]);
+    result = operation_end(e, &operation, first ? emit_augmented(&e->fn, op, first, var_of(e, operands[1])) : NULL);
+    return result && op != OPERATOR_MATMUL && operands[0]->kind == OBJECT_VALUE ? operands[0] : result;
+}
+
+Object *apply_augmented(Evaluator *e, Operator op, Object *left, Object *right)
+{
+    return with_narrowed(e, OBJECTS(left, right), 2, augmented_narrowed, &op);
+}
+
+static Object *truth_narrowed(Evaluator *e, Object **operands, int count, const void *data)
+{
+    (void)data;
+    Object *object = operands[0], *result;
+    if (object_is(object, VALUE_BOOL)) return object;
+    if (!call_special(e, "__bool__", operands, count, &result)) return NULL;
+    if (result) return truth_of(e, result);
+    if (!is_value(object)) {
+        bool has_length = class_find(class_of_object(e, object), NULL, "__len__");
+        return has_length ? truth_of(e, length_of(e, object)) : object_bool(e, true);
+    }
+    Operation operation;
+    if (!operation_begin(e, &operation, operands, count, true)) return NULL;
+    return operation_end(e, &operation, emit_truth(&e->fn, var_of(e, object)));
+}
+
+Object *truth_of(Evaluator *e, Object *object)
+{
+    return with_narrowed(e, &object, 1, 1, truth_narrowed, NULL);
+}
+
+Object *negation_of(Evaluator *e, Object *object)
+{
+    Object *truth = truth_of(e, object);
+    if (!truth) return NULL;
+    return truth->kind == OBJECT_VALUE ? object_bool(e, !truth->value.i)
+                                       : object_of_var(e, emit_not(&e->fn, truth->var));
+}
+
+static Object *length_narrowed(Evaluator *e, Object **operands, int count, const void *data)
+{
+    (void)data;
+    Object *object = operands[0], *result;
+    if (!call_special(e, "__len__", operands, count, &result)) return NULL;
+    if (result) return result;
+    if (object_is(object, VALUE_TENSOR)) return call_library_with(e, "Tensor.size", OBJECTS(object, object_int(e, 0)));
+    if (kind_of(e, object) != TYPE_TENSOR && kind_of(e, object) != TYPE_STR)
+        return raise_error(e, "TypeError", "'%s' object has no len()", class_name_of(e, object));
+    return call_library_with(e, "builtins.len", operands, count);
+}
+
+Object *length_of(Evaluator *e, Object *object)
+{
+    return with_narrowed(e, &object, 1, 1, length_narrowed, NULL);
+}

@@ -1,0 +1,30 @@
+/* python_model.h: an nn.Module, made by running its Python source, with its methods as functions.
+ * It belongs to one thread, and errors may point into it. */
+#pragma once
+
+#include "io/file.h"
+#include "ir/ir.h"
+
+typedef struct PythonModel PythonModel;
+
+/* The values are host values that must outlive the model, as must the source. Each may be left out. */
+typedef struct {
+    const Source *source;
+    const char *expression; /* For the module; else it is the file's one outermost module class. */
+    Value config;           /* A dict of keywords for a class or function, or None. */
+    Value weights;          /* A dict of tensors, or None. */
+    const PathGuard *guard; /* For imported files. */
+} PythonParts;
+
+/* The type of the argument that a parameter will get, or NULL if that is not known. */
+typedef struct {
+    const Type *(*find)(void *data, Arena *arena, const char *parameter);
+    void *data;
+} ArgumentTypes;
+
+PythonModel *python_model_new(Error *err);
+void python_model_free(PythonModel *model); /* Accepts NULL. */
+bool python_model_load(PythonModel *model, const PythonParts *parts, Error *err);
+const Text *python_model_printed(const PythonModel *model); /* While it loaded. */
+/* A method, as "generate" or "encoder.forward". NULL calls the module. `types` may be NULL. */
+Function *python_model_entry(PythonModel *model, const char *name, const ArgumentTypes *types, Error *err);

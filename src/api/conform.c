@@ -145,7 +145,7 @@ static bool conform_other(Conformer *walk, const Datum *datum, const Type *type,
 
 bool value_conform(const tsi_value *value, const Parameter *parameter, WeightCache *weights, Value *result, Error *err)
 {
-    static const Notation notation = {view_item, view_field, view_entry, conform_key, conform_other, mismatch};
+    static const Notation notation = {view_item, view_field, view_entry, conform_key, conform_other, mismatch, NULL};
     Conformer walk = {&notation, &(ConformOptions){.weights = weights}, FIT_ANY, .err = err};
     Datum datum;
     view(value, &datum);

@@ -107,7 +107,7 @@ static bool write_examples(void *data, Task *tasks, size_t count, Error *err)
     batch->progress.written += (int64_t)count;
     for (Task *task = tasks; task < tasks + count; task++) {
         warn_of_ignored_keys(&batch->ignored, &task->remarks, batch->examples.reader.name,
-                             batch->examples.arguments->entry, &batch->messages);
+                             batch->examples.binder->declared.entry, &batch->messages);
         lead_lines_with_index(task, &batch->messages);
         if (batch->output.keyed && !add_keyed(batch, task, err)) return false;
         if (task->output.failed) return error_out_of_memory(err);
@@ -123,7 +123,7 @@ static bool write_examples(void *data, Task *tasks, size_t count, Error *err)
 
 static bool open_output(const Session *session, Batch *batch, Error *err)
 {
-    return output_open(&batch->output, session->options, session->arguments.entry->result, &session->settings, err);
+    return output_open(&batch->output, session->options, session->arguments->entry->result, &session->settings, err);
 }
 
 static bool resume(const Session *session, Batch *batch, Error *err)
@@ -140,9 +140,10 @@ static bool start(Session *session, Batch *batch, Error *err)
 {
     const Options *options = session->options;
     Progress *shown = !options->no_progress && progress_suits_terminal() ? &batch->progress : NULL;
-    if (!example_file_open(&batch->examples, options->examples, &session->arguments, err)) return false;
+    if (!example_file_open(&batch->examples, options->examples, &session->binder, err)) return false;
     if (!line_guard_init(&batch->guard, &batch->examples, options, &session->destinations, err)) return false;
     batch->guard.digests = session->is_recorded;
+    batch->guard.by_model = &session->read;
     if (isatty(batch->examples.reader.fd)) shown = NULL; /* Somebody is typing there. */
     if (!output_init(&batch->output, options, shown, err)) return false;
     if (options->resume && !resume(session, batch, err)) return false;

@@ -7,8 +7,8 @@
 enum { COPIES = 3, ONE_BATCH = 1024 };
 
 typedef struct {
-    ExampleFile *file; /* NULL for copies. */
-    const Function *entry;
+    ExampleFile *file;          /* NULL for copies. */
+    const Arguments *arguments; /* Of copies. */
     const RunnerOptions *options;
     Text batched, alone;
 } Check;
@@ -40,9 +40,12 @@ static bool run_alone(Check *check, const Task *example, Error *err)
     Task task = {0};
     RunnerOptions options = *check->options;
     options.first_index = example->index;
-    bool ok = arguments_init(&arguments, check->entry, err);
-    for (int i = 0; ok && example->own && i < check->entry->param_count; i++)
-        arguments.shared[i] = (Argument){example->own[i].given, value_retain(example->own[i].value)};
+    const Arguments *shared = example->arguments ? example->arguments : check->arguments;
+    bool ok = arguments_init(&arguments, shared->entry, err);
+    for (int i = 0; ok && i < shared->entry->param_count; i++) {
+        const Argument *argument = example->own && example->own[i].given ? &example->own[i] : &shared->shared[i];
+        arguments.shared[i] = (Argument){.given = argument->given, .value = value_retain(argument->value)};
+    }
     Runner *runner = ok ? runner_new(&arguments, &options, err) : NULL;
     ok = runner && runner_call(runner, &task, err);
     text_append(&task.label, example->label.data, example->label.length);
@@ -73,25 +76,23 @@ static bool transcripts_agree(const Check *check, Text *report, Error *err)
     if (texts_equal(&check->alone, &check->batched)) return true;
     text_puts(report, "--- alone\n+++ batched\n");
     diff_write(&check->alone, &check->batched, report);
-    return error_set(err, "batching changes the results of %s", check->entry->name);
+    return error_set(err, "batching changes the results of %s", check->arguments->entry->name);
 }
 
-bool check_batching(const Function *entry, const char *examples, const RunnerOptions *options, Text *report, Error *err)
+bool check_batching(Binder *binder, const char *examples, const RunnerOptions *options, Text *report, Error *err)
 {
-    Arguments arguments;
     ExampleFile file = {0};
-    Check check = {.file = examples ? &file : NULL, .entry = entry, .options = options};
+    Check check = {.file = examples ? &file : NULL, .arguments = &binder->declared, .options = options};
     RunnerOptions together = *options;
     together.hoist = together.optimize;
     if (together.batch_size == 0) together.batch_size = ONE_BATCH;
-    bool ok =
-        arguments_init(&arguments, entry, err) && (!examples || example_file_open(&file, examples, &arguments, err));
-    Runner *runner = ok ? runner_new(&arguments, &together, err) : NULL;
+    bool ok = examples ? example_file_open(&file, examples, binder, err)
+                       : binder_choose(binder, NULL, NULL, true, &check.arguments, err);
+    Runner *runner = ok ? runner_new(check.arguments, &together, err) : NULL;
     Stream stream = {.data = &check, .read = read_example, .decode = decode_example, .write = compare_examples};
     ok = runner && runner_stream(runner, &stream, err) && transcripts_agree(&check, report, err);
     runner_free(runner);
     example_file_close(&file);
-    arguments_destroy(&arguments);
     text_free(&check.batched);
     text_free(&check.alone);
     return ok;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/options.h"
+#include "model/binder.h"
 
 /* Over the examples in the file, or over several without arguments if `examples` is NULL.
  * A difference is written to `report`, and also makes this false. */
-bool check_batching(const Function *entry, const char *examples, const RunnerOptions *options, Text *report,
-                    Error *err);
+bool check_batching(Binder *binder, const char *examples, const RunnerOptions *options, Text *report, Error *err);

@@ -32,8 +32,9 @@ int command_check(const Options *options)
     SavedModel *saved = session.model.saved;
     /* An archive is described as a whole, so it needs an entry only for arguments to be checked against. */
     if (ok && (!saved || options->operands.count > 1 || options->inputs.count > 0)) ok = session_bind(&session, &err);
+    if (ok && !saved) ok = session_choose(&session, &err);
     if (ok && saved) ok = saved_describe(saved, options->entry, &text, &err);
-    if (ok && !saved) function_write_signature(session.arguments.entry, &text);
+    if (ok && !saved) function_write_signature(session.arguments->entry, &text);
     end_line(&text);
     int status = conclude(ok, &text, &err);
     session_close(&session);
@@ -54,19 +55,22 @@ static bool vary_named(const Function *entry, const Words *lists, Role *roles, E
     return true;
 }
 
+/* It also chooses the function. */
 static bool vary_as_first_example(Session *session, Role *roles, Error *err)
 {
-    const Arguments *arguments = &session->arguments;
+    const Arguments *arguments = session->arguments;
     ExampleFile file;
     LineGuard guard = {0};
     Task task = {0};
-    bool opened = example_file_open(&file, session->options->examples, arguments, err) &&
+    bool opened = example_file_open(&file, session->options->examples, &session->binder, err) &&
                   line_guard_init(&guard, &file, session->options, &session->destinations, err);
     ReadStatus status = opened ? example_file_read(&file, NULL, &task, err) : READ_FAILED;
     if (status == READ_ITEM) line_guard_decode(&guard, &file, &task);
+    if (task.is_deferred) line_guard_decode(&guard, &file, &task);
     if (task.failure) *err = *task.failure;
-    bool ok =
-        status != READ_FAILED && (status == READ_END || task.own) && destinations_check(&session->destinations, err);
+    if (task.arguments) session->arguments = task.arguments;
+    bool ok = status != READ_FAILED && (status == READ_END || task.own) && !(task.failure && task.is_deferred) &&
+              destinations_check(&session->destinations, err) && (task.arguments || session_choose(session, err));
     for (int i = 0; task.own && i < arguments->entry->param_count; i++) {
         if (task.own[i].given) roles[i] = ROLE_VARYING;
     }
@@ -79,14 +83,15 @@ static bool vary_as_first_example(Session *session, Role *roles, Error *err)
 static bool choose_roles(Session *session, Role *roles, Error *err)
 {
     const Options *options = session->options;
-    const Function *entry = session->arguments.entry;
+    const Function *entry = session->arguments->entry;
     Role unbound = options->varying.count > 0 || options->examples ? ROLE_SHARED : ROLE_VARYING;
     for (int i = 0; i < entry->param_count; i++) {
         roles[i] = entry->params[i].default_value ? ROLE_DEFAULT : unbound;
-        if (session->arguments.shared[i].given) roles[i] = ROLE_SHARED;
+        if (session->arguments->shared[i].given) roles[i] = ROLE_SHARED;
     }
-    if (options->varying.count > 0) return vary_named(entry, &options->varying, roles, err);
-    return !options->examples || vary_as_first_example(session, roles, err);
+    if (options->varying.count > 0)
+        return vary_named(entry, &options->varying, roles, err) && session_choose(session, err);
+    return options->examples ? vary_as_first_example(session, roles, err) : session_choose(session, err);
 }
 
 int command_emit(const Options *options)
@@ -95,10 +100,9 @@ int command_emit(const Options *options)
     Text text = {0};
     Error err;
     bool ok = session_open(&session, options, &err);
-    const Function *entry = session.arguments.entry;
-    Role *roles = ok ? mem_alloc(entry->param_count, sizeof *roles, &err) : NULL;
+    Role *roles = ok ? mem_alloc(session.arguments->entry->param_count, sizeof *roles, &err) : NULL;
     ok = roles && choose_roles(&session, roles, &err) &&
-         program_emit(entry, roles, options->runner.optimize, options->after, &text, &err);
+         program_emit(session.arguments->entry, roles, options->runner.optimize, options->after, &text, &err);
     int status = conclude(ok, &text, &err);
     mem_free(roles);
     session_close(&session);

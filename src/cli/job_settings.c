@@ -48,6 +48,7 @@ void job_settings_add_options(JobSettings *settings, const Options *options, con
 {
     const RunnerOptions *runner = &options->runner;
     if (entry) add(settings, SETTING_OPTION, "--entry", "%s", entry);
+    if (options->module) add(settings, SETTING_OPTION, "--module", "%s", options->module);
     if (options->eval) add(settings, SETTING_OPTION, "--eval", "given");
     add(settings, SETTING_OPTION, "--seed", "%" PRIu64, runner->run.seed);
     add(settings, SETTING_OPTION, "--index", "%" PRId64, runner->first_index);

@@ -111,9 +111,20 @@ static uint64_t digest_input(const Text *input)
     return digest_add(0, input->data, length);
 }
 
+static void take_imports(FilesRead *imports, Task *task)
+{
+    if (imports->paths.length == 0) return;
+    task->files_digest ^= imports->digest;
+    text_printf(&task->files, "%s%s", task->files.length > 0 ? ", " : "", imports->paths.data);
+    text_clear(&imports->paths);
+    imports->digest = 0;
+}
+
 void line_guard_decode(const LineGuard *guard, const ExampleFile *examples, Task *task)
 {
     if (guard->digests) task->input_digest = digest_input(&task->input);
     Line line = {guard, task};
+    bool may_compile = task->is_deferred;
     example_file_decode(examples, &(PathGuard){admit_file, digest_file, &line}, task);
+    if (may_compile && guard->digests) take_imports(guard->by_model, task);
 }

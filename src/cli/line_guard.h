@@ -6,12 +6,20 @@
 #include "cli/destinations.h"
 #include "schedule/example_file.h"
 
+typedef struct {
+    uint64_t digest;
+    Text paths; /* With ", " between them. */
+} FilesRead;
+
 /* A zeroed one refuses only pipes and devices. */
 typedef struct {
     Destinations *destinations;
     bool is_confined;
     Text folders; /* Resolved. Each ends in a slash, and then a NUL. */
     bool digests; /* Whether to fill Task.files and the task's digests. */
+    /* What the model reads. A method may import a file when a line has it compiled, which then counts as that line's.
+     */
+    FilesRead *by_model;
 } LineGuard;
 
 /* Also refuses examples that are themselves a destination. Finish with line_guard_free, even if this fails. */

@@ -176,7 +176,7 @@ static bool replay(Resumption *job, const Session *session, Error *err)
     options.hoist = options.optimize;
     options.repeat = 1;
     job->first_index = options.first_index;
-    Runner *runner = runner_new(&session->arguments, &options, err);
+    Runner *runner = runner_new(session->arguments, &options, err);
     Stream stream = {
         .data = job, .read = read_example, .decode = decode_example, .check = check_example, .write = compare_lines};
     bool ok = runner && runner_stream(runner, &stream, err);

@@ -61,8 +61,9 @@ static int run_session(Session *session, Output *output, Task *task, Error *err)
     RunnerOptions runner = options->runner;
     runner.run.print = print_now;
     runner.run.print_data = &printer;
-    bool started = arguments_check_complete(&session->arguments, NULL, err) && session_start(session, &runner, err) &&
-                   output_open(output, options, session->arguments.entry->result, NULL, err) &&
+    bool started = arguments_check_complete(session->arguments, NULL, err) && session_choose(session, err) &&
+                   session_start(session, &runner, err) &&
+                   output_open(output, options, session->arguments->entry->result, NULL, err) &&
                    runner_call(session->runner, task, err);
     if (!started) return report_error(err, EXIT_REFUSED);
 

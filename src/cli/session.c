@@ -9,6 +9,7 @@
 #include "cli/digest.h"
 #include "cli/job_record.h"
 #include "cli/report.h"
+#include "io/tensor_file.h"
 
 static bool admit_file(void *data, const char *path, Error *err)
 {
@@ -20,7 +21,8 @@ static void digest_file(void *data, const char *path, const char *bytes, size_t 
 {
     Session *session = data;
     if (!session->is_recorded) return;
-    session->digest = digest_add(session->digest, bytes, size);
+    session->read.digest = digest_add(session->read.digest, bytes, size);
+    text_printf(&session->read.paths, "%s%s", session->read.paths.length > 0 ? ", " : "", path);
     /* A file may move. Of its name, only this extension bears on how it is read. */
     if (session->text && strcmp(session->text, path) == 0) session->text = path_ends_with(path, ".json") ? ".json" : "";
 }
@@ -28,8 +30,9 @@ static void digest_file(void *data, const char *path, const char *bytes, size_t 
 /* Takes the digest of the files that were read since the last call. */
 static void record_input(Session *session, const char *name, const char *origin)
 {
-    job_settings_add_input(&session->settings, name, origin, session->digest);
-    session->digest = 0;
+    job_settings_add_input(&session->settings, name, origin, session->read.digest);
+    session->read.digest = 0;
+    text_clear(&session->read.paths);
 }
 
 /* Splits NAME=VALUE. Returns the parameter's position, or -1. */
@@ -109,7 +112,7 @@ static bool bind_files(Session *session, Error *err)
     Text origin = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < paths->count; i++) {
-        ok = bind_file(&session->arguments, paths->items[i], err);
+        ok = bind_file(&session->binder.declared, paths->items[i], err);
         text_printf(&origin, "%s%s", i > 0 ? ", " : "", paths->items[i]);
     }
     if (paths->count > 0) record_input(session, "--input", text_string(&origin));
@@ -120,10 +123,10 @@ static bool bind_files(Session *session, Error *err)
 static bool bind_text(Session *session, int position, const char *text, Error *err)
 {
     session->text = text;
-    if (!arguments_bind_text(&session->arguments, position, text, err)) return false;
-    session->digest = digest_add(session->digest, session->text, strlen(session->text));
+    if (!arguments_bind_text(&session->binder.declared, position, text, err)) return false;
+    session->read.digest = digest_add(session->read.digest, session->text, strlen(session->text));
     Text name = {0};
-    text_printf(&name, "argument '%s'", session->arguments.entry->params[position].name);
+    text_printf(&name, "argument '%s'", session->arguments->entry->params[position].name);
     record_input(session, name.data, text);
     text_free(&name);
     return true;
@@ -132,7 +135,7 @@ static bool bind_text(Session *session, int position, const char *text, Error *e
 static bool bind_arguments(Session *session, Error *err)
 {
     const Options *options = session->options;
-    Arguments *arguments = &session->arguments;
+    Arguments *arguments = &session->binder.declared;
     arguments->guard = &session->guard;
     for (size_t i = 0; i < options->dtypes.count; i++) {
         if (!choose_dtype(arguments, options->dtypes.items[i], err)) return false;
@@ -148,19 +151,50 @@ static bool bind_arguments(Session *session, Error *err)
     return destinations_check(&session->destinations, err);
 }
 
+static bool read_config(const char *path, const PathGuard *guard, Value *config, Error *err)
+{
+    Storage *file = file_load(path, guard, err);
+    json_t *json = file ? json_parse_file(file->data, file->size, path, err) : NULL;
+    bool ok =
+        json && (json_is_object(json) || error_set(err, "%s must hold a JSON object", path)) &&
+        json_read_value(json, type_simple(TYPE_ANY), &(ConformOptions){.origin = path, .guard = guard}, config, err);
+    json_decref(json);
+    storage_release(file);
+    return ok;
+}
+
+static bool read_parts(Session *session, ModelOptions *parts, Error *err)
+{
+    const Options *options = session->options;
+    if (options->config) {
+        if (!read_config(options->config, &session->guard, &parts->config, err)) return false;
+        record_input(session, "--config", options->config);
+    }
+    if (options->weights) {
+        if (!tensor_file_read(options->weights, &session->guard, &parts->weights, err)) return false;
+        record_input(session, "--weights", options->weights);
+    }
+    return true;
+}
+
+static bool load_model(Session *session, Error *err)
+{
+    const Options *options = session->options;
+    ModelOptions parts = {.module = options->module, .entry = options->entry, .guard = &session->guard};
+    bool ok = read_parts(session, &parts, err) && model_load(&session->model, options->operands.items[0], &parts, err);
+    value_release(parts.config);
+    value_release(parts.weights);
+    if (session->model.python) fputs(text_string(python_model_printed(session->model.python)), stderr);
+    return ok;
+}
+
 bool session_load(Session *session, const Options *options, Error *err)
 {
     *session = (Session){.options = options, .start = clock_seconds()};
     if (options->operands.count == 0) return error_set(err, "no MODEL was given; see `tsi --help`");
     session->guard = (PathGuard){admit_file, digest_file, session};
     session->is_recorded = job_record_is_due(options);
-    if (!destinations_find(&session->destinations, options, err)) return false;
-    ModelOptions parts = {options->module, options->config, options->weights, options->entry, &session->guard};
-    bool loaded = model_load(&session->model, options->operands.items[0], &parts, err);
-    if (session->model.python) fputs(text_string(python_model_printed(session->model.python)), stderr);
-    if (!loaded) return false;
-    if (options->module) session->digest = digest_add(session->digest, options->module, strlen(options->module));
-    record_input(session, "the model", options->operands.items[0]);
+    if (!destinations_find(&session->destinations, options, err) || !load_model(session, err)) return false;
     if (options->eval) model_eval(&session->model);
     return true;
 }
@@ -168,17 +202,25 @@ bool session_load(Session *session, const Options *options, Error *err)
 bool session_bind(Session *session, Error *err)
 {
     const Options *options = session->options;
-    const Function *entry = model_entry(&session->model, options->entry, NULL, err);
-    if (!entry || !arguments_init(&session->arguments, entry, err) || !bind_arguments(session, err)) return false;
+    session->arguments = &session->binder.declared;
+    if (!binder_init(&session->binder, &session->model, options->entry, err)) return false;
+    record_input(session, "the model", text_string(&session->read.paths));
+    if (!bind_arguments(session, err)) return false;
     /* An archive's methods may share a name, and only its default entry runs the module's hooks. */
-    const char *entry_name = session->model.module ? entry->name : options->entry;
-    job_settings_add_options(&session->settings, options, entry_name, &session->arguments);
+    const char *entry_name = session->model.module ? session->arguments->entry->name : options->entry;
+    job_settings_add_options(&session->settings, options, entry_name, session->arguments);
     return true;
 }
 
 bool session_open(Session *session, const Options *options, Error *err)
 {
     return session_load(session, options, err) && session_bind(session, err);
+}
+
+bool session_choose(Session *session, Error *err)
+{
+    return binder_choose(&session->binder, NULL, NULL, true, &session->arguments, err) &&
+           destinations_check(&session->destinations, err);
 }
 
 bool session_start(Session *session, const RunnerOptions *options, Error *err)
@@ -192,7 +234,7 @@ bool session_start(Session *session, const RunnerOptions *options, Error *err)
         profiled.run.profile = session->profile = profile_new(err);
         if (!session->profile) return false;
     }
-    session->runner = runner_new(&session->arguments, &profiled, err);
+    session->runner = runner_new(session->arguments, &profiled, err);
     session->load_seconds = clock_seconds() - session->start;
     return session->runner != NULL;
 }
@@ -230,7 +272,8 @@ void session_close(Session *session)
 {
     runner_free(session->runner);
     profile_free(session->profile);
-    arguments_destroy(&session->arguments);
+    binder_destroy(&session->binder);
     model_close(&session->model);
+    text_free(&session->read.paths);
     job_settings_free(&session->settings);
 }

@@ -3,10 +3,11 @@
 
 #include "cli/destinations.h"
 #include "cli/job_settings.h"
+#include "cli/line_guard.h"
 #include "cli/options.h"
 #include "interp/profile.h"
 #include "io/file.h"
-#include "model/model.h"
+#include "model/binder.h"
 
 typedef struct {
     const Options *options;
@@ -14,10 +15,11 @@ typedef struct {
     PathGuard guard;  /* For the model and the shared arguments. */
     bool is_recorded; /* If not, no time is spent on digests, and the settings are of no use. */
     JobSettings settings;
-    uint64_t digest;  /* Of the files that were read for the input at hand. */
+    FilesRead read;   /* For the input at hand. */
     const char *text; /* What counts of the VALUE at hand, besides those files. */
     Model model;
-    Arguments arguments;
+    Binder binder;
+    const Arguments *arguments; /* The declared ones, until session_choose. */
     Runner *runner;
     Profile *profile;
     double start, load_seconds;
@@ -28,6 +30,8 @@ bool session_open(Session *session, const Options *options, Error *err);
 /* The two halves of session_open: the file, and then the entry with its arguments. */
 bool session_load(Session *session, const Options *options, Error *err);
 bool session_bind(Session *session, Error *err);
+/* Compiles the entry for the shared arguments alone. */
+bool session_choose(Session *session, Error *err);
 bool session_start(Session *session, const RunnerOptions *options, Error *err);
 bool session_write_stats(Session *session, Error *err); /* And the profile, if they were asked for. */
 void session_close(Session *session);

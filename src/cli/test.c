@@ -17,6 +17,7 @@ typedef struct {
     const char *path;
     Text out_path, err_path, examples_path;
     Model model;
+    Binder binder;
     Text report; /* Diffs, shown if it fails. */
 } Script;
 
@@ -72,19 +73,16 @@ static bool needs_arguments(const Function *entry)
     return false;
 }
 
-static bool check_output(Script *script, const Function *entry, Error *err)
+static bool check_output(Script *script, const Arguments *arguments, Error *err)
 {
-    Arguments arguments;
     Task task = {0};
-    bool ok = arguments_init(&arguments, entry, err);
-    Runner *runner = ok ? runner_new(&arguments, &script->options->runner, err) : NULL;
-    ok = runner && runner_call(runner, &task, err) && check_failure(script, task.failure, err) &&
-         write_result_repr(task.result, &task.printed, err);
+    Runner *runner = runner_new(arguments, &script->options->runner, err);
+    bool ok = runner && runner_call(runner, &task, err) && check_failure(script, task.failure, err) &&
+              write_result_repr(task.result, &task.printed, err);
     bool silent_failure = task.failure && task.printed.length == 0 && !exists(&script->out_path);
     ok = ok && (silent_failure || check_golden(script, &script->out_path, &task.printed, err));
     task_destroy(&task, 0);
     runner_free(runner);
-    arguments_destroy(&arguments);
     return ok;
 }
 
@@ -93,20 +91,25 @@ static bool check_script(Script *script, Error *err)
     const Options *options = script->options;
     Error refusal;
     bool loaded = model_load(&script->model, script->path, &(ModelOptions){0}, &refusal);
-    const Function *entry = loaded ? model_entry(&script->model, NULL, NULL, &refusal) : NULL;
-    if (!entry) return check_failure(script, &refusal, err);
+    Binder *binder = &script->binder;
+    if (!loaded || !binder_init(binder, &script->model, NULL, &refusal)) return check_failure(script, &refusal, err);
+    const Function *entry = binder->declared.entry;
 
     bool has_examples = exists(&script->examples_path);
     if (has_examples && options->batch &&
-        !check_batching(entry, script->examples_path.data, &options->runner, &script->report, err))
+        !check_batching(binder, script->examples_path.data, &options->runner, &script->report, err))
         return false;
     bool expects_something = exists(&script->out_path) || exists(&script->err_path);
     if (has_examples && needs_arguments(entry) && !expects_something) return true;
 
-    if (needs_arguments(entry)) entry = model_entry(&script->model, "main", NULL, &refusal);
-    if (!entry) return check_failure(script, &refusal, err);
-    return check_output(script, entry, err) &&
-           (!options->batch || check_batching(entry, NULL, &options->runner, &script->report, err));
+    if (needs_arguments(entry)) {
+        binder_destroy(binder);
+        if (!binder_init(binder, &script->model, "main", &refusal)) return check_failure(script, &refusal, err);
+    }
+    const Arguments *arguments;
+    if (!binder_choose(binder, NULL, NULL, true, &arguments, &refusal)) return check_failure(script, &refusal, err);
+    return check_output(script, arguments, err) &&
+           (!options->batch || check_batching(binder, NULL, &options->runner, &script->report, err));
 }
 
 static bool name_beside(const char *script, const char *suffix, Text *path, Error *err)
@@ -130,6 +133,7 @@ static bool test_script(const Options *options, const char *path)
     }
     text_append(&text, script.report.data, script.report.length);
     print_and_free(&text);
+    binder_destroy(&script.binder);
     model_close(&script.model);
     text_free(&script.out_path);
     text_free(&script.err_path);

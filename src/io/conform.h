@@ -76,6 +76,9 @@ typedef struct Notation {
     /* Gets what the common rules do not take: tensors, paths, and misfits, for which it fills the error. */
     bool (*other)(Conformer *walk, const Datum *datum, const Type *type, Value *result);
     bool (*mismatch)(const char *wanted, const Datum *datum, Error *err); /* "expected WANTED, got ..." */
+    /* For inference: DATUM_TENSOR or DATUM_DICT if a string is the path of such a file, else DATUM_STRING. May be NULL.
+     */
+    DatumKind (*file_kind)(const Datum *string);
 } Notation;
 
 /* A message names the place within the value, as in "item 2: expected an int, got 1.5". `result` is then None. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "io/infer.h"
 #include "io/npy.h"
 #include "io/tensor_file.h"
 
@@ -188,9 +189,23 @@ static bool read_other(Conformer *walk, const Datum *datum, const Type *type, Va
     return conform_mismatch(walk, datum, type);
 }
 
+static DatumKind file_kind(const Datum *string)
+{
+    if (path_ends_with(string->text, ".npy")) return DATUM_TENSOR;
+    return path_is_tensor_file(string->text) || path_is_checkpoint(string->text) ? DATUM_DICT : DATUM_STRING;
+}
+
+static const Notation notation = {view_item, view_field, view_entry, read_key, read_other, mismatch, file_kind};
+
+const Type *json_infer_type(const json_t *json, const ConformOptions *options, Arena *arena, Error *err)
+{
+    Datum datum;
+    view(json, &datum);
+    return infer_type(&(Conformer){&notation, options, .err = err}, &datum, arena);
+}
+
 bool json_read_value(const json_t *json, const Type *type, const ConformOptions *options, Value *result, Error *err)
 {
-    static const Notation notation = {view_item, view_field, view_entry, read_key, read_other, mismatch};
     Datum datum;
     view(json, &datum);
     return conform(&(Conformer){&notation, options, FIT_ANY, .err = err}, &datum, type, result);

@@ -4,11 +4,22 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "io/infer.h"
 #include "io/json_write.h"
 #include "io/lines.h"
 #include "io/npy.h"
 #include "io/tensor_file.h"
+#include "model/entry.h"
 #include "runtime/tensor/placeholder.h"
+
+/* JSON for an open parameter, whose function may take it as itself or as tensors. */
+typedef struct Untyped {
+    Arena arena; /* Holds this. */
+    json_t *json;
+    const char *origin;
+    const Type *type;
+    bool is_read; /* As itself, into Argument.value. */
+} Untyped;
 
 bool arguments_init(Arguments *arguments, const Function *entry, Error *err)
 {
@@ -18,10 +29,21 @@ bool arguments_init(Arguments *arguments, const Function *entry, Error *err)
     return arguments->shared && arguments->dtypes;
 }
 
+void argument_release(Argument *argument)
+{
+    value_release(argument->value);
+    if (argument->untyped) {
+        json_decref(argument->untyped->json);
+        Arena arena = argument->untyped->arena;
+        arena_free(&arena);
+    }
+    *argument = (Argument){0};
+}
+
 void argument_list_free(Argument *list, int count)
 {
     for (int i = 0; list && i < count; i++)
-        value_release(list[i].value);
+        argument_release(&list[i]);
     mem_free(list);
 }
 
@@ -54,11 +76,12 @@ int parameter_position(const Function *entry, const char *name, size_t length, E
     return -1;
 }
 
-/* Takes over the value. */
-static void set_argument(Argument *argument, Value value)
+/* Takes over what was read. */
+static void set_argument(Argument *argument, Argument read)
 {
-    value_release(argument->value);
-    *argument = (Argument){.given = true, .value = value};
+    argument_release(argument);
+    *argument = read;
+    argument->given = true;
 }
 
 static bool blame_argument(const Arguments *arguments, int position, Error *err)
@@ -67,13 +90,75 @@ static bool blame_argument(const Arguments *arguments, int position, Error *err)
     return false;
 }
 
-static bool read_json(const Arguments *arguments, int position, const json_t *json, ConformOptions options,
-                      Value *result, Error *err)
+static ConformOptions options_for(const Arguments *arguments, int position, ConformOptions options)
 {
     options.name = arguments->entry->params[position].name;
     options.has_dtype = arguments->dtypes[position].given;
     options.dtype = arguments->dtypes[position].dtype;
-    return json_read_value(json, arguments->entry->params[position].type, &options, result, err);
+    return options;
+}
+
+static bool keep_untyped(const json_t *json, const ConformOptions *options, Argument *result, Error *err)
+{
+    Arena arena = {0};
+    const Type *type = json_infer_type(json, options, &arena, err);
+    const char *origin = options->origin;
+    bool ok = type && (!origin || (origin = arena_string(&arena, origin, strlen(origin), err)));
+    result->untyped = ok ? arena_raw(&arena, 1, sizeof *result->untyped, err) : NULL;
+    if (result->untyped) {
+        *result->untyped = (Untyped){arena, json_incref((json_t *)json), origin, type, false};
+    } else {
+        arena_free(&arena);
+    }
+    return result->untyped != NULL;
+}
+
+static bool read_json(const Arguments *arguments, int position, const json_t *json, ConformOptions options,
+                      Argument *result, Error *err)
+{
+    const Parameter *parameter = &arguments->entry->params[position];
+    options = options_for(arguments, position, options);
+    if (parameter_is_open(parameter)) return keep_untyped(json, &options, result, err);
+    return json_read_value(json, parameter->type, &options, &result->value, err);
+}
+
+static bool read_untyped(const Arguments *arguments, int position, const Untyped *untyped, const Type *type,
+                         ConformOptions options, Value *result, Error *err)
+{
+    options = options_for(arguments, position, options);
+    options.origin = untyped->origin;
+    return json_read_value(untyped->json, type, &options, result, err) || blame_argument(arguments, position, err);
+}
+
+/* So the files that a shared argument names are read once, and before the job starts. */
+static bool read_shared_as_itself(Arguments *arguments, int position, Error *err)
+{
+    Argument *shared = &arguments->shared[position];
+    Untyped *untyped = shared->untyped;
+    if (!untyped || untyped->is_read) return true;
+    ConformOptions options = {.guard = arguments->guard};
+    untyped->is_read = read_untyped(arguments, position, untyped, untyped->type, options, &shared->value, err);
+    return untyped->is_read;
+}
+
+const Type *argument_type(const Argument *argument)
+{
+    static const Type text = {.kind = TYPE_STR}, tensor = {.kind = TYPE_TENSOR}, *const items[] = {&text, &tensor};
+    static const Type weights = {.kind = TYPE_DICT, .count = 2, .items = items};
+    if (argument->untyped) return argument->untyped->type;
+    return argument->value.kind == VALUE_TENSOR ? &tensor : &weights;
+}
+
+bool argument_value(const Arguments *arguments, int position, const Argument *given, ConformOptions options,
+                    Value *result, Error *err)
+{
+    const Untyped *untyped = given->untyped;
+    const Type *type = arguments->entry->params[position].type;
+    bool is_itself = !untyped || type_covers(type, untyped->type);
+    if (untyped && !(is_itself && untyped->is_read))
+        return read_untyped(arguments, position, untyped, is_itself ? untyped->type : type, options, result, err);
+    *result = value_retain(given->value);
+    return true;
 }
 
 /* Whether the type, or a member of it if it is a union, passes the test. */
@@ -97,7 +182,7 @@ static bool is_string(const Type *type)
 
 static bool is_tensor(const Type *type)
 {
-    return type->kind == TYPE_TENSOR || type->kind == TYPE_ANY;
+    return type->kind == TYPE_TENSOR || type->kind == TYPE_ANY || type->kind == TYPE_VARIABLE;
 }
 
 static bool is_text(const Type *type)
@@ -111,7 +196,7 @@ static bool path_is_json(const char *path)
 }
 
 static bool read_json_file(const Arguments *arguments, int position, const char *path, ConformOptions options,
-                           Value *result, Error *err)
+                           Argument *result, Error *err)
 {
     Storage *file = file_load(path, options.guard, err);
     json_t *json = file ? json_parse_file(file->data, file->size, path, err) : NULL;
@@ -127,9 +212,10 @@ static bool read_json_file(const Arguments *arguments, int position, const char 
 /* A string in JSON is always itself, for a parameter that takes one. For any other it may name a .json file,
  * and for a tensor a checkpoint. */
 static bool read_json_or_path(const Arguments *arguments, int position, const json_t *json, ConformOptions options,
-                              Value *result, Error *err)
+                              Argument *result, Error *err)
 {
     const Type *type = arguments->entry->params[position].type;
+    TensorFileUse use = parameter_is_open(&arguments->entry->params[position]) ? READ_EITHER : READ_TENSOR;
     const char *text = type_admits(type, is_text) ? NULL : json_text(json);
     bool is_saved_tensor =
         text && path_is_checkpoint(text) && type_admits(type, is_tensor) && !type_admits(type, type_is_tensor_dict);
@@ -138,22 +224,22 @@ static bool read_json_or_path(const Arguments *arguments, int position, const js
     Text path = {0};
     path_beside(options.origin, text, &path);
     bool ok = (!path.failed || error_out_of_memory(err)) &&
-              (is_saved_tensor ? tensor_file_read_as(path.data, options.guard, READ_TENSOR, result, err)
+              (is_saved_tensor ? tensor_file_read_as(path.data, options.guard, use, &result->value, err)
                                : read_json_file(arguments, position, path.data, options, result, err));
     text_free(&path);
     return ok;
 }
 
 /* Text that is not JSON for the parameter is a path, or a string without its quotes. */
-static bool read_bare_text(const Arguments *arguments, int position, const char *text, Value *result, Error *err)
+static bool read_bare_text(const Arguments *arguments, int position, const char *text, Argument *result, Error *err)
 {
     const Type *type = arguments->entry->params[position].type;
     ConformOptions options = {.guard = arguments->guard};
     if (path_is_json(text) && (!type_admits(type, is_text) || access(text, F_OK) == 0))
         return read_json_file(arguments, position, text, options, result, err);
     if (type_admits(type, is_string_list) && !type_admits(type, is_string))
-        return text_file_read_lines(text, arguments->guard, result, err);
-    if (type_is_tensor_dict(type)) return tensor_file_read(text, arguments->guard, result, err);
+        return text_file_read_lines(text, arguments->guard, &result->value, err);
+    if (type_is_tensor_dict(type)) return tensor_file_read(text, arguments->guard, &result->value, err);
     if (utf8_valid_length(text, strlen(text)) < strlen(text)) return error_set(err, "this is not UTF-8");
     json_t *json = json_string(text);
     bool ok = json ? read_json_or_path(arguments, position, json, options, result, err) : error_out_of_memory(err);
@@ -161,22 +247,39 @@ static bool read_bare_text(const Arguments *arguments, int position, const char 
     return ok;
 }
 
+static bool looks_like_json(const char *text)
+{
+    return text[0] && strchr("[{\"", text[0]);
+}
+
+/* An open parameter would take any mistake for a string. `err` says why the text is not JSON. */
+static bool check_meant_as_string(const char *text, Error *err)
+{
+    static const char *const words[][2] = {{"True", "true"}, {"False", "false"}, {"None", "null"}};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strcmp(text, words[i][0]) == 0)
+            return error_set(err, "write %s, as in JSON, or '\"%s\"' for the string", words[i][1], text);
+    }
+    return !looks_like_json(text) || error_set(err, "%s; if it is a string, write it as one in JSON", err->message);
+}
+
 bool arguments_bind_text(Arguments *arguments, int position, const char *text, Error *err)
 {
-    Value value;
+    Argument value = {0};
     ConformOptions options = {.guard = arguments->guard};
     json_t *json = json_parse(text, strlen(text), NULL, 1, err);
     bool ok = json && read_json_or_path(arguments, position, json, options, &value, err);
-    if (!ok && err->kind != ERROR_MEMORY) {
+    bool is_open = parameter_is_open(&arguments->entry->params[position]);
+    if (!ok && err->kind != ERROR_MEMORY && (!is_open || (!json && check_meant_as_string(text, err)))) {
         Error bare;
         ok = read_bare_text(arguments, position, text, &value, &bare);
-        bool meant_as_json = json || (text[0] && strchr("[{\"", text[0]));
+        bool meant_as_json = json || looks_like_json(text);
         if (!ok && !meant_as_json) *err = bare;
     }
     json_decref(json);
     if (!ok) return blame_argument(arguments, position, err);
     set_argument(&arguments->shared[position], value);
-    return true;
+    return read_shared_as_itself(arguments, position, err);
 }
 
 static void note_ignored(const char *key, Text *ignored)
@@ -192,7 +295,7 @@ bool arguments_read_object(const Arguments *arguments, const json_t *object, con
     json_t *member;
     json_object_foreach((json_t *)object, key, member)
     {
-        Value value;
+        Argument value = {0};
         int position = find_parameter(arguments->entry, key, strlen(key));
         if (position < 0) {
             note_ignored(key, ignored);
@@ -213,6 +316,8 @@ static bool bind_json_file(Arguments *arguments, const Storage *file, const char
     if (!json) return false;
     ConformOptions options = {.origin = path, .guard = arguments->guard};
     bool ok = arguments_read_object(arguments, json, &options, arguments->shared, ignored, err);
+    for (int i = 0; ok && i < arguments->entry->param_count; i++)
+        ok = read_shared_as_itself(arguments, i, err);
     if (!ok) error_prefix(err, "%s", path);
     json_decref(json);
     return ok;
@@ -223,7 +328,7 @@ static bool bind_tensor(Arguments *arguments, int position, Value value, Error *
 {
     const Tensor *tensor = value.tensor;
     if (type_admits(arguments->entry->params[position].type, is_tensor)) {
-        set_argument(&arguments->shared[position], value_retain(value));
+        set_argument(&arguments->shared[position], (Argument){.value = value_retain(value)});
         return true;
     }
     if (tensor_is_placeholder(tensor)) return placeholder_refuse(tensor, ALL_EXAMPLES, err);
@@ -238,8 +343,9 @@ static bool bind_tensor(Arguments *arguments, int position, Value value, Error *
     }
     if (text.failed) return error_out_of_memory(err);
     json_t *json = json_parse(text.data, text.length, NULL, 1, err);
-    bool ok = json && read_json(arguments, position, json, (ConformOptions){.guard = arguments->guard}, &value, err);
-    if (ok) set_argument(&arguments->shared[position], value);
+    Argument number = {0};
+    bool ok = json && read_json(arguments, position, json, (ConformOptions){.guard = arguments->guard}, &number, err);
+    if (ok) set_argument(&arguments->shared[position], number);
     json_decref(json);
     text_free(&text);
     return ok;
@@ -281,8 +387,12 @@ bool arguments_check_complete(const Arguments *arguments, const Argument *own, E
     for (int i = 0; i < entry->param_count; i++) {
         if (arguments->shared[i].given || (own && own[i].given) || entry->params[i].default_value) continue;
         Text type = {0};
-        type_write(entry->params[i].type, &type);
-        error_set(err, "%s needs a value for its parameter '%s' (%s)", entry->name, entry->params[i].name,
+        if (!parameter_is_open(&entry->params[i])) {
+            text_puts(&type, " (");
+            type_write(entry->params[i].type, &type);
+            text_putc(&type, ')');
+        }
+        error_set(err, "%s needs a value for its parameter '%s'%s", entry->name, entry->params[i].name,
                   text_string(&type));
         text_free(&type);
         return false;

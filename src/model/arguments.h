@@ -7,6 +7,7 @@
 typedef struct {
     bool given;
     Value value;
+    struct Untyped *untyped; /* For an open parameter, until its function is chosen: see binder.h. */
 } Argument;
 
 typedef struct {
@@ -38,4 +39,11 @@ bool arguments_read_object(const Arguments *arguments, const json_t *object, con
 
 /* Every parameter must have a default, or a shared value, or one in `own`, which may be NULL. */
 bool arguments_check_complete(const Arguments *arguments, const Argument *own, Error *err);
+
+/* Of what was given to an open parameter, as itself. */
+const Type *argument_type(const Argument *argument);
+/* A new reference to what was given to a parameter, as the function of `arguments` takes it. */
+bool argument_value(const Arguments *arguments, int position, const Argument *given, ConformOptions options,
+                    Value *result, Error *err);
+void argument_release(Argument *argument);
 void argument_list_free(Argument *list, int count); /* Accepts NULL. */

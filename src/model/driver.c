@@ -4,7 +4,6 @@
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"
 #include "model/handover.h"
-#include "runtime/module_slots.h"
 
 typedef struct Imports {
     struct Imports *next;
@@ -57,6 +56,23 @@ static Imports *find_imports(const Driver *driver, const Arguments *arguments)
     return imports;
 }
 
+static bool import_slots(Driver *driver, const ModuleSlots *host, Error *err)
+{
+    driver->slots = driver->imported_slots;
+    while (driver->slots && driver->slots->host != host)
+        driver->slots = driver->slots->earlier;
+    if (driver->slots || !host) return true;
+    ImportedSlots *imported = mem_alloc(1, sizeof *imported, err);
+    if (!imported) return false;
+    *imported = (ImportedSlots){.host = host, .earlier = driver->imported_slots};
+    if (!module_slots_import(&driver->ctx, imported, err)) {
+        mem_free(imported);
+        return false;
+    }
+    driver->slots = driver->imported_slots = imported;
+    return true;
+}
+
 const Value *driver_import(Driver *driver, const Arguments *arguments, Error *err)
 {
     const Function *entry = arguments->entry;
@@ -71,9 +87,7 @@ const Value *driver_import(Driver *driver, const Arguments *arguments, Error *er
         if (!arguments->shared[i].given || imports->values[i].kind != VALUE_NONE) continue;
         if (!context_import_shared(&driver->ctx, arguments->shared[i].value, &imports->values[i], err)) return NULL;
     }
-    bool has_slots = !entry->module_slots || driver->slots.kind != VALUE_NONE ||
-                     module_slots_import(&driver->ctx, entry->module_slots, &driver->slots, err);
-    return has_slots ? imports->values : NULL;
+    return import_slots(driver, entry->module_slots, err) ? imports->values : NULL;
 }
 
 static void forget(Value *imported)
@@ -94,14 +108,19 @@ void driver_forget_imports(Driver *driver)
         for (int i = 0; i < imports->count; i++)
             forget(&imports->values[i]);
     }
-    forget(&driver->slots);
+    for (ImportedSlots *imported = driver->imported_slots, *earlier; imported; imported = earlier) {
+        earlier = imported->earlier;
+        value_release(imported->slots);
+        mem_free(imported);
+    }
+    driver->slots = driver->imported_slots = NULL;
     driver->ctx.wrote_frozen = false;
 }
 
 bool driver_begin(Driver *driver, const int64_t *indices, int count, Error *err)
 {
     return context_begin(&driver->ctx, indices, count, err) &&
-           (driver->slots.kind == VALUE_NONE || module_slots_enter(&driver->ctx, driver->slots, err));
+           (!driver->slots || module_slots_enter(&driver->ctx, driver->slots->slots, err));
 }
 
 bool driver_run(Driver *driver, Formulas *formulas, const Code *code, const Value *args, Value *result, Error *err)

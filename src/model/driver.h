@@ -6,14 +6,16 @@
 #include "batch/transform/transform.h"
 #include "model/arguments.h"
 #include "model/derivatives.h"
+#include "runtime/module_slots.h"
 
 typedef struct {
     Context ctx;
     Backend *cpu, *accelerator;
-    Tape *tape;              /* NULL until a program needs one. */
-    struct Imports *imports; /* For each Arguments that it has seen. */
-    Value slots;             /* Of a saved model, once they are imported. */
-    Text *printed;           /* Gets what scripts print, if RunOptions.print is NULL. May be NULL. */
+    Tape *tape;                    /* NULL until a program needs one. */
+    struct Imports *imports;       /* For each Arguments that it has seen. */
+    ImportedSlots *imported_slots; /* The newest. */
+    const ImportedSlots *slots;    /* Of the function whose arguments were imported last. May be NULL. */
+    Text *printed;                 /* Gets what scripts print, if RunOptions.print is NULL. May be NULL. */
     bool has_lost_state;
 } Driver;
 

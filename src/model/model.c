@@ -2,12 +2,10 @@
 
 #include "frontend/syntax/parse.h"
 #include "io/foreign.h"
-#include "io/json_read.h"
 #include "io/lines.h"
 #include "io/npy.h"
 #include "io/npz.h"
 #include "io/safetensors.h"
-#include "io/tensor_file.h"
 #include "model/driver.h"
 
 /* Loading must end, whatever the file holds. */
@@ -25,22 +23,10 @@ static bool check_is_source(const Storage *file, const char *path, Error *err)
     return true;
 }
 
-static bool read_config(const char *path, const PathGuard *guard, Value *config, Error *err)
-{
-    Storage *file = file_load(path, guard, err);
-    json_t *json = file ? json_parse_file(file->data, file->size, path, err) : NULL;
-    bool ok =
-        json && (json_is_object(json) || error_set(err, "%s must hold a JSON object", path)) &&
-        json_read_value(json, type_simple(TYPE_ANY), &(ConformOptions){.origin = path, .guard = guard}, config, err);
-    json_decref(json);
-    storage_release(file);
-    return ok;
-}
-
 static bool load_python(Model *model, const ModelOptions *options, Error *err)
 {
-    if (options->config && !read_config(options->config, options->guard, &model->config, err)) return false;
-    if (options->weights && !tensor_file_read(options->weights, options->guard, &model->weights, err)) return false;
+    model->config = value_retain(options->config);
+    model->weights = value_retain(options->weights);
     PythonParts parts = {&model->source, options->module, model->config, model->weights, options->guard};
     model->python = python_model_new(err);
     return model->python && python_model_load(model->python, &parts, err);
@@ -48,7 +34,7 @@ static bool load_python(Model *model, const ModelOptions *options, Error *err)
 
 static bool asks_for_module(const ModelOptions *options)
 {
-    return options->module || options->config || options->weights;
+    return options->module || options->config.kind != VALUE_NONE || options->weights.kind != VALUE_NONE;
 }
 
 static bool load_source(Model *model, const Storage *file, const char *path, const ModelOptions *options, Error *err)

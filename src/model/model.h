@@ -7,9 +7,10 @@
 #include "io/archive.h"
 #include "io/file.h"
 
-/* Each may be NULL. The first three make a source file that of an nn.Module. */
+/* Each may be NULL or None. The first three make a source file that of an nn.Module: see PythonParts. */
 typedef struct {
-    const char *module, *config, *weights;
+    const char *module;
+    Value config, weights;
     const char *entry;
     const PathGuard *guard;
 } ModelOptions;

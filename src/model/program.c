@@ -2,9 +2,9 @@
 
 enum { MAX_EXACT_PROGRAMS = 4 };
 
-void program_cache_init(ProgramCache *cache, const Arguments *arguments, bool optimize)
+void program_cache_init(ProgramCache *cache, bool optimize)
 {
-    *cache = (ProgramCache){.arguments = arguments, .optimize = optimize, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *cache = (ProgramCache){.optimize = optimize, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 void program_cache_destroy(ProgramCache *cache)
@@ -35,23 +35,24 @@ static bool program_serves(const Program *program, const Arguments *arguments, c
 }
 
 /* A role for this example and for all earlier ones. So each further program has more optional parameters. */
-static Role widest_role(const ProgramCache *cache, const Argument *own, int position)
+static Role widest_role(const ProgramCache *cache, const Arguments *arguments, const Argument *own, int position)
 {
-    const Arguments *arguments = cache->arguments;
     Role role = role_of(arguments, own, position);
     bool differs = false, is_shared = arguments->shared[position].given;
     for (const Program *program = cache->programs; program; program = program->next)
-        differs |= program->roles[position] != role;
+        differs |= program->arguments == arguments && program->roles[position] != role;
     if (differs && is_shared) return ROLE_VARYING_OR_SHARED;
     return differs && arguments->entry->params[position].default_value ? ROLE_VARYING_OR_DEFAULT : role;
 }
 
-Program *program_find(ProgramCache *cache, const Argument *own, Error *err)
+Program *program_find(ProgramCache *cache, const Arguments *arguments, const Argument *own, Error *err)
 {
-    const Arguments *arguments = cache->arguments;
+    int rank = 0;
     Program *newest = cache->programs, *found = NULL;
     for (Program *program = newest; program; program = program->next) {
-        bool is_wanted = !found || program->number < MAX_EXACT_PROGRAMS;
+        if (program->arguments != arguments) continue;
+        rank++;
+        bool is_wanted = !found || program->rank < MAX_EXACT_PROGRAMS;
         if (is_wanted && program_serves(program, arguments, own)) found = program;
     }
     if (found) return found;
@@ -61,17 +62,17 @@ Program *program_find(ProgramCache *cache, const Argument *own, Error *err)
     if (!program || !roles) return NULL;
     int number = newest ? newest->number + 1 : 0;
     for (int i = 0; i < arguments->entry->param_count; i++)
-        roles[i] = number < MAX_EXACT_PROGRAMS ? role_of(arguments, own, i) : widest_role(cache, own, i);
-    *program = (Program){.next = newest, .number = number, .roles = roles};
+        roles[i] = rank < MAX_EXACT_PROGRAMS ? role_of(arguments, own, i) : widest_role(cache, arguments, own, i);
+    *program = (Program){.next = newest, .arguments = arguments, .number = number, .rank = rank, .roles = roles};
     cache->programs = program;
     return program;
 }
 
-static bool compile(ProgramCache *cache, const Role *roles, bool hoist, Compiled *compiled, Error *err)
+static bool compile(ProgramCache *cache, const Program *program, bool hoist, Compiled *compiled, Error *err)
 {
     BatchProgram batch;
     TransformOptions options = {.optimize = cache->optimize, .hoist = hoist};
-    if (!batch_transform(&cache->arena, cache->arguments->entry, roles, options, &batch, err)) return false;
+    if (!batch_transform(&cache->arena, program->arguments->entry, program->roles, options, &batch, err)) return false;
     if (batch.body->tape_use != TAPE_UNUSED && !cache->formulas) {
         cache->formulas = formulas_new(err);
         if (!cache->formulas) return false;
@@ -86,7 +87,7 @@ const Compiled *program_compile(ProgramCache *cache, Program *program, bool hois
 {
     Compiled *compiled = hoist ? &program->hoisted : &program->plain;
     pthread_mutex_lock(&cache->lock);
-    bool ok = compiled->body || compile(cache, program->roles, hoist, compiled, err);
+    bool ok = compiled->body || compile(cache, program, hoist, compiled, err);
     pthread_mutex_unlock(&cache->lock);
     return ok ? compiled : NULL;
 }

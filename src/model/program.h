@@ -1,5 +1,6 @@
 /* program.h: the entry, compiled for the parameters that examples give.
- * The first few sets of those get a program each. All others share one, in which they are optional. */
+ * For each of its functions, the first few sets of those get a program each. All others share one, in which they are
+ * optional. */
 #pragma once
 
 #include <pthread.h>
@@ -16,13 +17,13 @@ typedef struct {
 
 typedef struct Program {
     struct Program *next;
-    int number; /* From 0, in order of first use. */
+    const Arguments *arguments;
+    int number, rank; /* From 0, in order of first use: among all, and among those with its arguments. */
     Role *roles;
     Compiled hoisted, plain; /* Each is made when it is first asked for. */
 } Program;
 
 typedef struct {
-    const Arguments *arguments;
     bool optimize;
     Arena arena;
     Program *programs;
@@ -30,11 +31,11 @@ typedef struct {
     pthread_mutex_t lock;
 } ProgramCache;
 
-void program_cache_init(ProgramCache *cache, const Arguments *arguments, bool optimize);
+void program_cache_init(ProgramCache *cache, bool optimize);
 void program_cache_destroy(ProgramCache *cache);
 
 /* The program for an example with these arguments of its own, which may be NULL. Not while workers run. */
-Program *program_find(ProgramCache *cache, const Argument *own, Error *err);
+Program *program_find(ProgramCache *cache, const Arguments *arguments, const Argument *own, Error *err);
 /* Any thread may call this. */
 const Compiled *program_compile(ProgramCache *cache, Program *program, bool hoist, Error *err);
 

@@ -112,10 +112,23 @@ static bool cross(Crossing *crossing, Value value, int depth, Value *result, Err
     return ok && remember(crossing, value.refs, *result, err);
 }
 
-static bool cross_slots(Context *ctx, int example, Value slots, Value *result, Error *err)
+static bool remember_storages(Crossing *crossing, const ImportedSlots *imported, Error *err)
+{
+    for (; imported; imported = imported->earlier) {
+        const List *hosts = imported->host->slots.list;
+        for (size_t i = 0; i < hosts->count; i++) {
+            if (hosts->items[i].kind != VALUE_TENSOR || copy_of(crossing, hosts->items[i].tensor->storage)) continue;
+            if (!remember(crossing, hosts->items[i].tensor->storage, imported->slots.list->items[i], err)) return false;
+        }
+    }
+    return true;
+}
+
+static bool cross_slots(Context *ctx, int example, Value slots, const ImportedSlots *earlier, Value *result, Error *err)
 {
     Crossing crossing = {.ctx = ctx, .example = example};
-    bool ok = cross(&crossing, slots, 0, result, err);
+    *result = value_none();
+    bool ok = remember_storages(&crossing, earlier, err) && cross(&crossing, slots, 0, result, err);
     address_map_free(&crossing.seen);
     mem_free(crossing.copies);
     if (ok) return true;
@@ -124,15 +137,16 @@ static bool cross_slots(Context *ctx, int example, Value slots, Value *result, E
     return false;
 }
 
-bool module_slots_import(Context *ctx, const ModuleSlots *module_slots, Value *imported, Error *err)
+bool module_slots_import(Context *ctx, ImportedSlots *imported, Error *err)
 {
-    return cross_slots(ctx, ALL_EXAMPLES, module_slots->slots, imported, err);
+    return cross_slots(ctx, ALL_EXAMPLES, imported->host->slots, imported->earlier, &imported->slots, err);
 }
 
 bool module_slots_export(Context *ctx, int example, ModuleSlots *module_slots, Error *err)
 {
     *module_slots = (ModuleSlots){0};
-    return cross_slots(ctx, example, ctx->slots, &module_slots->slots, err) && module_slots_group(module_slots, err);
+    return cross_slots(ctx, example, ctx->slots, NULL, &module_slots->slots, err) &&
+           module_slots_group(module_slots, err);
 }
 
 bool module_slots_enter(Context *ctx, Value imported, Error *err)

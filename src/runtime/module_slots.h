@@ -37,8 +37,16 @@ const Type *module_slots_constant_type(Value value);
 bool module_slots_group(ModuleSlots *module_slots, Error *err);
 void module_slots_free(ModuleSlots *module_slots); /* Accepts a zeroed one. */
 
-/* The slots as shared, read-only values on the inputs' device. Call this outside a batch. */
-bool module_slots_import(Context *ctx, const ModuleSlots *module_slots, Value *imported, Error *err);
+/* The entries of a model in Python have slots of their own, over the same storages. */
+typedef struct ImportedSlots {
+    const ModuleSlots *host;
+    Value slots;
+    struct ImportedSlots *earlier;
+} ImportedSlots;
+
+/* Fills `slots` with shared, read-only values on the inputs' device. A tensor whose storage is among the earlier ones
+ * shares it with them. Call this outside a batch. */
+bool module_slots_import(Context *ctx, ImportedSlots *imported, Error *err);
 /* Sets Context.slots for the batch that has just begun. */
 bool module_slots_enter(Context *ctx, Value imported, Error *err);
 /* The slots as `example` has left them, as new slots that outlive the context. */

@@ -4,9 +4,9 @@
 
 #include "base/memory.h"
 
-bool example_file_open(ExampleFile *file, const char *path, const Arguments *arguments, Error *err)
+bool example_file_open(ExampleFile *file, const char *path, Binder *binder, Error *err)
 {
-    *file = (ExampleFile){.arguments = arguments, .origin = strcmp(path, "-") == 0 ? NULL : path};
+    *file = (ExampleFile){.binder = binder, .origin = strcmp(path, "-") == 0 ? NULL : path};
     return example_reader_open(&file->reader, path, err);
 }
 
@@ -45,7 +45,7 @@ static json_t *parse(const ExampleFile *file, const Task *task, Error *err)
     return NULL;
 }
 
-static bool decode(const ExampleFile *file, const PathGuard *guard, Task *task, Error *err)
+static bool read_arguments(const ExampleFile *file, const ConformOptions *options, Task *task, Error *err)
 {
     if (task->input.failed) {
         error_out_of_memory(err);
@@ -55,13 +55,23 @@ static bool decode(const ExampleFile *file, const PathGuard *guard, Task *task, 
     if (!json) return false;
     const json_t *id = json_object_get(json, "id");
     if (id) json_echo(id, &task->label);
-    task->own = mem_zeroed(file->arguments->entry->param_count, sizeof *task->own, err);
-    ConformOptions options = {.origin = file->origin, .guard = guard, .inferred = &task->inferred};
-    bool ok = task->own && arguments_read_object(file->arguments, json, &options, task->own, &task->remarks, err) &&
-              arguments_check_complete(file->arguments, task->own, err) &&
-              (!(task->label.failed || task->inferred.failed) || error_out_of_memory(err));
+    const Arguments *declared = &file->binder->declared;
+    task->own = mem_zeroed(declared->entry->param_count, sizeof *task->own, err);
+    bool ok = task->own && arguments_read_object(declared, json, options, task->own, &task->remarks, err) &&
+              arguments_check_complete(declared, task->own, err);
     json_decref(json);
     return ok || blame(file, task, err);
+}
+
+static bool decode(const ExampleFile *file, const PathGuard *guard, Task *task, Error *err)
+{
+    ConformOptions options = {.origin = file->origin, .guard = guard, .inferred = &task->inferred};
+    if (!task->is_deferred && !read_arguments(file, &options, task, err)) return false;
+    bool ok = binder_choose(file->binder, task->own, &options, task->is_deferred, &task->arguments, err) &&
+              (!(task->label.failed || task->inferred.failed) || error_out_of_memory(err));
+    task->is_deferred |= ok && !task->arguments;
+    /* What does not compile has its place in the source. */
+    return ok || (!err->span.source && blame(file, task, err));
 }
 
 void example_file_decode(const ExampleFile *file, const PathGuard *guard, Task *task)

@@ -2,17 +2,18 @@
 #pragma once
 
 #include "io/example_reader.h"
+#include "model/binder.h"
 #include "schedule/dtype_agreement.h"
 #include "schedule/task.h"
 
 typedef struct {
-    const Arguments *arguments;
+    Binder *binder;
     const char *origin; /* NULL for standard input. */
     ExampleReader reader;
     DTypeAgreement dtypes;
 } ExampleFile;
 
-bool example_file_open(ExampleFile *file, const char *path, const Arguments *arguments, Error *err);
+bool example_file_open(ExampleFile *file, const char *path, Binder *binder, Error *err);
 void example_file_close(ExampleFile *file); /* Accepts a zeroed one. */
 
 ReadStatus example_file_read(ExampleFile *file, double *patience, Task *task, Error *err);

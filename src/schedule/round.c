@@ -262,7 +262,7 @@ static double model_bytes(const Arguments *arguments)
 
 size_t runner_compute_round(Runner *runner, Task **tasks, size_t count)
 {
-    if (runner->rounds == 0) runner->rule.model_bytes = model_bytes(runner->programs.arguments);
+    if (runner->rounds == 0) runner->rule.model_bytes = model_bytes(tasks[0]->program->arguments);
     for (int repeat = 0; repeat < runner->options.repeat; repeat++) {
         if (repeat > 0) start_again(runner, tasks, count);
         double start = clock_seconds();

@@ -31,7 +31,8 @@ Runner *runner_new(const Arguments *arguments, const RunnerOptions *options, Err
     Runner *runner = mem_zeroed(1, sizeof *runner, err);
     if (!runner) return NULL;
     runner->options = *options;
-    program_cache_init(&runner->programs, arguments, options->optimize);
+    runner->arguments = arguments;
+    program_cache_init(&runner->programs, options->optimize);
     bool accelerated = options->device != DEVICE_CPU;
     int workers = accelerated ? 1 : options->threads;
     size_t memory = options->run.max_memory / workers + (options->run.max_memory % workers != 0);
@@ -95,7 +96,8 @@ void runner_collect_counters(Runner *runner, bool counted)
 
 bool runner_assign_program(Runner *runner, Task *task, Error *err)
 {
-    task->program = program_find(&runner->programs, task->own, err);
+    task->program =
+        program_find(&runner->programs, task->arguments ? task->arguments : runner->arguments, task->own, err);
     if (!task->program) return false;
     if ((runner->options.hoist ? task->program->hoisted : task->program->plain).body) return true;
     double start = clock_seconds();

@@ -31,7 +31,9 @@ typedef struct {
     void *data;
     /* Fetches a task's input, waiting as example_reader_next does. A task that it marks done is not computed. */
     ReadStatus (*read)(void *data, double *patience, Task *task, Error *err);
-    void (*decode)(void *data, Task *task); /* Fills Task.own, or fails the task. May be NULL. */
+    /* Fills Task.own, or fails the task. If it sets Task.is_deferred instead, as it does when it must compile, it gets
+     * the task again: on the caller's thread alone, once all earlier ones are decoded. May be NULL. */
+    void (*decode)(void *data, Task *task);
     void (*encode)(void *data, Task *task); /* Must not retain or release the result. May be NULL. */
     bool (*write)(void *data, Task *tasks, size_t count, Error *err); /* In input order. */
     /* Sees each decoded task, in input order. A refusal stops the stream before its window is computed. May be NULL. */

@@ -6,6 +6,7 @@
 #include "schedule/worker.h"
 
 struct Runner {
+    const Arguments *arguments;
     RunnerOptions options;
     RunnerStats stats;
     ProgramCache programs;

@@ -36,11 +36,12 @@ typedef struct {
     size_t first_unencoded;
     _Atomic size_t decoded; /* The tasks from here on have only been read. They may have to wait for the next window. */
     _Atomic int64_t bytes;  /* Of the decoded ones. */
+    _Atomic bool has_deferred;
 } Window;
 
 static int parameter_count(const Window *window)
 {
-    return window->runner->programs.arguments->entry->param_count;
+    return window->runner->arguments->entry->param_count;
 }
 
 static int64_t usual_bytes(const Runner *runner)
@@ -55,13 +56,20 @@ static int64_t most_bytes(const Runner *runner)
     return min_i64(WINDOW_SLACK * usual_bytes(runner), runner->buffer_bytes);
 }
 
-static void decode_task(const Window *window, Task *task)
+static void decode_task(Window *window, Task *task)
 {
+    bool was_deferred = task->is_deferred;
     if (window->stream->decode) window->stream->decode(window->stream->data, task);
+    if (task->is_deferred && !was_deferred) {
+        window->has_deferred = true;
+        return;
+    }
+    task->is_deferred = false;
     text_free(&task->input);
     task->size = 1;
     for (int i = 0; task->own && i < parameter_count(window); i++)
         task->size += task->own[i].given ? (double)host_value_bytes(task->own[i].value) : 0;
+    window->bytes += (int64_t)fmin(task->size, (double)most_bytes(window->runner));
 }
 
 static void decode_while_room(void *data, int thread)
@@ -69,17 +77,21 @@ static void decode_while_room(void *data, int thread)
     (void)thread;
     Window *window = data;
     int64_t most = most_bytes(window->runner);
-    for (size_t next; window->bytes < most && (next = window->decoded++) < window->count;) {
+    for (size_t next; window->bytes < most && !window->has_deferred && (next = window->decoded++) < window->count;)
         decode_task(window, &window->tasks[next]);
-        window->bytes += (int64_t)fmin(window->tasks[next].size, (double)most);
-    }
 }
 
 static void decode_tasks(Window *window)
 {
-    size_t waiting = window->count - window->decoded;
-    parallel_run((int)min_i64(window->runner->options.threads, (int64_t)waiting), decode_while_room, window);
-    if (window->decoded > window->count) window->decoded = window->count;
+    do {
+        size_t first = window->decoded, waiting = window->count - first;
+        window->has_deferred = false;
+        parallel_run((int)min_i64(window->runner->options.threads, (int64_t)waiting), decode_while_room, window);
+        if (window->decoded > window->count) window->decoded = window->count;
+        for (size_t i = first; window->has_deferred && i < window->decoded; i++) {
+            if (window->tasks[i].is_deferred) decode_task(window, &window->tasks[i]);
+        }
+    } while (window->has_deferred && window->decoded < window->count);
 }
 
 static void encode_task(void *data, size_t offset)

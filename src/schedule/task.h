@@ -5,7 +5,9 @@
 
 typedef struct {
     int64_t index;
-    Argument *own; /* An item for each parameter, or NULL if all its arguments are shared. */
+    Argument *own;              /* An item for each parameter, or NULL if all its arguments are shared. */
+    const Arguments *arguments; /* Its function and the shared ones. NULL means the runner's. */
+    bool is_deferred;           /* See Stream.decode. */
 
     /* For whoever reads and writes the stream. */
     Text input, label, remarks, inferred, files, output;

@@ -70,11 +70,6 @@ void worker_forget_setup(Worker *worker)
     worker->driver.ctx.usage.kept_bytes = 0;
 }
 
-static int parameter_count(const Worker *worker)
-{
-    return worker->programs->arguments->entry->param_count;
-}
-
 static void free_values(Value *values, int count)
 {
     for (int i = 0; values && i < count; i++)
@@ -103,9 +98,9 @@ void worker_free(Worker *worker)
     mem_free(worker);
 }
 
-static bool import_shared(Worker *worker, Error *err)
+static bool import_shared(Worker *worker, const Program *program, Error *err)
 {
-    worker->shared = driver_import(&worker->driver, worker->programs->arguments, err);
+    worker->shared = driver_import(&worker->driver, program->arguments, err);
     if (!worker->shared) worker_forget_shared(worker);
     return worker->shared != NULL;
 }
@@ -129,13 +124,16 @@ static bool import_varying(Worker *worker, int position, bool flags, Value *resu
 }
 
 /* Runs code in the batch that has begun. Without tasks, varying parameters are None. `extra` may be NULL. */
-static bool run_code(Worker *worker, const Code *code, const Role *roles, const Value *extra, Value *result, Error *err)
+static bool run_code(Worker *worker, const Code *code, const Program *program, const Value *extra, Value *result,
+                     Error *err)
 {
-    Value *args = mem_zeroed(MAX_ARGUMENTS_PER_ROLE * parameter_count(worker) + 1, sizeof *args, err);
+    const Role *roles = program->roles;
+    int parameter_count = program->arguments->entry->param_count;
+    Value *args = mem_zeroed(MAX_ARGUMENTS_PER_ROLE * parameter_count + 1, sizeof *args, err);
     if (!args) return false;
     int count = 0;
     bool ok = true;
-    for (int i = 0; ok && i < parameter_count(worker); i++) {
+    for (int i = 0; ok && i < parameter_count; i++) {
         if (role_varies(roles[i])) ok = import_varying(worker, i, false, &args[count++], err);
         if (ok && role_is_optional(roles[i])) ok = import_varying(worker, i, true, &args[count++], err);
         if (role_is_shared(roles[i])) args[count++] = value_retain(worker->shared[i]);
@@ -153,7 +151,7 @@ static void run_setup(Worker *worker, const Program *program, const Code *code, 
     Error ignored; /* The program without setup meets the same fault, in its proper order. */
     Value value = value_none();
     bool ok = driver_begin(&worker->driver, &(int64_t){0}, 1, &ignored) &&
-              run_code(worker, code, program->roles, NULL, &value, &ignored) && ctx->active && !ctx->wrote_frozen &&
+              run_code(worker, code, program, NULL, &value, &ignored) && ctx->active && !ctx->wrote_frozen &&
               !value_varies(value);
     if (!ok) value_release(value);
     *setup = ok ? (Setup){SETUP_DONE, value, ctx->examples[0].steps} : (Setup){.state = SETUP_FAILED};
@@ -175,11 +173,11 @@ static const Compiled *prepare(Worker *worker, Program *program, Setup *setup, E
 {
     if (worker->options.hoist && !worker->shuns_setup && setup->state != SETUP_FAILED) {
         const Compiled *hoisted = program_compile(worker->programs, program, true, err);
-        if (!hoisted || !import_shared(worker, err)) return NULL;
+        if (!hoisted || !import_shared(worker, program, err)) return NULL;
         if (hoisted->setup && setup->state == SETUP_PENDING) run_setup(worker, program, hoisted->setup, setup);
         if (setup->state != SETUP_FAILED) return hoisted;
     }
-    return import_shared(worker, err) ? program_compile(worker->programs, program, false, err) : NULL;
+    return import_shared(worker, program, err) ? program_compile(worker->programs, program, false, err) : NULL;
 }
 
 static bool begin_batch(Worker *worker, int64_t steps, Error *err)
@@ -237,7 +235,7 @@ static bool run_batch(Worker *worker, Task *const *tasks, int count, size_t budg
     Value result = value_none();
     size_t output_bytes = 0;
     bool ok = begin_batch(worker, code->setup ? setup->steps : 0, err) &&
-              run_code(worker, code->body, program->roles, code->setup ? &setup->value : NULL, &result, err) &&
+              run_code(worker, code->body, program, code->setup ? &setup->value : NULL, &result, err) &&
               collect_outcomes(worker, result, &output_bytes, err);
     if (!ok) usage_explain(ctx, err);
     value_release(result);

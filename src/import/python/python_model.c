@@ -218,7 +218,7 @@ static bool export_slots(PythonModel *model, ModuleSlots *slots, Error *err)
     return ok;
 }
 
-Function *python_model_entry(PythonModel *model, const char *name, const ArgumentTypes *types, Error *err)
+static Function *make_entry(PythonModel *model, const char *name, const ArgumentTypes *types, bool has_code, Error *err)
 {
     Evaluator *e = &model->evaluator;
     Entry *entry = arena_alloc(e->arena, 1, sizeof *entry, err);
@@ -232,8 +232,18 @@ Function *python_model_entry(PythonModel *model, const char *name, const Argumen
     bool ok = begin_function(e, e->fn.compiler, function_new(e->arena, "find", NULL, 0, err), err);
     Object *method = ok ? call_loader(e, "find_entry", OBJECTS(model->root, object_string(e, name ? name : ""))) : NULL;
     Function *function = method ? declare_entry(e, method, types) : NULL;
-    ok = begin_function(e, e->fn.compiler, function, err) && emit_entry(e, method, function);
+    ok = begin_function(e, e->fn.compiler, function, err) && (!has_code || emit_entry(e, method, function));
     slots_undo(e, 0);
     if (ok) function->module_slots = &entry->slots;
     return export_slots(model, &entry->slots, ok ? err : &(Error){0}) && ok ? function : NULL;
+}
+
+Function *python_model_declare(PythonModel *model, const char *name, const ArgumentTypes *types, Error *err)
+{
+    return make_entry(model, name, types, false, err);
+}
+
+Function *python_model_entry(PythonModel *model, const char *name, const ArgumentTypes *types, Error *err)
+{
+    return make_entry(model, name, types, true, err);
 }

@@ -26,5 +26,7 @@ PythonModel *python_model_new(Error *err);
 void python_model_free(PythonModel *model); /* Accepts NULL. */
 bool python_model_load(PythonModel *model, const PythonParts *parts, Error *err);
 const Text *python_model_printed(const PythonModel *model); /* While it loaded. */
+/* The parameters that python_model_entry would give it, for which `types` is asked. It has no code. */
+Function *python_model_declare(PythonModel *model, const char *name, const ArgumentTypes *types, Error *err);
 /* A method, as "generate" or "encoder.forward". NULL calls the module. `types` may be NULL. */
 Function *python_model_entry(PythonModel *model, const char *name, const ArgumentTypes *types, Error *err);

@@ -111,6 +111,9 @@ static inline const char *spell(const Lowering *fn, const Type *type)
     return type_spelling(fn->arena, type);
 }
 
+/* captures.c. Gives the function a parameter for each variable of another that it uses, and appends those. */
+bool capture_variables(Lowering *fn, Function *function, Vars *captured);
+
 /* locals.c */
 Local *local_find(const Lowering *fn, const char *name); /* NULL if the name is not a variable here. */
 Local *local_declare(Lowering *fn, const char *name);

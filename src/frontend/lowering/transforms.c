@@ -105,20 +105,27 @@ static bool take_option(Lowering *fn, const Transform *transform, const Argument
     return true;
 }
 
+const Callable *transform_of(Lowering *fn, const char *path, const Callable *inner, const Arguments *options)
+{
+    const Transform *transform = find_transform(path);
+    if (!transform) return refuse(fn, fn->span, "%s is no transform", path);
+    Callable callable = {transform->apply, transform->path, .inner = inner};
+    for (int i = 0; i < options->count; i++) {
+        if (!take_option(fn, transform, &options->items[i], i, callable.options)) return NULL;
+    }
+    return callable_new(fn, callable);
+}
+
 static const Callable *read_transform(Lowering *fn, const Transform *transform, const Ast *call)
 {
     if (call->count == 0 || call->items[0]->kind == AST_KEYWORD)
         return refuse(fn, call->span, "%s() needs a function as its first argument", transform->path);
-    Callable callable = {transform->apply, transform->path, .inner = lower_callable(fn, call->items[0])};
+    const Callable *inner = lower_callable(fn, call->items[0]);
     Ast rest = *call;
     rest.items++;
     rest.count--;
     Arguments options = {0};
-    if (!callable.inner || !lower_arguments(fn, &rest, &options)) return NULL;
-    for (int i = 0; i < options.count; i++) {
-        if (!take_option(fn, transform, &options.items[i], i, callable.options)) return NULL;
-    }
-    return callable_new(fn, callable);
+    return inner && lower_arguments(fn, &rest, &options) ? transform_of(fn, transform->path, inner, &options) : NULL;
 }
 
 /* The module's own statement sees none of this function's variables. */
@@ -133,6 +140,56 @@ static bool lower_constant(Lowering *fn, const Symbol *constant, const Callable 
     fn->locals = outer.locals;
     fn->definition = outer.definition;
     return ok;
+}
+
+static bool is_literal(const Var *var)
+{
+    if (!node_is_op(var->node, ID_TUPLE)) return constant_of(var) != NULL;
+    for (int i = 0; i < var->node->input_count; i++) {
+        if (!is_literal(var->node->inputs[i])) return false;
+    }
+    return true;
+}
+
+static Var *repeat_literal(Lowering *fn, const Var *literal)
+{
+    if (constant_of(literal)) return emit_constant(fn, literal->type, *constant_of(literal));
+    Vars items = {0};
+    for (int i = 0; i < literal->node->input_count; i++) {
+        if (!vars_push(fn, &items, repeat_literal(fn, literal->node->inputs[i]))) return NULL;
+    }
+    return emit_tuple(fn, items.items, items.count);
+}
+
+/* Its options that are not literals. */
+static bool callable_capture(Lowering *fn, const Callable *callable, Vars *captured)
+{
+    for (; callable; callable = callable->inner) {
+        for (int i = 0; i < MAX_OPTIONS; i++) {
+            Var *option = callable->options[i];
+            if (option && !is_literal(option) && !vars_push(fn, captured, option)) return false;
+        }
+    }
+    return true;
+}
+
+/* A copy for use elsewhere, which takes those options from `*values`. */
+static const Callable *callable_rebind(Lowering *fn, const Callable *callable, Var *const **values)
+{
+    const Callable *outermost = NULL;
+    for (const Callable **link = &outermost; callable; callable = callable->inner) {
+        Callable *copy = callable_new(fn, *callable);
+        if (!copy) return NULL;
+        for (int i = 0; i < MAX_OPTIONS; i++) {
+            const Var *option = callable->options[i];
+            if (!option) continue;
+            copy->options[i] = is_literal(option) ? repeat_literal(fn, option) : *(*values)++;
+            if (!copy->options[i]) return NULL;
+        }
+        *link = copy;
+        link = &copy->inner;
+    }
+    return outermost;
 }
 
 static const Callable *read_variable(Lowering *fn, const Symbol *symbol)
@@ -178,52 +235,4 @@ Symbol *transformed_symbol(Lowering *fn, const Ast *name, const Callable *callab
     symbol->syntax = ast_new(fn->arena, &hidden, fn->err);
     Var *tuple = symbol->syntax ? emit_tuple(fn, captured.items, captured.count) : NULL;
     return tuple && local_assign(fn, &hidden, tuple, NULL) ? symbol : NULL;
-}
-
-static bool is_literal(const Var *var)
-{
-    if (!node_is_op(var->node, ID_TUPLE)) return constant_of(var) != NULL;
-    for (int i = 0; i < var->node->input_count; i++) {
-        if (!is_literal(var->node->inputs[i])) return false;
-    }
-    return true;
-}
-
-static Var *repeat_literal(Lowering *fn, const Var *literal)
-{
-    if (constant_of(literal)) return emit_constant(fn, literal->type, *constant_of(literal));
-    Vars items = {0};
-    for (int i = 0; i < literal->node->input_count; i++) {
-        if (!vars_push(fn, &items, repeat_literal(fn, literal->node->inputs[i]))) return NULL;
-    }
-    return emit_tuple(fn, items.items, items.count);
-}
-
-bool callable_capture(Lowering *fn, const Callable *callable, Vars *captured)
-{
-    for (; callable; callable = callable->inner) {
-        for (int i = 0; i < MAX_OPTIONS; i++) {
-            Var *option = callable->options[i];
-            if (option && !is_literal(option) && !vars_push(fn, captured, option)) return false;
-        }
-    }
-    return true;
-}
-
-const Callable *callable_rebind(Lowering *fn, const Callable *callable, Var *const **values)
-{
-    const Callable *outermost = NULL;
-    for (const Callable **link = &outermost; callable; callable = callable->inner) {
-        Callable *copy = callable_new(fn, *callable);
-        if (!copy) return NULL;
-        for (int i = 0; i < MAX_OPTIONS; i++) {
-            const Var *option = callable->options[i];
-            if (!option) continue;
-            copy->options[i] = is_literal(option) ? repeat_literal(fn, option) : *(*values)++;
-            if (!copy->options[i]) return NULL;
-        }
-        *link = copy;
-        link = &copy->inner;
-    }
-    return outermost;
 }

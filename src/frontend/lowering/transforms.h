@@ -23,11 +23,9 @@ struct Callable {
 bool is_transform(const char *path);
 /* Leaves NULL unless the expression is a transform of a function, or a name for one. */
 bool lower_transformed(Lowering *fn, const Ast *expression, const Callable **callable);
+const Callable *transform_of(Lowering *fn, const char *path, const Callable *inner, const Arguments *options);
 /* The symbol for a variable that is assigned it. */
 Symbol *transformed_symbol(Lowering *fn, const Ast *name, const Callable *callable);
-/* Its options that are not literals. The second gives a copy for use elsewhere, which takes them from `*values`. */
-bool callable_capture(Lowering *fn, const Callable *callable, Vars *captured);
-const Callable *callable_rebind(Lowering *fn, const Callable *callable, Var *const **values);
 
 /* trees.c: tuples, lists and dicts of tensors, to any depth. */
 typedef struct {

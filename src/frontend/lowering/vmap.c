@@ -63,7 +63,7 @@ static int positional_count(const Arguments *args)
     return count;
 }
 
-/* The parameters are the number of rows, the positional arguments, the others, the inner options and the seeds. */
+/* The parameters are the number of rows, the positional arguments, the others and the seeds. */
 static bool lower_row(Lowering *row, const Callable *vmap, const Arguments *args, Var *positional, Var *in_dims)
 {
     Var *const *params = row->function->body->params + 1;
@@ -74,9 +74,8 @@ static bool lower_row(Lowering *row, const Callable *vmap, const Arguments *args
         argument.value = argument.keyword ? *params++ : emit_field(row, tuple, i);
         if (!arguments_push(row, &own, argument)) return false;
     }
-    const Callable *inner = callable_rebind(row, vmap->inner, &params);
-    if (!inner || (vmap->options[VMAP_RANDOMNESS] && !CALL(row, "_vmap_seed_row", *params))) return false;
-    Var *result = inner->apply(row, inner, &own);
+    if (vmap->options[VMAP_RANDOMNESS] && !CALL(row, "_vmap_seed_row", *params)) return false;
+    Var *result = vmap->inner->apply(row, vmap->inner, &own);
     if (result) row->function->result = result->type;
     return emit_terminator(row, NODE_RETURN, NULL, &result, 1);
 }
@@ -103,15 +102,20 @@ static Var *dims_for_each(Lowering *fn, Var *in_dims, int count)
     return emit_tuple(fn, copies.items, copies.count);
 }
 
-static bool add_unmapped(Lowering *fn, Inputs *inputs, const Callable *vmap, const Arguments *args)
+static bool add_keywords(Lowering *fn, Inputs *inputs, const Arguments *args)
 {
-    Vars values = {0};
     for (int i = positional_count(args); i < args->count; i++) {
-        if (!vars_push(fn, &values, args->items[i].value)) return false;
+        if (!add_input(fn, inputs, args->items[i].value, false)) return false;
     }
-    if (!callable_capture(fn, vmap->inner, &values)) return false;
-    for (int i = 0; i < values.count; i++) {
-        if (!add_input(fn, inputs, values.items[i], false)) return false;
+    return true;
+}
+
+static bool add_captured(Lowering *fn, Inputs *inputs)
+{
+    Vars captured = {0};
+    if (!capture_variables(fn, inputs->row_function, &captured)) return false;
+    for (int i = 0; i < captured.count; i++) {
+        if (!add_input(fn, inputs, captured.items[i], false)) return false;
     }
     return true;
 }
@@ -127,14 +131,14 @@ static Var *prepare(Lowering *fn, Inputs *inputs, const Callable *vmap, const Ar
     Var *in_dims = dims_for_each(fn, vmap->options[VMAP_IN_DIMS], values.count);
     inputs->sizes = emit_empty_list(fn, TYPE_INT);
     if (!inputs->sizes || !add_input(fn, inputs, emit_int(fn, 0), false) ||
-        !add_argument(fn, inputs, positional, in_dims) || !add_unmapped(fn, inputs, vmap, args))
+        !add_argument(fn, inputs, positional, in_dims) || !add_keywords(fn, inputs, args))
         return NULL;
     Var *total = CALL(fn, "_vmap_row_count", inputs->sizes), *randomness = vmap->options[VMAP_RANDOMNESS];
     if (!total || (randomness && !add_input(fn, inputs, CALL(fn, "_vmap_seeds", total, randomness), true))) return NULL;
     inputs->row_function = declare_row_function(fn, &inputs->values);
     if (!inputs->row_function) return NULL;
     Lowering row = lowering_new(fn->compiler, inputs->row_function, view_of_module(fn->view.scope));
-    return lower_row(&row, vmap, args, positional, in_dims) ? total : NULL;
+    return lower_row(&row, vmap, args, positional, in_dims) && add_captured(fn, inputs) ? total : NULL;
 }
 
 static Var *emit_chunk(Lowering *fn, const Inputs *inputs, Var *start, Var *count)

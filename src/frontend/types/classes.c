@@ -5,7 +5,7 @@
 Class *class_of(const Type *type)
 {
     bool named = type->kind == TYPE_CLASS || type->kind == TYPE_ENUM || (type->kind == TYPE_TUPLE && type->name);
-    return named ? (Class *)type : NULL;
+    return named && !type->origin ? (Class *)type : NULL;
 }
 
 Symbol *class_member(const Type *type, const char *name)

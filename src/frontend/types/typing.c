@@ -28,7 +28,7 @@ const Type *type_gradient(void)
 static bool fits_limits(const Type *type, int depth, int *parts)
 {
     if (depth > MAX_TYPE_DEPTH || ++*parts > MAX_TYPE_PARTS) return false;
-    for (int i = 0; i < type->count && type->kind != TYPE_ENUM; i++) {
+    for (int i = 0; i < type->count && type->kind != TYPE_ENUM && !(type->kind == TYPE_CLASS && type->origin); i++) {
         if (!fits_limits(type->items[i], depth + 1, parts)) return false;
     }
     return true;

@@ -58,7 +58,7 @@ static bool find_in_object(Evaluator *e, Object *object, const char *name, Objec
     Object *class = class_of_object(e, object), *found = class_find(class, NULL, name);
     const Slot *own = descriptor_method(found, "__set__") ? NULL : namespace_find(object->attributes, name);
     if (own) return (*result = slot_read(e, own));
-    if (!find_field(e, object, name, result)) return false;
+    if (!(is_record(object) ? record_find : find_field)(e, object, name, result)) return false;
     if (*result) return true;
     if (found) return (*result = bind_found(e, found, object, class));
     if (!library_attribute(e, object, name, result)) return false;
@@ -91,11 +91,12 @@ bool find_attribute(Evaluator *e, Object *object, const char *name, Object **res
 
 static Object *report_missing(Evaluator *e, Object *object, const char *name)
 {
+    used_as_tensors(e, &object, 1);
     bool is_library = object->kind == OBJECT_OPERATOR || (object->kind == OBJECT_MODULE && !object->file);
     if (is_library) return unsupported(e, "'%s.%s' is unknown or not supported", object->name, name);
     if (object->kind == OBJECT_MODULE || object->kind == OBJECT_CLASS)
         return raise_error(e, "AttributeError", "'%s' has no attribute '%s'", object->name, name);
-    if (object->kind == OBJECT_INSTANCE || object_is(object, VALUE_NONE))
+    if (object->kind == OBJECT_INSTANCE || is_record(object) || object_is(object, VALUE_NONE))
         return raise_error(e, "AttributeError", "'%s' object has no attribute '%s'", class_name_of(e, object), name);
     return unsupported(e, "the attribute '%s' of %s is unknown or not supported", name, class_name_of(e, object));
 }
@@ -137,13 +138,17 @@ bool set_plain_attribute(Evaluator *e, Object *object, const char *name, Object 
     bool is_set = false;
     if (type && type->kind == TYPE_TENSOR && !set_tensor_attribute(e, object, name, value, &is_set)) return false;
     if (is_set) return true;
-    if ((type && type->kind != TYPE_TENSOR) || object->kind == OBJECT_VAR || object->kind == OBJECT_OPERATOR)
+    bool is_value =
+        (type && type->kind != TYPE_TENSOR) || object->kind == OBJECT_VAR || object->kind == OBJECT_OPERATOR;
+    if (is_value && !is_record(object))
         return unsupported(e, "the attribute '%s' of %s cannot be assigned", name, class_name_of(e, object));
     if (object->is_shared && object->kind == OBJECT_INSTANCE)
-        return unsupported(e,
+        return want_held(e, object) &&
+               unsupported(e,
                            "this object was made in a branch or loop and has several names, so it cannot be changed");
     Object *found = class_find(class_of_object(e, object), NULL, name), *setter = descriptor_method(found, "__set__");
     if (setter && value) return call_with(e, setter, OBJECTS(found, object, value));
+    if (is_record(object)) return record_set(e, object, name, value);
     if (!value && !namespace_find(object->attributes, name)) return report_missing(e, object, name);
     if (value && object_is(value, VALUE_TENSOR) && !value->name) value->name = name;
     return slot_set(e, namespace_declare(e, object_attributes(e, object), name), value);

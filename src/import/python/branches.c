@@ -1,6 +1,7 @@
 /* Branches that depend on the data, also those that find out which of several things an object is. */
 #include <string.h>
 
+#include "base/memory.h"
 #include "import/python/evaluator.h"
 
 Object *branch(Evaluator *e, Object *truth, Arm arm, const void *data)
@@ -11,13 +12,12 @@ Object *branch(Evaluator *e, Object *truth, Arm arm, const void *data)
     region_begin(e, &region);
     Node *node = emit_node(&e->fn, NODE_IF, &truth->var, 1);
     bool ok = node != NULL;
-    e->branch_depth++;
+    e->branches++;
     for (int i = 0; ok && i < 2; i++) {
         slots_undo(e, region.mark);
         e->fn.block = node->blocks[i];
         ok = region_end_part(e, &region, arm(e, i == 0, data));
     }
-    e->branch_depth--;
     return ok ? region_merge(e, &region, node) : NULL;
 }
 
@@ -35,7 +35,8 @@ Object *choice_new(Evaluator *e, const Object *items, Object *index)
 
 bool needs_narrowing(const Object *object)
 {
-    return object->kind == OBJECT_CHOICE || (object->kind == OBJECT_VAR && object->var->type->kind == TYPE_UNION);
+    if (object->kind != OBJECT_VAR) return object->kind == OBJECT_CHOICE;
+    return object->var->type->kind == TYPE_UNION || object->var->type->kind == TYPE_ANY;
 }
 
 typedef struct {
@@ -45,6 +46,7 @@ typedef struct {
     const void *data;
     int which;      /* The operand being narrowed, */
     int first, end; /* and the options or members that are left. */
+    const Type *const *members;
 } Narrowing;
 
 /* Python would fail only if a run got here, and often none does. */
@@ -55,8 +57,10 @@ static Object *visit_one(Evaluator *e, const Narrowing *n)
     if (!operands) return NULL;
     memcpy(operands, n->operands, n->count * sizeof *operands);
     bool is_choice = wide->kind == OBJECT_CHOICE;
-    Object *narrow = is_choice ? item_of(wide, n->first)
-                               : object_of_var(e, emit_cast(&e->fn, wide->var, wide->var->type->items[n->first]));
+    if (!is_choice && n->members[n->first]->kind == TYPE_ANY)
+        return raise_error(e, "TypeError", "this cannot be done with a value of that type");
+    Object *narrow =
+        is_choice ? item_of(wide, n->first) : object_of_var(e, emit_cast(&e->fn, wide->var, n->members[n->first]));
     if (!narrow) return NULL;
     if (!is_choice && narrow->kind == OBJECT_VAR && narrow->var->type->kind == TYPE_LIST) narrow->class = wide->class;
     operands[n->which] = narrow;
@@ -96,16 +100,36 @@ static Object *narrow(Evaluator *e, const Narrowing *n)
     Var *var = n->operands[n->which]->var;
     Var *test = n->operands[n->which]->kind == OBJECT_CHOICE
                     ? emit_binary(&e->fn, OPERATOR_LESS, var, emit_int(&e->fn, middle_of(n)))
-                    : emit_member_test(&e->fn, var, var->type->items[n->first]);
+                    : emit_member_test(&e->fn, var, n->members[n->first]);
     return branch(e, object_of_var(e, test), narrow_half, n);
 }
 
-/* What tolist() gives depends on the tensor's rank. Code that looks into it gets a list of numbers, or an error. */
+/* What tolist() gives depends on the tensor's rank. Code that looks into it says how many levels it expects. */
 static bool type_listed_numbers(Evaluator *e, const Object *object)
 {
     Var *var = object->var;
     if (object->kind != OBJECT_VAR || var->type->kind != TYPE_ANY || !node_is_op(var->node, ID_TOLIST)) return true;
-    return (var->type = type_list(e->arena, type_simple(TYPE_SCALAR), e->err));
+    return (var->type = type_from(e, guess_listed_numbers(e, object->place), place_within(object->place, 1)));
+}
+
+/* Any stands for what JSON can hold, and last for all else. */
+static bool list_members(Evaluator *e, const Type *type, Narrowing *n)
+{
+    static const TypeKind kinds[] = {TYPE_NONE,   TYPE_BOOL, TYPE_INT,  TYPE_FLOAT, TYPE_STR,
+                                     TYPE_TENSOR, TYPE_LIST, TYPE_DICT, TYPE_ANY};
+    n->members = type->items;
+    n->end = type->count;
+    if (type->kind == TYPE_UNION) return true;
+    const Type **members = arena_raw(e->arena, COUNT_OF(kinds), sizeof *members, e->err);
+    for (size_t i = 0; members && i < COUNT_OF(kinds); i++) {
+        const Type *items[] = {kinds[i] == TYPE_DICT ? type_simple(TYPE_STR) : type, type};
+        members[i] = kinds[i] <= TYPE_ANY ? type_simple(kinds[i])
+                                          : type_build(e->arena, kinds[i], items, 1 + (kinds[i] == TYPE_DICT), e->err);
+        if (!members[i]) return false;
+    }
+    n->members = members;
+    n->end = COUNT_OF(kinds);
+    return members;
 }
 
 Object *with_narrowed(Evaluator *e, Object **operands, int count, int narrowed, Visitor visit, const void *data)
@@ -117,8 +141,8 @@ Object *with_narrowed(Evaluator *e, Object **operands, int count, int narrowed, 
         const Object *operand = operands[i];
         if (!type_listed_numbers(e, operand)) return NULL;
         if (!needs_narrowing(operand)) continue;
-        int options = operand->kind == OBJECT_CHOICE ? operand->count : operand->var->type->count;
-        return narrow(e, &(Narrowing){operands, count, narrowed, visit, data, i, 0, options});
+        Narrowing n = {operands, count, narrowed, visit, data, i, 0, operand->count, NULL};
+        return operand->kind == OBJECT_CHOICE || list_members(e, operand->var->type, &n) ? narrow(e, &n) : NULL;
     }
     return visit(e, operands, count, data);
 }

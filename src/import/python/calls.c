@@ -17,11 +17,11 @@ Frame *frame_new(Evaluator *e, Frame *enclosing)
 {
     Frame *frame = arena_alloc(e->arena, 1, sizeof *frame, e->err);
     if (!frame || !(frame->locals = arena_alloc(e->arena, 1, sizeof *frame->locals, e->err))) return NULL;
-    frame->locals->born = ++e->clock;
+    frame->locals->born = birth_time(e);
     frame->enclosing = enclosing;
     frame->module = enclosing ? enclosing->module : NULL;
     frame->caller = e->frame;
-    frame->branch_depth = e->branch_depth;
+    frame->branches = e->branches;
     return frame;
 }
 
@@ -114,20 +114,6 @@ static bool yields(const Ast *node)
     return yields(node->body) || yields(node->otherwise);
 }
 
-/* Modules may nest as deeply as they like, and a function may recur on what is known. */
-static bool recurs_on_data(const Evaluator *e, const Object *function, const Object *self)
-{
-    enum { MOST_NESTED = 6 };
-    int nested = 0, depth = e->branch_depth;
-    for (const Frame *frame = e->frame; frame && depth > 0; frame = frame->caller) {
-        bool is_same = frame->function == function && (self->kind != OBJECT_INSTANCE || frame->first_argument == self);
-        if (!is_same || frame->branch_depth == depth) continue;
-        depth = frame->branch_depth;
-        if (++nested == MOST_NESTED) return true;
-    }
-    return false;
-}
-
 /* A generator runs to its end at once, and gives a list. */
 static Object *run_body(Evaluator *e, Frame *frame)
 {
@@ -151,19 +137,23 @@ static void note_caller(Evaluator *e)
     if (is_new && err->caller_count < ERROR_MAX_CALLERS) err->callers[err->caller_count++] = span;
 }
 
+Object *run_frame(Evaluator *e, Frame *frame)
+{
+    e->frame = frame;
+    Object *result = run_body(e, frame);
+    e->frame = frame->caller;
+    if (!result && !e->has_left) note_caller(e);
+    return result;
+}
+
 Object *call_function(Evaluator *e, Object *function, const CallArguments *args)
 {
     Frame *frame = frame_new(e, function->frame);
     if (!frame || !bind_arguments(e, function, frame->locals, args)) return NULL;
     frame->function = function;
     frame->first_argument = args->count > 0 ? args->values[0] : function;
-    if (function->frame->module->file && recurs_on_data(e, function, frame->first_argument))
-        return unsupported(e, "recursion whose depth depends on the data is not supported; keep a list as a stack");
-    e->frame = frame;
-    Object *result = run_body(e, frame);
-    e->frame = frame->caller;
-    if (!result && !e->has_left) note_caller(e);
-    return result;
+    if (is_recursive(e, function)) return call_recursive(e, frame);
+    return check_recursion(e, frame) ? run_frame(e, frame) : NULL;
 }
 
 Object *call_with_self(Evaluator *e, Object *callee, Object *self, const CallArguments *args)

@@ -139,9 +139,8 @@ Object *instantiate(Evaluator *e, Object *class, const CallArguments *args)
         bool is_own = instance && instance->kind != OBJECT_CHOICE && is_subclass(class_of_object(e, instance), class);
         if (!is_own || !overrides(e, class, "__init__")) return instance;
     } else {
-        instance = object_new(e, OBJECT_INSTANCE);
+        instance = instance_new(e, class);
         if (!instance) return NULL;
-        instance->class = class;
     }
     return call_with_self(e, class_find(class, NULL, "__init__"), instance, args) ? instance : NULL;
 }

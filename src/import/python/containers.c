@@ -79,6 +79,7 @@ Object *items_like(Evaluator *e, const Object *model, Object *const *items)
     copy->class = model->class;
     copy->fields = model->fields;
     copy->is_dict = model->is_dict;
+    copy->place = model->place;
     return copy;
 }
 
@@ -110,6 +111,7 @@ static bool container_push(Evaluator *e, Object *container, Object *key, Object 
     if (!grown) return false;
     if (is_latest) grown->buffer = old->buffer;
     grown->is_dict = old->is_dict;
+    grown->place = old->place;
     grown->count = old->count + 1;
     return buffer_push(e, grown->buffer, key, item) && slot_set(e, &container->contents, grown);
 }
@@ -129,7 +131,9 @@ bool list_append(Evaluator *e, Object *list, Object *item)
     Object *contents = contents_of(e, list);
     if (!contents || !item) return false;
     if (has_items(contents)) return container_push(e, list, NULL, item);
-    return call_library_with(e, "list.append", OBJECTS(contents, item));
+    Var *own = container_with_room(e, list, NULL, item);
+    Var *added = own ? kept_var_of(e, item, own->type->items[0]) : NULL;
+    return added && CALL(&e->fn, "list.append", own, added);
 }
 
 static bool append_item(Evaluator *e, Object *item, const void *list)
@@ -142,13 +146,12 @@ bool list_extend(Evaluator *e, Object *list, Object *iterable)
     Object *more = contents_of(e, iterable);
     if (!list || !more) return false;
     bool is_runtime_list = more->kind == OBJECT_VAR && more->var->type->kind == TYPE_LIST;
-    const Type *type = is_runtime_list ? type_join(e, type_of(e, list), more->var->type) : NULL;
-    if (!type || type->kind != TYPE_LIST) {
+    if (!is_runtime_list) {
         if (iterable == list && has_items(more)) iterable = tuple_new(e, more->buffer->items, more->count);
         return for_each(e, iterable, append_item, list);
     }
-    Var *own = kept_var_of(e, list, type);
-    return own && CALL(&e->fn, "list.extend", own, more->var);
+    Var *own = container_var(e, list, type_from(e, more->var->type, 0));
+    return own && CALL(&e->fn, "list.extend", own, emit_cast(&e->fn, more->var, own->type));
 }
 
 Object *list_as_tuple(Evaluator *e, Object *list)

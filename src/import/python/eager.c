@@ -140,9 +140,19 @@ static Object *result_of(Evaluator *e, const Operation *operation, Value value)
     return result;
 }
 
+/* A list or dict that an operator makes may get other items later. */
+static Var *with_origin(Evaluator *e, Var *var)
+{
+    if (!var || var->type->origin || (var->type->kind != TYPE_LIST && var->type->kind != TYPE_DICT)) return var;
+    const Type *type = type_as_found(e, var->type, e->place);
+    if (type && type_equal(type, var->type)) var->type = type;
+    return emit_cast(&e->fn, var, type);
+}
+
 Object *operation_end(Evaluator *e, const Operation *operation, Var *result)
 {
-    if (!e->is_eager) return object_of_var(e, result);
+    if (!e->is_eager && !result && !e->has_left) used_as_tensors(e, operation->operands, operation->count);
+    if (!e->is_eager) return object_of_var(e, with_origin(e, result));
     const Function *function = e->fn.function;
     e->fn.function = operation->function;
     e->fn.block = operation->block;

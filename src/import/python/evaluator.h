@@ -7,7 +7,7 @@
 
 #include "base/address_map.h"
 #include "import/python/object.h"
-#include "io/file.h"
+#include "import/python/python_model.h"
 #include "runtime/module_slots.h"
 
 enum { MAX_EVALUATION_STEPS = 10000000 }; /* For loading, and again for each entry. */
@@ -55,10 +55,35 @@ struct Frame {
     Object *first_argument; /* for super(), */
     Object *yielded;        /* and a list if it is a generator's. */
     Frame *caller;
-    int branch_depth; /* When it began. */
+    size_t branches; /* Emitted before it began. */
     const Region *returns, *breaks, *continues;
     const Cleanup *cleanups;
 };
+
+typedef struct RecordClass RecordClass;
+typedef struct Recursion Recursion;
+
+/* What earlier rounds have shown about a place. */
+typedef struct {
+    bool holds;       /* Its instances are records; or its function is recursive; or a fact that the library names. */
+    const Type *type; /* What its list or dict must have room for. */
+    Object *class;
+    RecordClass *record;
+    Place root;              /* Of a guess: that of the whole argument, */
+    const Type *alternative; /* what else it could be, */
+    const Type *correction;  /* and what it has proved to be. */
+    bool is_listed;          /* It is an item of a tolist(). */
+} Finding;
+
+typedef struct {
+    Type type;
+    const Type *value_type;
+    AddressMap numbers;
+    Object **objects;
+    const char **names;
+    Value *values;
+    size_t object_capacity, name_capacity, value_capacity;
+} Numbering;
 
 struct Evaluator {
     Lowering fn; /* Its span is the innermost place in the user's files. */
@@ -71,10 +96,18 @@ struct Evaluator {
 
     Write *trail; /* The values that writes replaced. */
     size_t trail_count, trail_capacity;
-    Path *paths;      /* Of regions that have not ended; newest first. */
-    int branch_depth; /* Enclosing branches and loops that depend on the data. */
+    Path *paths;     /* Of regions that have not ended; newest first. */
+    size_t branches; /* That have been emitted. */
     int try_depth;
     bool has_chosen; /* A variable has chosen among known objects. */
+
+    Place place;
+    AddressMap findings;
+    bool is_stale;   /* This round has found something that its earlier code did not know. */
+    bool has_rolled; /* A loop that could be unrolled was not. */
+    bool must_unroll;
+    Numbering *numbering;
+    Recursion *recursion;
 
     bool is_hopeless; /* The refusal stands, even if nothing needs the statement that met it. */
     bool has_left;
@@ -110,14 +143,73 @@ bool execute_try(Evaluator *e, const Ast *statement);
 bool execute_with(Evaluator *e, const Ast *statement, int first_manager);
 bool run_cleanups(Evaluator *e, const Cleanup *until);
 
-/* values.c: objects as variables. */
+/* findings.c */
+Place place_within(Place outer, uint64_t part);
+Finding *finding_at(const Evaluator *e, Place place); /* NULL if there is none. */
+Finding *finding_declare(Evaluator *e, Place place);
+bool finding_holds(const Evaluator *e, Place place);
+bool finding_affirm(Evaluator *e, Place place);
+bool finding_widen(Evaluator *e, Place place, const Type *type);
+
+/* guesses.c */
+const Type *guess_argument(Evaluator *e, const Type *type, Place place);
+const Type *guess_listed_numbers(Evaluator *e, Place place);
+bool is_guessed_list(const Evaluator *e, const Object *object);
+void used_as_tensors(Evaluator *e, Object *const *operands, int count); /* Lists are suspected before numbers. */
+void used_as_list_of_tensors(Evaluator *e, const Object *list);
+void used_as_sequence(Evaluator *e, const Object *object);
+void used_as_any(Evaluator *e, const Object *object);
+
+/* types.c. The origin of a list's or dict's type is the place that made it. */
+extern const Type type_nothing;                    /* What an empty list or dict holds. It joins with any type. */
 const Type *type_of(Evaluator *e, Object *object); /* NULL if no variable can hold it. */
 const Type *type_join(Evaluator *e, const Type *a, const Type *b);
-const Type *type_completed(Evaluator *e, const Type *type); /* Gives a type to the items of empty lists. */
+bool types_of_a_kind(const Type *a, const Type *b); /* Whether they join without a union. */
+const Type *type_like(Evaluator *e, const Type *model, const Type *const *items);
+const Type *type_from(Evaluator *e, const Type *type, Place origin);
+const Type *type_as_found(Evaluator *e, const Type *type, Place origin); /* With room for all that it will get. */
+const Type *type_completed(Evaluator *e, const Type *type);              /* Gives a type to the items of empty lists. */
+Object *stand_in(Object *object); /* A container's contents, the tensor of a NumPy array, or else itself. */
+bool is_known(Evaluator *e, Object *object, bool with_tensors);
+
+/* values.c: objects as variables. */
 Var *var_of(Evaluator *e, Object *object);
 /* For what the variable may outlive: each container in it becomes a variable for good, so that it stays one thing. */
 Var *kept_var_of(Evaluator *e, Object *object, const Type *type);
-bool is_known(Evaluator *e, Object *object, bool with_tensors);
+/* A container as a variable for good, with room for the items of a type, or for one more. A list's key is NULL. */
+Var *container_var(Evaluator *e, Object *container, const Type *added);
+Var *container_with_room(Evaluator *e, Object *container, Object *key, Object *value);
+
+/* tables.c */
+Var *held_var(Evaluator *e, Holding *holding, const char *name, const Type *type, Value value);
+bool is_table(const Evaluator *e, const Object *items);
+Var *table_var(Evaluator *e, Object *items, const Type *type, bool is_kept);
+
+/* records.c */
+Object *instance_new(Evaluator *e, Object *class);
+bool record_find(Evaluator *e, Object *object, const char *name, Object **result); /* Leaves NULL if there is none. */
+bool record_set(Evaluator *e, Object *object, const char *name, Object *value);
+Object *class_of_origin(const Evaluator *e, const Type *type); /* NULL unless it is a record's or a named tuple's. */
+bool name_tuple_type(Evaluator *e, Object *class, Type *type);
+const Type *type_of_numbered(Evaluator *e, const Object *object); /* NULL if it has no number. */
+Var *emit_numbered(Evaluator *e, const Object *object, const Type *type);
+Object *choice_of_numbered(Evaluator *e, Var *var);
+bool want_held(Evaluator *e, Object *object); /* In the next round a variable can hold it, if one ever can. */
+Var *report_not_held(Evaluator *e, Object *object);
+
+static inline bool is_record(const Object *object)
+{
+    return object->kind == OBJECT_VAR && object->var->type->kind == TYPE_CLASS;
+}
+
+/* recursion.c */
+bool is_recursive(const Evaluator *e, const Object *function);
+bool check_recursion(Evaluator *e, const Frame *callee);
+Object *call_recursive(Evaluator *e, const Frame *frame);
+
+/* transforms.c */
+Object *call_transformed(Evaluator *e, const char *path, Object *function, const CallArguments *options,
+                         const CallArguments *args);
 
 /* eager.c. Between the two, emit one operation on the operands. If they allow, it runs at once. */
 typedef struct {
@@ -150,13 +242,26 @@ typedef struct {
 typedef struct {
     Column *items;
     size_t count, capacity;
+    bool keeps_identity; /* No mutable object may be taken apart, since others may still hold it. */
     bool has_changed;
 } Columns;
 
+/* Where new variables come from: a node's outputs, a tuple's fields, or else the block's parameters. */
+typedef struct {
+    Node *node;
+    Var *tuple;
+    const Type **types; /* Of the fields that were taken. */
+    int count;
+    size_t capacity;
+} Supply;
+
+bool columns_add(Evaluator *e, Columns *columns, Slot *slot); /* Unless it is there. */
 /* Widens the columns until they cover the region's paths, and gives each path its inputs. */
 bool columns_settle(Evaluator *e, Columns *columns, const Region *region);
-/* Gives the slots objects made of new outputs of `node`, or if that is NULL of new parameters of the block. */
-bool columns_rebuild(Evaluator *e, const Columns *columns, Node *node, Object **value);
+/* Likewise for the present state alone, as it enters a loop or a function that began at `start`. */
+bool columns_take(Evaluator *e, Columns *columns, uint64_t start, Object *value, Vars *inputs);
+/* Gives the slots objects made of new variables. */
+bool columns_rebuild(Evaluator *e, const Columns *columns, Supply *supply, Object **value);
 
 /* regions.c */
 void region_begin(Evaluator *e, Region *region);
@@ -213,6 +318,7 @@ Object *call_with_self(Evaluator *e, Object *callee, Object *self, const CallArg
 /* A method of the class of values[0]. Leaves NULL if it has none. */
 bool call_special(Evaluator *e, const char *name, Object **values, int count, Object **result);
 Frame *frame_new(Evaluator *e, Frame *enclosing);
+Object *run_frame(Evaluator *e, Frame *frame); /* Its arguments are bound. */
 Object *function_object(Evaluator *e, const Ast *syntax);
 
 /* spread.c */
@@ -222,6 +328,7 @@ Object *call_spread(Evaluator *e, Object *function, const CallArguments *args);
 
 /* library_calls.c: tsi's operators. */
 Object *call_library(Evaluator *e, const char *path, const CallArguments *args);
+bool lower_objects(Evaluator *e, const CallArguments *args, Arguments *lowered);
 Object *call_library_with(Evaluator *e, const char *path, Object **values, int count);
 /* Each leaves NULL if there is none: a member of a module of operators, and an attribute of a value. */
 bool library_member(Evaluator *e, const char *module, const char *name, Object **result);
@@ -242,9 +349,15 @@ bool set_item(Evaluator *e, Object *object, Object *index, Object *value);
 bool set_plain_item(Evaluator *e, Object *object, Object *index, Object *value);
 
 /* expressions.c */
+typedef struct {
+    Span span;
+    Place place;
+} Cursor;
+
 Object *evaluate(Evaluator *e, const Ast *expression);
-bool enter_syntax(Evaluator *e, const Ast *syntax, Span *outer); /* Each that succeeds needs a leave. */
-void leave_syntax(Evaluator *e, Span outer, bool ok);
+bool enter_syntax(Evaluator *e, const Ast *syntax, Cursor *outer); /* Each that succeeds needs a leave. */
+void leave_syntax(Evaluator *e, Cursor outer, bool ok);
+bool push_keywords(Evaluator *e, CallArguments *args, Object *mapping);
 bool evaluate_arguments(Evaluator *e, const Ast *list, CallArguments *args);
 
 /* statements.c */
@@ -264,3 +377,16 @@ Object *find_outermost_class(Evaluator *e, Object *file);
 
 /* natives.c */
 Object *natives_module(Evaluator *e);
+
+/* entry.c */
+bool begin_function(Evaluator *e, Function *function);
+Object *call_loader(Evaluator *e, const char *name, Object **values, int count); /* A function of _loading.py. */
+
+typedef struct {
+    Object *root;
+    const char *name;
+    const ArgumentTypes *types;
+    bool has_code;
+} Request;
+
+Function *compile_entry(Evaluator *e, const Request *request);

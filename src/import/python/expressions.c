@@ -1,24 +1,26 @@
 #include "import/python/evaluator.h"
 
-bool enter_syntax(Evaluator *e, const Ast *syntax, Span *outer)
+bool enter_syntax(Evaluator *e, const Ast *syntax, Cursor *outer)
 {
-    *outer = e->fn.span;
+    *outer = (Cursor){e->fn.span, e->place};
     Span span = syntax->span.source->is_prelude ? e->fn.span : syntax->span;
     if (++e->steps > MAX_EVALUATION_STEPS)
         return refuse(e, span, "%s takes more than %d steps", e->is_loading ? "loading" : "unrolling this method",
                       MAX_EVALUATION_STEPS);
     if (!compiler_enter(e->fn.compiler, span)) return false;
     e->fn.span = span;
+    e->place = place_within(e->place, (uintptr_t)syntax);
     return true;
 }
 
 /* An error within the operators' own code names the user's line instead. */
-void leave_syntax(Evaluator *e, Span outer, bool ok)
+void leave_syntax(Evaluator *e, Cursor outer, bool ok)
 {
     const Source *source = e->err->span.source;
     if (!ok && !e->has_left && (!source || source->is_prelude)) e->err->span = e->fn.span;
     compiler_leave(e->fn.compiler, e->fn.span, true);
-    e->fn.span = outer;
+    e->fn.span = outer.span;
+    e->place = outer.place;
 }
 
 /* A function does not see the names of a class body around it. */
@@ -121,7 +123,7 @@ static Object *evaluate_formatted(Evaluator *e, const Ast *string)
     return call_library_with(e, "str.join", OBJECTS(object_string(e, ""), parts));
 }
 
-static bool push_keywords(Evaluator *e, CallArguments *args, Object *mapping)
+bool push_keywords(Evaluator *e, CallArguments *args, Object *mapping)
 {
     if (mapping && !mapping->is_dict) mapping = call_with(e, builtin(e, "dict"), &mapping, 1);
     Object *items = contents_of(e, mapping);
@@ -324,7 +326,7 @@ static Object *evaluate_kind(Evaluator *e, const Ast *expression)
 
 Object *evaluate(Evaluator *e, const Ast *expression)
 {
-    Span outer;
+    Cursor outer;
     if (!enter_syntax(e, expression, &outer)) return NULL;
     Object *object = evaluate_kind(e, expression);
     leave_syntax(e, outer, object);

@@ -27,32 +27,53 @@ static bool is_pure(const char *path)
     return false;
 }
 
-/* What a container of the program is given may stay in it. */
-static bool keeps_arguments(const char *path)
+/* The others take any value as it is. */
+static bool narrows_arguments(const char *path)
 {
-    return names_after(path, "list.") || names_after(path, "dict.") || names_equal(path, "operator.setitem");
+    static const char *const paths[] = {"prim.format_value", "builtins.print",    "builtins.str", "builtins.repr",
+                                        "str.format",        "operator.contains", "operator.mul"};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        if (names_equal(paths[i], path)) return false;
+    }
+    return true;
 }
 
-static Var *argument_var(Evaluator *e, const char *path, Object *const *values, int index)
+bool lower_objects(Evaluator *e, const CallArguments *args, Arguments *lowered)
 {
-    const Object *receiver = contents_of(e, values[0]);
-    if (!receiver || !keeps_arguments(path) || receiver->kind != OBJECT_VAR) return var_of(e, values[index]);
-    const Type *container = receiver->var->type, *item = container->items[container->count - 1];
-    const Type *joined = type_join(e, item, type_of(e, values[index]));
-    return kept_var_of(e, values[index], joined && type_equal(joined, item) ? item : NULL);
+    for (int i = 0; i < args->count; i++) {
+        if (!arguments_push(&e->fn, lowered, (Argument){args->keywords[i], var_of(e, args->values[i]), {0}}))
+            return false;
+    }
+    return true;
+}
+
+/* A list of rows that torch.stack is given is a list of tensors, not one tensor. */
+static bool suspect_rows(Evaluator *e, const char *path, const CallArguments *args, Arguments *lowered)
+{
+    Error failure = *e->err;
+    for (int i = 0; i < args->count; i++) {
+        if (!is_guessed_list(e, args->values[i])) continue;
+        Var *given = lowered->items[i].value;
+        lowered->items[i].value = emit_cast(&e->fn, given, type_list(e->arena, type_simple(TYPE_TENSOR), e->err));
+        if (lowered->items[i].value && invoke_operator(&e->fn, path, lowered)) {
+            used_as_list_of_tensors(e, args->values[i]);
+            return true;
+        }
+        lowered->items[i].value = given;
+    }
+    *e->err = failure;
+    return false;
 }
 
 static Var *emit_library_call(Evaluator *e, const char *path, const CallArguments *args)
 {
     Arguments lowered = {0};
-    for (int i = 0; i < args->count; i++) {
-        if (!arguments_push(&e->fn, &lowered,
-                            (Argument){args->keywords[i], argument_var(e, path, args->values, i), {0}}))
-            return NULL;
-    }
+    if (!lower_objects(e, args, &lowered)) return NULL;
     Var *result = NULL;
     if (names_equal(path, "str.format") && !apply_intrinsic(&e->fn, path, &lowered, &result)) return NULL;
-    return result ? result : invoke_operator(&e->fn, path, &lowered);
+    if (!result) result = invoke_operator(&e->fn, path, &lowered);
+    if (!result && suspect_rows(e, path, args, &lowered)) return invoke_operator(&e->fn, path, &lowered);
+    return result;
 }
 
 /* In Python, split, unbind, shape and their like give tuples. */
@@ -90,7 +111,7 @@ static Object *call_with_item(Evaluator *e, Object **operands, int count, const 
 static bool narrow_an_item(Evaluator *e, Object **values, int count, LibraryCall call, Object **result)
 {
     *result = NULL;
-    for (call.which = 0; !keeps_arguments(call.path) && call.which < count; call.which++) {
+    for (call.which = 0; narrows_arguments(call.path) && call.which < count; call.which++) {
         const Object *items = contents_of(e, values[call.which]);
         if (!items) return false;
         for (call.position = 0; has_items(items) && !items->is_dict && call.position < items->count; call.position++) {
@@ -149,8 +170,7 @@ Object *call_library(Evaluator *e, const char *path, const CallArguments *args)
     CallArguments joined = {0};
     if (args->is_spread && !join_spread(e, path, args, &joined)) return NULL;
     if (args->is_spread) args = &joined;
-    int narrowed = keeps_arguments(path) || names_after(path, "prim.format") ? args->count > 0 && keeps_arguments(path)
-                                                                             : args->count;
+    int narrowed = narrows_arguments(path) ? args->count : 0;
     return with_narrowed(e, args->values, args->count, narrowed, call_narrowed,
                          &(LibraryCall){.path = path, .args = args});
 }

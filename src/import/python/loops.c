@@ -21,6 +21,7 @@ static Object *find_sequence(Evaluator *e, Object **operands, int count, const v
     Object *iterable = operands[0], *inner;
     if (object_is(iterable, VALUE_NONE)) return raise_error(e, "TypeError", "None is not iterable");
     if (iterable->kind == OBJECT_CLASS) return get_attribute(e, iterable, "_members");
+    used_as_sequence(e, iterable);
     if (!call_special(e, "__iter__", operands, count, &inner)) return NULL;
     return inner && inner != iterable ? sequence_behind(e, inner) : iterable;
 }
@@ -102,18 +103,13 @@ static Object *leave_unless(Evaluator *e, bool taken, const void *data)
 /* Leaves the slots as the first turn finds them. */
 static Node *open_loop(Evaluator *e, Columns *carried, uint64_t start, Region *exits)
 {
-    Region entry;
-    region_begin(e, &entry);
-    entry.start = start;
-    if (!region_end_part(e, &entry, object_none(e)) || !columns_settle(e, carried, &entry)) return NULL;
-    const Path *path = e->paths;
-    e->paths = entry.earlier;
-    if (!path_replay(e, path)) return NULL;
+    Vars inputs;
+    if (!columns_take(e, carried, start, object_none(e), &inputs)) return NULL;
     region_begin(e, exits);
-    Node *loop = emit_node(&e->fn, NODE_LOOP, path->inputs.items, path->inputs.count);
+    Node *loop = emit_node(&e->fn, NODE_LOOP, inputs.items, inputs.count);
     if (!loop) return NULL;
     e->fn.block = loop->blocks[0];
-    return columns_rebuild(e, carried, NULL, NULL) ? loop : NULL;
+    return columns_rebuild(e, carried, &(Supply){0}, NULL) ? loop : NULL;
 }
 
 static Object *run_rolled_turn(Evaluator *e, const Iteration *it, Slot *counter, const Region *exits,
@@ -139,9 +135,7 @@ static bool roll(Evaluator *e, const Iteration *it)
         if (!loop) return false;
         turns = exits;
         carried.has_changed = false;
-        e->branch_depth++;
         bool ok = region_end_part(e, &turns, run_rolled_turn(e, it, counter, &exits, &turns));
-        e->branch_depth--;
         if (!ok || !columns_settle(e, &carried, &turns)) return false;
         if (!carried.has_changed)
             return paths_terminate(e, &turns, NODE_CONTINUE, loop) && region_merge(e, &exits, loop);
@@ -150,10 +144,11 @@ static bool roll(Evaluator *e, const Iteration *it)
     return unsupported(e, "the values that this loop changes never settle on their types");
 }
 
-static bool is_long_range(Evaluator *e, Object *sequence)
+static bool is_long(Evaluator *e, Object *sequence)
 {
-    if (e->is_loading || !sequence || sequence->kind != OBJECT_INSTANCE || sequence->class != builtin(e, "range"))
-        return false;
+    if (e->is_loading || e->must_unroll || !sequence) return false;
+    if (has_items(stand_in(sequence))) return is_table(e, stand_in(sequence));
+    if (sequence->kind != OBJECT_INSTANCE || sequence->class != builtin(e, "range")) return false;
     const Object *length = namespace_find(sequence->attributes, "_length")->value;
     return length->kind == OBJECT_VALUE && length->value.i > MOST_UNROLLED_RANGE;
 }
@@ -168,6 +163,7 @@ static bool try_to_roll(Evaluator *e, const Iteration *it, bool *outcome)
     *outcome = roll(e, it);
     bool is_rolled = (*outcome || e->has_left) && !e->has_chosen;
     e->has_chosen = had_chosen;
+    e->has_rolled |= is_rolled;
     if (!is_rolled) region_discard(e, &before);
     return is_rolled;
 }
@@ -175,7 +171,7 @@ static bool try_to_roll(Evaluator *e, const Iteration *it, bool *outcome)
 static bool iterate(Evaluator *e, const Iteration *it)
 {
     bool outcome, gave_up;
-    if (is_long_range(e, it->sequence) && try_to_roll(e, it, &outcome)) return outcome;
+    if (is_long(e, it->sequence) && try_to_roll(e, it, &outcome)) return outcome;
     return unroll(e, it, &gave_up) && (!gave_up || roll(e, it));
 }
 

@@ -21,7 +21,7 @@ static Object *with_class(Evaluator *e, Object *object, Object *class)
 
 NATIVE(new_instance)
 {
-    return with_class(e, object_new(e, OBJECT_INSTANCE), args[0]);
+    return args[0]->kind == OBJECT_CLASS ? instance_new(e, args[0]) : raise_error(e, "TypeError", "expected a class");
 }
 
 NATIVE(new_container)
@@ -97,6 +97,7 @@ NATIVE(test_subclass)
 static Object *test_instance_narrowed(Evaluator *e, Object **args, int count, const void *data)
 {
     (void)count, (void)data;
+    if (e->frame->module->file) used_as_any(e, args[0]);
     const Object *class = class_of_object(e, args[0]);
     if (class != builtin(e, "_Number")) return object_bool(e, is_among_classes(class, args[1]));
     bool takes_int = is_among_classes(builtin(e, "int"), args[1]),
@@ -142,6 +143,8 @@ NATIVE(write_plain_attribute)
 /* A new dict of an object's own attributes. */
 NATIVE(own_attributes)
 {
+    if (is_record(args[0]))
+        return unsupported(e, "this object depends on the data, so its attributes cannot be listed");
     const Namespace *names = args[0]->attributes;
     Object *dict = container_new(e, true);
     for (size_t i = 0; dict && names && i < names->count; i++) {
@@ -154,6 +157,7 @@ NATIVE(own_attributes)
 
 NATIVE(identity)
 {
+    if (is_record(args[0])) return unsupported(e, "this object depends on the data, so it has no id()");
     return object_int(e, (int64_t)(args[0]->kind == OBJECT_VAR ? (uintptr_t)args[0]->var : (uintptr_t)args[0]));
 }
 
@@ -187,7 +191,7 @@ NATIVE(sequence_element)
 /* Whether it is an object of a class that is written in Python, and no container. */
 NATIVE(is_instance)
 {
-    return object_bool(e, args[0]->kind == OBJECT_INSTANCE);
+    return object_bool(e, args[0]->kind == OBJECT_INSTANCE || is_record(args[0]));
 }
 
 /* Whether it is a tensor's shape, which Python takes for sizes where it takes a tuple for elements. */
@@ -261,10 +265,29 @@ NATIVE(is_known_now)
     return object_bool(e, is_known(e, args[0], e->is_loading));
 }
 
-/* Whether a variable could hold it. */
+static bool holds_instance(const Type *type)
+{
+    if (type->kind == TYPE_CLASS || type->kind == TYPE_ENUM) return true;
+    for (int i = 0; i < type->count; i++) {
+        if (holds_instance(type->items[i])) return true;
+    }
+    return false;
+}
+
+/* Whether operators understand it. */
 NATIVE(is_plain)
 {
-    return object_bool(e, args[0]->kind != OBJECT_INSTANCE && type_of(e, args[0]));
+    const Type *type = args[0]->kind == OBJECT_INSTANCE ? NULL : type_of(e, args[0]);
+    return object_bool(e, type && !holds_instance(type));
+}
+
+/* Whether a container's items, or a dict's keys, are of a type that can be compared with the second argument. */
+NATIVE(can_hold)
+{
+    const Type *container = type_of(e, args[0]), *item = type_of(e, args[1]);
+    bool is_container = container && (container->kind == TYPE_LIST || container->kind == TYPE_DICT);
+    return object_bool(e,
+                       is_container && item && item->kind != TYPE_TENSOR && type_is_subtype(item, container->items[0]));
 }
 
 NATIVE(find_operator)
@@ -277,9 +300,28 @@ NATIVE(is_loading)
     return object_bool(e, e->is_loading);
 }
 
+/* Whether any code of this entry says so, by calling this with True. */
 NATIVE(takes_gradients)
 {
-    return e->is_loading ? object_bool(e, false) : call_library_with(e, "prim.is_recording", NULL, 0);
+    Place said = place_within(0, 1), asked = place_within(0, 2);
+    Finding *finding = e->is_loading ? NULL : finding_declare(e, count > 0 ? said : asked);
+    if (!finding) return e->is_loading ? object_bool(e, false) : NULL;
+    e->is_stale |= count > 0 && !finding->holds && finding_holds(e, asked);
+    finding->holds = true;
+    return object_bool(e, finding_holds(e, said));
+}
+
+/* The path of a transform, its function, a dict of its options, and a tuple and a dict of arguments. */
+NATIVE(transform)
+{
+    CallArguments options = {0}, arguments = {0};
+    const char *path = object_text(e, args[0]);
+    if (args[3]->kind != OBJECT_TUPLE) return unsupported(e, "the count of these arguments depends on the data");
+    for (int i = 0; i < args[3]->count; i++) {
+        if (!call_arguments_push(e, &arguments, NULL, item_of(args[3], i))) return NULL;
+    }
+    if (!path || !push_keywords(e, &options, args[2]) || !push_keywords(e, &arguments, args[4])) return NULL;
+    return call_transformed(e, path, args[1], &options, &arguments);
 }
 
 NATIVE(refuse_by_message)
@@ -352,6 +394,8 @@ static const struct {
     {"refuse_all", refuse_model, 1},
     {"operator", find_operator, 1},
     {"loading", is_loading, 0},
+    {"can_hold", can_hold, 2},
+    {"transform", transform, 5},
     {"takes_gradients", takes_gradients, 0},
     {"refuse", refuse_by_message, 1},
     {"new_uninitialized", uninitialized, 2},

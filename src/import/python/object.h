@@ -11,6 +11,15 @@ typedef struct Evaluator Evaluator;
 typedef struct Object Object;
 typedef struct Frame Frame;
 
+/* A digest of a piece of syntax and the calls that lead to it. It is the same in each round. */
+typedef uint64_t Place;
+
+/* A slot of the entry that was compiled when the clock said `since`. */
+typedef struct {
+    Member *member;
+    uint64_t since;
+} Holding;
+
 typedef struct {
     Object *value; /* NULL if it is unset. */
     uint64_t born; /* When its owner was made. */
@@ -66,6 +75,8 @@ struct Object {
     ObjectKind kind;
     int count;
     uint64_t born, visit;
+    Place place;
+    Holding holding;
     Object *class;         /* NULL for the built-in class that its kind or type implies. */
     Namespace *attributes; /* NULL until it has one. */
     const char *name;
@@ -81,8 +92,6 @@ struct Object {
             bool is_uninitialized; /* A tensor with no elements yet. If `self` is set, it stands for that one. */
             bool is_random;
             bool requires_grad;
-            Member *held; /* Its slot in the entry that was compiled when the clock said `held_since`. */
-            uint64_t held_since;
         };
         const Type *fields;
         Slot contents;
@@ -96,10 +105,18 @@ struct Object {
             Native native;
             int least;
         };
-        Span span;
+        struct {
+            Span span;
+            struct Culprit *culprits; /* What no variable could hold. */
+        };
         const char *file;
     };
 };
+
+typedef struct Culprit {
+    Object *object;
+    struct Culprit *next;
+} Culprit;
 
 static inline bool object_is(const Object *object, ValueKind kind)
 {
@@ -112,6 +129,7 @@ static inline Object *item_of(const Object *object, int index)
 }
 
 /* objects.c. A function that takes an object accepts NULL and fails, unless it cannot fail otherwise. */
+uint64_t birth_time(Evaluator *e);
 Object *object_new(Evaluator *e, ObjectKind kind);
 Object *object_of_value(Evaluator *e, Value value); /* Not a container. A string must be immortal. */
 Object *object_of_var(Evaluator *e, Var *var);

@@ -2,12 +2,19 @@
 
 #include "import/python/evaluator.h"
 
+/* What a module makes is older than any method, even one that imports it. */
+uint64_t birth_time(Evaluator *e)
+{
+    return e->is_loading ? 0 : ++e->clock;
+}
+
 Object *object_new(Evaluator *e, ObjectKind kind)
 {
     Object *object = arena_alloc(e->arena, 1, sizeof *object, e->err);
     if (!object) return NULL;
     object->kind = kind;
-    object->born = ++e->clock;
+    object->born = birth_time(e);
+    object->place = e->place;
     return object;
 }
 
@@ -21,10 +28,18 @@ Object *object_of_value(Evaluator *e, Value value)
 Object *object_of_var(Evaluator *e, Var *var)
 {
     if (!var) return NULL;
+    /* Only an empty list or dict could give it, so the code before has failed. */
+    if (var->type == &type_nothing) {
+        e->has_left = emit_terminator(&e->fn, NODE_UNREACHABLE, NULL, NULL, 0);
+        return NULL;
+    }
+    if (e->numbering && var->type == &e->numbering->type) return choice_of_numbered(e, var);
     if (var->type->kind == TYPE_NONE) return object_none(e);
     if (constant_of(var) && var->type->kind != TYPE_ENUM) return object_of_value(e, *constant_of(var));
     Object *object = object_new(e, OBJECT_VAR);
-    if (object) object->var = var;
+    if (!object) return NULL;
+    object->var = var;
+    object->class = class_of_origin(e, var->type);
     return object;
 }
 
@@ -109,6 +124,10 @@ bool slot_set(Evaluator *e, Slot *slot, Object *value)
 Object *slot_read(Evaluator *e, const Slot *slot)
 {
     Object *value = slot->value;
+    for (const Culprit *culprit = value->kind == OBJECT_UNUSABLE ? value->culprits : NULL; culprit;
+         culprit = culprit->next) {
+        if (!want_held(e, culprit->object)) return NULL;
+    }
     if (value->kind == OBJECT_UNUSABLE && value->span.source) return refuse(e, value->span, "%s", value->name);
     if (value->kind == OBJECT_UNUSABLE && !slot->name) return unsupported(e, "this list or dict %s", value->name);
     if (value->kind == OBJECT_UNUSABLE) return unsupported(e, "'%s' %s", slot->name, value->name);

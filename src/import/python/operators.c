@@ -8,7 +8,7 @@ static const char *const method_names[] = {
 
 static bool is_value(const Object *object)
 {
-    return object->kind == OBJECT_VALUE || object->kind == OBJECT_VAR;
+    return object->kind == OBJECT_VALUE || (object->kind == OBJECT_VAR && !is_record(object));
 }
 
 static TypeKind kind_of(Evaluator *e, Object *object)
@@ -88,14 +88,30 @@ static Object *count_quickly(Evaluator *e, Operator op, const Object *left, cons
     return NULL;
 }
 
+/* Arithmetic on a list from JSON is that of a tensor. Lists may be compared, and those of ints joined. */
+static void suspect_arithmetic(Evaluator *e, Operator op, Object **operands)
+{
+    bool is_guess[] = {is_guessed_list(e, operands[0]), is_guessed_list(e, operands[1])};
+    if (op == OPERATOR_IN || (!is_guess[0] && !is_guess[1])) return;
+    const Type *other = type_of(e, operands[is_guess[0]]);
+    if (!other || other->kind == TYPE_NONE) return;
+    bool has_floats = other->kind == TYPE_LIST && (type_holds(other, TYPE_FLOAT) || type_holds(other, TYPE_SCALAR));
+    bool is_of_lists = other->kind == TYPE_LIST || other->kind == TYPE_TUPLE;
+    if (is_of_lists && !(is_guess[0] && is_guess[1] && has_floats && op == OPERATOR_ADD) &&
+        (op == OPERATOR_ADD || op >= OPERATOR_EQUAL))
+        return;
+    used_as_tensors(e, operands, 2);
+}
+
 static Object *binary_narrowed(Evaluator *e, Object **operands, int count, const void *data)
 {
     Operator op = *(const Operator *)data;
     Object *left = operands[0], *right = operands[1], *result = count_quickly(e, op, left, right);
+    if (!result) suspect_arithmetic(e, op, operands);
     if (!result && !try_methods(e, op, left, right, &result)) return NULL;
     if (result) return result;
     if ((op == OPERATOR_EQUAL || op == OPERATOR_NOT_EQUAL) && !may_be_equal(e, left, right))
-        return object_bool(e, objects_same(left, right) == (op == OPERATOR_EQUAL));
+        return apply_binary(e, op == OPERATOR_EQUAL ? OPERATOR_IS : OPERATOR_IS_NOT, left, right);
     bool is_negative = object_is(right, VALUE_INT) && right->value.i < 0;
     if (op == OPERATOR_POWER && is_integer(e, left) && is_integer(e, right) && !is_negative)
         return call_library_with(e, "_int_power", operands, count);
@@ -108,12 +124,20 @@ static Object *binary_narrowed(Evaluator *e, Object **operands, int count, const
     return operation_end(e, &operation, first ? emit_binary(&e->fn, op, first, var_of(e, right)) : NULL);
 }
 
+static bool may_be_same(const Type *a, const Type *b)
+{
+    bool is_open = a->kind == TYPE_UNION || a->kind == TYPE_ANY || b->kind == TYPE_UNION || b->kind == TYPE_ANY;
+    return is_open || types_of_a_kind(a, b);
+}
+
 static Object *identity_narrowed(Evaluator *e, Object **operands, int count, const void *data)
 {
     (void)count, (void)data;
     Object *left = operands[0], *right = operands[1];
-    bool is_open = (left->kind == OBJECT_VAR || right->kind == OBJECT_VAR) && is_value(left) && is_value(right);
+    bool is_open = (left->kind == OBJECT_VAR || right->kind == OBJECT_VAR) && left->kind <= OBJECT_VAR &&
+                   right->kind <= OBJECT_VAR;
     if (!is_open || objects_same(left, right)) return object_bool(e, objects_same(left, right));
+    if (!may_be_same(type_of(e, left), type_of(e, right))) return object_bool(e, false);
     Var *first = var_of(e, left);
     return first ? object_of_var(e, emit_is(&e->fn, first, var_of(e, right))) : NULL;
 }
@@ -132,6 +156,7 @@ static Object *augmented_narrowed(Evaluator *e, Object **operands, int count, co
 {
     Operator op = *(const Operator *)data;
     Object *result;
+    suspect_arithmetic(e, op, operands);
     if (!try_method_of(e, "i", op, operands, count, &result)) return NULL;
     if (result) return result;
     if (kind_of(e, operands[0]) != TYPE_TENSOR) return apply_binary(e, op, operands[0], operands[1]);
@@ -182,6 +207,7 @@ static Object *length_narrowed(Evaluator *e, Object **operands, int count, const
     Object *object = operands[0], *result;
     if (!call_special(e, "__len__", operands, count, &result)) return NULL;
     if (result) return result;
+    used_as_sequence(e, object);
     if (object_is(object, VALUE_TENSOR)) return call_library_with(e, "Tensor.size", OBJECTS(object, object_int(e, 0)));
     if (kind_of(e, object) != TYPE_TENSOR && kind_of(e, object) != TYPE_STR)
         return raise_error(e, "TypeError", "'%s' object has no len()", class_name_of(e, object));

@@ -123,13 +123,14 @@ Object *region_merge(Evaluator *e, const Region *region, Node *node)
         return NULL;
     }
     if (count == 1 && node->kind == NODE_IF) return continue_arm(e, region, node, newest);
-    Columns columns = {.items = arena_alloc(e->arena, 1, sizeof(Column), e->err), .count = 1, .capacity = 1};
-    if (!columns.items || !columns_settle(e, &columns, region) || !paths_terminate(e, region, NODE_EXIT, node))
+    Columns columns = {0};
+    if (!columns_add(e, &columns, NULL) || !columns_settle(e, &columns, region) ||
+        !paths_terminate(e, region, NODE_EXIT, node))
         return NULL;
     e->fn.block = region->block;
     Object *value;
-    if (!columns_rebuild(e, &columns, node, &value)) return NULL;
-    return value->kind == OBJECT_UNUSABLE ? unsupported(e, "the result %s", value->name) : value;
+    if (!columns_rebuild(e, &columns, &(Supply){.node = node}, &value)) return NULL;
+    return slot_read(e, &(Slot){.value = value, .name = "the result"});
 }
 
 /* A jump needs something to leave, so the region's code moves into a loop that runs once. */

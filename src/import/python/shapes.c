@@ -12,6 +12,7 @@ struct Shape {
     const Type *type; /* NULL if no variable can hold them all. */
     Object *options;  /* A list of them; NULL if one does not outlive the region. */
     Object *unusable;
+    Culprit *culprits;
     Shape *parts;
     int part_count;
 };
@@ -19,6 +20,7 @@ struct Shape {
 typedef struct {
     Evaluator *e;
     uint64_t start, visit;
+    uint64_t parts_start; /* Mutable objects that are older stay whole. */
     bool has_changed;
 } Widening;
 
@@ -105,7 +107,7 @@ static bool add_option(Widening *w, Shape *shape, Object *object)
 static bool start_shape(Widening *w, Shape *shape, Object *object, int depth)
 {
     Evaluator *e = w->e;
-    int count = depth < MAX_SHAPE_DEPTH ? count_parts(object, w->start) : -1;
+    int count = depth < MAX_SHAPE_DEPTH ? count_parts(object, w->parts_start) : -1;
     w->has_changed = true;
     shape->model = object;
     shape->is_same = outlives(object, w->start);
@@ -115,6 +117,15 @@ static bool start_shape(Widening *w, Shape *shape, Object *object, int depth)
     shape->parts = arena_alloc(e->arena, count > 0 ? count : 0, sizeof *shape->parts, e->err);
     shape->options = container_new(e, false);
     return shape->parts && shape->options;
+}
+
+static bool add_culprit(Evaluator *e, Shape *shape, Object *object)
+{
+    Culprit *culprit = arena_raw(e->arena, 1, sizeof *culprit, e->err);
+    if (!culprit) return false;
+    *culprit = (Culprit){object, shape->culprits};
+    shape->culprits = culprit;
+    return true;
 }
 
 static bool widen(Widening *w, Shape *shape, Object *object, int depth)
@@ -133,8 +144,9 @@ static bool widen(Widening *w, Shape *shape, Object *object, int depth)
     object->visit = w->visit;
     if (!shape->model && !start_shape(w, shape, object, depth)) return false;
     update(w, &shape->is_same, shape->is_same && is_alike(shape->model, object));
-    update(w, &shape->has_parts, shape->has_parts && has_structure_of(shape, object, w->start));
-    const Type *type = type_join(e, shape->type, type_of(e, object));
+    update(w, &shape->has_parts, shape->has_parts && has_structure_of(shape, object, w->parts_start));
+    const Type *own = type_of(e, object), *type = type_join(e, shape->type, own);
+    if (!own && !add_culprit(e, shape, object)) return false;
     w->has_changed |= type && shape->type ? !type_equal(type, shape->type) : type != shape->type;
     shape->type = type;
     shape->model->is_shared |= object->is_shared && object->kind == OBJECT_INSTANCE;
@@ -179,8 +191,7 @@ static bool flatten(Evaluator *e, const Shape *shape, Object *object, uint64_t s
     if (is_maybe) object = object->self;
     if (form == FORM_CHOICE) return vars_push(&e->fn, inputs, choice_index(e, shape, object));
     if (form == FORM_VARIABLE) {
-        Var *var =
-            object ? kept_var_of(e, object, shape->type) : emit_placeholder(&e->fn, type_completed(e, shape->type));
+        Var *var = object ? kept_var_of(e, object, shape->type) : emit_placeholder(&e->fn, shape->type);
         return vars_push(&e->fn, inputs, var);
     }
     if (form == FORM_SAME || (object && !has_structure_of(shape, object, start))) return true;
@@ -232,7 +243,7 @@ static bool flatten_path(Widening *w, Columns *columns, Path *path)
     size_t mark = e->trail_count;
     path->inputs = (Vars){0};
     for (const Column *column = columns->items; column < columns->items + columns->count; column++) {
-        if (!flatten(e, column->shape, column_value(column, path), w->start, &path->inputs)) return false;
+        if (!flatten(e, column->shape, column_value(column, path), w->parts_start, &path->inputs)) return false;
     }
     if (e->trail_count == mark) return true;
     w->has_changed = true;
@@ -252,7 +263,8 @@ static bool visit_paths(Widening *w, Columns *columns, const Region *region,
 bool columns_settle(Evaluator *e, Columns *columns, const Region *region)
 {
     for (int round = 0; round < MAX_ROUNDS; round++) {
-        Widening w = {.e = e, .start = region->start};
+        Widening w = {
+            .e = e, .start = region->start, .parts_start = columns->keeps_identity ? UINT64_MAX : region->start};
         if (!add_columns(&w, columns, region) || !visit_paths(&w, columns, region, widen_path)) return false;
         columns->has_changed |= w.has_changed;
         if (w.has_changed) continue;
@@ -262,21 +274,46 @@ bool columns_settle(Evaluator *e, Columns *columns, const Region *region)
     return unsupported(e, "the values that meet here never settle on their types");
 }
 
-static Var *new_variable(Evaluator *e, Node *node, const Type *type)
+bool columns_add(Evaluator *e, Columns *columns, Slot *slot)
 {
-    if (!type) return NULL;
-    return node ? node_add_output(e->fn.function, node, type, e->err)
-                : block_add_param(e->fn.function, e->fn.block, type, e->err);
+    for (size_t i = 0; i < columns->count; i++) {
+        if (columns->items[i].slot == slot) return true;
+    }
+    if (!ARENA_RESERVE(e->arena, columns->items, columns->capacity, columns->count + 1, e->err)) return false;
+    columns->items[columns->count++] = (Column){.slot = slot};
+    columns->has_changed = true;
+    return true;
 }
 
-static bool rebuild(Evaluator *e, const Shape *shape, Node *node, Object **result);
+bool columns_take(Evaluator *e, Columns *columns, uint64_t start, Object *value, Vars *inputs)
+{
+    Region here;
+    region_begin(e, &here);
+    here.start = start;
+    if (!region_end_part(e, &here, value) || !columns_settle(e, columns, &here)) return false;
+    const Path *path = e->paths;
+    e->paths = here.earlier;
+    *inputs = path->inputs;
+    return path_replay(e, path);
+}
 
-static Object *rebuild_parts(Evaluator *e, const Shape *shape, Node *node)
+static Var *new_variable(Evaluator *e, Supply *supply, const Type *type)
+{
+    if (supply->node) return node_add_output(e->fn.function, supply->node, type, e->err);
+    if (!supply->tuple) return block_add_param(e->fn.function, e->fn.block, type, e->err);
+    if (!ARENA_RESERVE(e->arena, supply->types, supply->capacity, supply->count + 1, e->err)) return NULL;
+    supply->types[supply->count] = type;
+    return emit_primitive(&e->fn, "prim.field", type, VARS(supply->tuple, emit_int(&e->fn, supply->count++)));
+}
+
+static bool rebuild(Evaluator *e, const Shape *shape, Supply *supply, Object **result);
+
+static Object *rebuild_parts(Evaluator *e, const Shape *shape, Supply *supply)
 {
     const Object *model = shape->model;
     Object **parts = arena_raw(e->arena, shape->part_count, sizeof *parts, e->err);
     for (int i = 0; parts && i < shape->part_count; i++) {
-        if (!rebuild(e, &shape->parts[i], node, &parts[i])) return NULL;
+        if (!rebuild(e, &shape->parts[i], supply, &parts[i])) return NULL;
     }
     if (!parts) return NULL;
     for (int i = 0; model->kind != OBJECT_CONTAINER && model->kind != OBJECT_INSTANCE && i < shape->part_count; i++) {
@@ -298,41 +335,43 @@ static Object *rebuild_parts(Evaluator *e, const Shape *shape, Node *node)
     return object;
 }
 
-static Object *rebuild_set(Evaluator *e, const Shape *shape, Node *node)
+static Object *rebuild_set(Evaluator *e, const Shape *shape, Supply *supply)
 {
     Form form = form_of(shape);
     if (form == FORM_SAME) return shape->model;
-    if (form == FORM_PARTS) return rebuild_parts(e, shape, node);
-    Var *var = new_variable(e, node, form == FORM_CHOICE ? type_simple(TYPE_INT) : type_completed(e, shape->type));
+    if (form == FORM_PARTS) return rebuild_parts(e, shape, supply);
+    Var *var = new_variable(e, supply, form == FORM_CHOICE ? type_simple(TYPE_INT) : shape->type);
     Object *variable = object_of_var(e, var);
     if (form == FORM_CHOICE) return choice_new(e, shape->options->contents.value, variable);
     Object *tuple = builtin(e, "tuple");
-    if (variable && class_of_object(e, shape->model) == tuple) variable->class = tuple;
+    if (variable && variable->kind == OBJECT_VAR && class_of_object(e, shape->model) == tuple) variable->class = tuple;
     return variable;
 }
 
-static bool rebuild(Evaluator *e, const Shape *shape, Node *node, Object **result)
+static bool rebuild(Evaluator *e, const Shape *shape, Supply *supply, Object **result)
 {
     Form form = form_of(shape);
     *result = shape->unusable;
     if (form == FORM_UNSET || *result) return true;
-    if (form == FORM_UNUSABLE)
-        return (*result = object_unusable(
-                    e, (Span){0}, "depends on the data, and is no tensor, number, string or container of them"));
-    if (!shape->may_be_unset) return (*result = rebuild_set(e, shape, node));
+    if (form == FORM_UNUSABLE) {
+        *result = object_unusable(e, (Span){0}, "depends on the data, and is a thing that no variable can hold");
+        if (*result) (*result)->culprits = shape->culprits;
+        return *result;
+    }
+    if (!shape->may_be_unset) return (*result = rebuild_set(e, shape, supply));
     Object *maybe = object_new(e, OBJECT_MAYBE);
-    if (!maybe || !(maybe->var = new_variable(e, node, type_simple(TYPE_BOOL))) ||
-        !(maybe->self = rebuild_set(e, shape, node)))
+    if (!maybe || !(maybe->var = new_variable(e, supply, type_simple(TYPE_BOOL))) ||
+        !(maybe->self = rebuild_set(e, shape, supply)))
         return false;
     *result = maybe->self->kind == OBJECT_UNUSABLE ? maybe->self : maybe;
     return true;
 }
 
-bool columns_rebuild(Evaluator *e, const Columns *columns, Node *node, Object **value)
+bool columns_rebuild(Evaluator *e, const Columns *columns, Supply *supply, Object **value)
 {
     for (const Column *column = columns->items; column < columns->items + columns->count; column++) {
         Object *object;
-        if (!rebuild(e, column->shape, node, &object)) return false;
+        if (!rebuild(e, column->shape, supply, &object)) return false;
         if (!column->slot) *value = object;
         if (column->slot && !slot_set(e, column->slot, object)) return false;
         if (column->slot && object && object->kind == OBJECT_VAR) object->var->name = column->slot->name;

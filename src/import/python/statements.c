@@ -233,7 +233,7 @@ bool execute(Evaluator *e, const Ast *statement)
     for (int i = 0; statement->kind == AST_BLOCK && i < statement->count; i++) {
         if (!execute(e, statement->items[i])) return false;
     }
-    Span outer;
+    Cursor outer;
     if (statement->kind == AST_BLOCK) return true;
     if (!enter_syntax(e, statement, &outer)) return false;
     bool ok = execute_kind(e, statement);

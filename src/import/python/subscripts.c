@@ -46,7 +46,8 @@ typedef enum { ACCESS_READ, ACCESS_WRITE, ACCESS_DELETE } Access;
 /* The operands are the object, the value if it is written, then the indices. */
 static Var *emit_access(Evaluator *e, Object **operands, int count, Access access)
 {
-    Subscript subscript = {.object = var_of(e, operands[0])};
+    bool is_variable = operands[0]->kind == OBJECT_VAR;
+    Subscript subscript = {.object = is_variable ? operands[0]->var : var_of(e, operands[0])};
     Object **indices = operands + 1 + (access == ACCESS_WRITE);
     if (!subscript.object) return NULL;
     const Type *type = subscript.object->type;
@@ -160,10 +161,12 @@ static Object *choose_item(Evaluator *e, Object *object, Object *items, Object *
 {
     if (items->count == 0 && !is_slice(e, index))
         return raise_error(e, items->is_dict ? "KeyError" : "IndexError", "it is empty");
+    if (is_table(e, items) && items->kind == OBJECT_ITEMS) return access_value(e, items, index, NULL, ACCESS_READ);
     Object *list = items_like(e, items, items->buffer->items);
     if (!list) return NULL;
     list->kind = OBJECT_ITEMS;
     list->class = NULL;
+    list->place = e->place;
     if (type_of(e, list) && holds_container(items))
         list = object_of_var(e, kept_var_of(e, object->kind == OBJECT_CONTAINER ? object : list, NULL));
     if (!list || type_of(e, list) || is_slice(e, index))
@@ -183,6 +186,11 @@ Object *get_plain_item(Evaluator *e, Object *object, Object *index)
 {
     Object *items = contents_of(e, object);
     if (!items) return NULL;
+    const Type *type = items->kind == OBJECT_VAR ? items->var->type : NULL;
+    if (type && type->kind == TYPE_DICT && type->items[0] == &type_nothing)
+        return raise_error(e, "KeyError", "it is empty");
+    if (type && type->kind == TYPE_LIST && type->items[0] == &type_nothing && !is_slice(e, index))
+        return raise_error(e, "IndexError", "it is empty");
     if (!has_items(items)) return access_value(e, items, index, NULL, ACCESS_READ);
     if (!(index = known_index(e, items, index))) return NULL;
     if (!is_known_index(e, index) && !(items->is_dict && object_is(index, VALUE_TENSOR)))
@@ -206,6 +214,7 @@ static Object *get_narrowed(Evaluator *e, Object **operands, int count, const vo
     }
     if (!call_special(e, "__getitem__", operands, count, &result)) return NULL;
     if (result) return result;
+    used_as_sequence(e, object);
     if (!type_of(e, object) || object_is(object, VALUE_NONE))
         return raise_error(e, "TypeError", "'%s' object is not subscriptable", class_name_of(e, object));
     return get_plain_item(e, object, operands[1]);
@@ -218,18 +227,13 @@ Object *get_item(Evaluator *e, Object *object, Object *index)
     return item;
 }
 
-/* The container becomes a variable, of a type that has room for the new item. */
-static Object *make_variable(Evaluator *e, Object *container, Object *key, Object *value)
+static Var *variable_for_write(Evaluator *e, Object *container, bool is_dict, Object *index, Object **value)
 {
-    const Type *type = type_of(e, container);
-    if (type && value) {
-        const Type *parts[] = {type_of(e, container->is_dict ? key : value), type_of(e, value)};
-        const Type *added = parts[0] && parts[1] ? type_build(e->arena, type->kind, parts, type->count, e->err) : NULL;
-        type = type_join(e, type, added);
-    }
-    if (type) return object_of_var(e, kept_var_of(e, container, type));
-    return unsupported(e,
-                       "this index depends on the data, so the items must be tensors, numbers, strings or containers");
+    if (!*value || !is_slice(e, index)) return container_with_room(e, container, is_dict ? index : NULL, *value);
+    Object *items = call_with(e, builtin(e, "list"), value, 1);
+    Var *added = kept_var_of(e, items, NULL);
+    Var *list = added ? container_var(e, container, type_from(e, added->type, 0)) : NULL;
+    return list && (*value = object_of_var(e, emit_cast(&e->fn, added, list->type))) ? list : NULL;
 }
 
 bool set_plain_item(Evaluator *e, Object *object, Object *index, Object *value)
@@ -238,8 +242,12 @@ bool set_plain_item(Evaluator *e, Object *object, Object *index, Object *value)
     if (items && items->kind == OBJECT_ITEMS) index = known_index(e, items, index);
     if (!items || !index) return false;
     if (items->kind == OBJECT_TUPLE) return raise_error(e, "TypeError", "a tuple cannot be changed");
-    if (has_items(items) && !is_known_index(e, index) && !(items->is_dict && object_is(index, VALUE_TENSOR)))
-        items = make_variable(e, object, index, value);
+    const Type *type = items->kind == OBJECT_VAR ? items->var->type : NULL;
+    bool is_dict = items->is_dict || (type && type->kind == TYPE_DICT);
+    bool is_open = has_items(items) && !is_known_index(e, index) && !(is_dict && object_is(index, VALUE_TENSOR));
+    if (is_open || is_dict != items->is_dict || (type && type->kind == TYPE_LIST)) {
+        items = object_of_var(e, variable_for_write(e, object, is_dict, index, &value));
+    }
     if (!items) return false;
     if (!has_items(items)) return access_value(e, items, index, value, value ? ACCESS_WRITE : ACCESS_DELETE);
     if (!value || is_slice(e, index))

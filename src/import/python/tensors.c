@@ -35,23 +35,6 @@ bool tensor_initialize(Evaluator *e, Object *tensor)
     return kept;
 }
 
-static Var *held_var(Evaluator *e, Object *tensor)
-{
-    if (tensor->held_since != e->entry_start) {
-        Member *member = arena_alloc(e->arena, 1, sizeof *member, e->err);
-        int *slot = member ? arena_raw(e->arena, 1, sizeof *slot, e->err) : NULL;
-        if (!slot) return NULL;
-        *slot = (int)e->slots->slots.list->count;
-        member->attribute = (Attribute){tensor->name ? tensor->name : "constant", e->slots, slot, 1};
-        member->type = type_simple(TYPE_TENSOR);
-        tensor->value.tensor->is_parameter |= tensor->requires_grad;
-        if (!list_push(e->slots->slots.list, tensor->value, e->err)) return NULL;
-        tensor->held = member;
-        tensor->held_since = e->entry_start;
-    }
-    return emit_held(&e->fn, tensor->held);
-}
-
 Var *tensor_var(Evaluator *e, Object *tensor)
 {
     if (!tensor_initialize(e, tensor)) return NULL;
@@ -61,7 +44,8 @@ Var *tensor_var(Evaluator *e, Object *tensor)
                            "this uses a tensor that was drawn at random while the model loaded, and is not among its "
                            "weights; make it a parameter or a buffer");
     }
-    return held_var(e, tensor);
+    tensor->value.tensor->is_parameter |= tensor->requires_grad;
+    return held_var(e, &tensor->holding, tensor->name, type_simple(TYPE_TENSOR), tensor->value);
 }
 
 static Object *shape_of(Evaluator *e, const Tensor *tensor)

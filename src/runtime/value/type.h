@@ -34,6 +34,7 @@ typedef struct Type {
     const char *const *fields;
     const struct Value *members;
     Equality equality;
+    uint64_t origin; /* In Python source, where its values come from; else 0. Comparisons ignore it. */
 } Type;
 
 const Type *type_simple(TypeKind kind); /* TYPE_NONE to TYPE_ANY. */

@@ -135,7 +135,7 @@ class _Sequence:
     __getitem__ = _tsi.get_item
 
     def __contains__(self, item):
-        return _is_among(item, self) if _tsi.is_unrolled(self) else _op("operator.contains")(self, item)
+        return _op("operator.contains")(self, item) if _can_look_up(item, self) else _is_among(item, self)
 
     def __eq__(self, other):
         if not isinstance(other, _Sequence):
@@ -265,9 +265,9 @@ class dict:
         return zip(dict.keys(self), dict.values(self)) if _tsi.is_unrolled(self) else _op("dict.items")(self)
 
     def __contains__(self, key):
-        if not _tsi.is_unrolled(self):
-            return _op("operator.contains")(self, key)
-        return _tsi.dict_has(self, key) if _tsi.is_known(key) else _is_among(key, dict.keys(self))
+        if _tsi.is_unrolled(self) and _tsi.is_known(key):
+            return _tsi.dict_has(self, key)
+        return _op("operator.contains")(self, key) if _can_look_up(key, self) else _is_among(key, dict.keys(self))
 
     def __eq__(self, other):
         if not isinstance(other, dict):
@@ -336,6 +336,11 @@ def _select_each(tensor, indices):
     for index in indices:
         tensor = tensor[index]
     return tensor
+
+
+def _can_look_up(item, items):
+    is_short = _tsi.is_unrolled(items) and (len(items) < 8 or _tsi.is_known(item) and _tsi.is_known(items))
+    return not is_short and _tsi.is_plain(items) and _tsi.can_hold(items, item)
 
 
 def _is_among(item, items):

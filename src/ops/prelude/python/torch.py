@@ -190,3 +190,18 @@ def while_loop(cond_fn, body_fn, carried_inputs):
     while cond_fn(*state):
         state = tuple(body_fn(*state))
     return state
+
+
+def vmap(*args, **kwargs):
+    import torch.func
+
+    return torch.func.vmap(*args, **kwargs)
+
+
+def _backward(self, gradient=None, retain_graph=None, create_graph=False, inputs=None):
+    import torch.autograd
+
+    torch.autograd.backward(self, gradient, retain_graph, create_graph, inputs=inputs)
+
+
+Tensor.backward = _backward

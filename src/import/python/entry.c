@@ -1,0 +1,166 @@
+/* A method or function as an entry: its signature, and the rounds in which it is compiled. */
+#include "import/python/evaluator.h"
+
+enum { MAX_ROUNDS = 200 };
+
+bool begin_function(Evaluator *e, Function *function)
+{
+    Compiler *compiler = e->fn.compiler;
+    if (!function) return false;
+    e->fn = lowering_new(compiler, function, view_of_module(&compiler->prelude));
+    e->raised = NULL;
+    e->has_left = false;
+    return true;
+}
+
+Object *call_loader(Evaluator *e, const char *name, Object **values, int count)
+{
+    return call_with(e, get_attribute(e, import_module(e, "_loading"), name), values, count);
+}
+
+static Function *default_function(Evaluator *e, Object *value, const Type *type)
+{
+    Function *function = function_new(e->arena, "default", NULL, 0, e->err);
+    if (!begin_function(e, function)) return NULL;
+    Var *var = var_of(e, value);
+    if (var && conversion_rank(var, type, RULES_SCRIPT) == RANK_NONE)
+        return unsupported(e, "a default does not fit its type");
+    var = convert(&e->fn, var, type, RULES_SCRIPT);
+    function->result = type;
+    return var && emit_terminator(&e->fn, NODE_RETURN, NULL, &var, 1) ? function : NULL;
+}
+
+/* NULL if it has none, or one that says nothing, as the name of a class of modules does. */
+static const Type *declared_type(Evaluator *e, const Ast *parameter)
+{
+    Scope *scope = parameter->annotation ? arena_alloc(e->arena, 1, sizeof *scope, e->err) : NULL;
+    if (!scope) return NULL;
+    scope->module = scope;
+    View view = view_of_module(scope);
+    return annotation_type(e->fn.compiler, &view, parameter->annotation);
+}
+
+typedef enum { PASS_BY_POSITION, PASS_BY_NAME, PASS_NOTHING } Passing;
+
+/* One with no annotation has the type of its argument. If it gets none, its default stays known. */
+static bool declare_parameter(Evaluator *e, const Ast *syntax, Object *fallback, const ArgumentTypes *types,
+                              Parameter *param, Passing *passing)
+{
+    *passing = fallback || param->keyword_only ? PASS_BY_NAME : PASS_BY_POSITION;
+    const Type *declared = declared_type(e, syntax);
+    const Type *given = !declared && types ? types->find(types->data, e->arena, syntax->text) : NULL;
+    if (given) return (param->type = guess_argument(e, given, place_within(0, (uintptr_t)syntax)));
+    param->type = declared ? declared : type_simple(TYPE_TENSOR);
+    if (!fallback) return true;
+    bool is_plain = type_of(e, fallback) && is_known(e, fallback, false);
+    if (!declared || !is_plain) {
+        *passing = PASS_NOTHING;
+        fallback = is_plain ? fallback : object_none(e);
+        param->type = fallback ? type_completed(e, type_of(e, fallback)) : NULL;
+    } else if (object_is(fallback, VALUE_NONE)) {
+        param->type = type_join(e, declared, type_simple(TYPE_NONE));
+    }
+    return param->type && (param->default_value = default_function(e, fallback, param->type));
+}
+
+static Function *declare_entry(Evaluator *e, Object *method, const ArgumentTypes *types, Passing **passings)
+{
+    Object *function = call_loader(e, "signature_of", &method, 1);
+    if (!function) return NULL;
+    bool is_bound = function->kind == OBJECT_METHOD, keyword_only = false;
+    if (is_bound) function = function->function;
+    if (function->kind != OBJECT_FUNCTION) return unsupported(e, "the entry must be a method or a function");
+    const Ast *parameters = function->syntax->left;
+    Parameter *params = arena_alloc(e->arena, parameters->count, sizeof *params, e->err);
+    *passings = arena_raw(e->arena, parameters->count, sizeof **passings, e->err);
+    if (!params || !*passings) return NULL;
+    int count = 0;
+    for (int i = 0; i < parameters->count; i++) {
+        const Ast *syntax = parameters->items[i];
+        keyword_only |= syntax->integer > 0;
+        if (syntax->integer > 0 || i < is_bound) continue;
+        params[count] = (Parameter){.name = syntax->text, .keyword_only = keyword_only};
+        Object *fallback = syntax->value ? function->defaults[i] : NULL;
+        if (!declare_parameter(e, syntax, fallback, types, &params[count], &(*passings)[count])) return NULL;
+        count++;
+    }
+    Function *entry = function_new(e->arena, function->name, params, count, e->err);
+    if (entry && function->frame->module->file) entry->span = function->syntax->span;
+    return entry;
+}
+
+/* The code may put other things in an argument's lists and dicts. */
+static const Type *with_origins(Evaluator *e, const Type *type, Place place)
+{
+    if (type->kind <= TYPE_ANY || type->kind == TYPE_CLASS || type->kind == TYPE_ENUM) return type;
+    const Type **items = arena_raw(e->arena, type->count, sizeof *items, e->err);
+    for (int i = 0; items && i < type->count; i++)
+        items[i] = with_origins(e, type->items[i], place_within(place, i));
+    type = type_like(e, type, items);
+    bool is_container = type && (type->kind == TYPE_LIST || type->kind == TYPE_DICT);
+    return is_container ? type_as_found(e, type, type->origin ? type->origin : place) : type;
+}
+
+/* Hooks see only positional arguments, so those with no default are passed that way. */
+static bool emit_entry(Evaluator *e, Object *method, Function *entry, const Passing *passings)
+{
+    CallArguments args = {0};
+    for (int i = 0; i < entry->param_count; i++) {
+        const Parameter *param = &entry->params[i];
+        if (passings[i] == PASS_NOTHING) continue;
+        const char *keyword = passings[i] == PASS_BY_NAME ? param->name : NULL;
+        Var *var = entry->body->params[i];
+        var->type = with_origins(e, var->type, place_within(0, (uintptr_t)param->name));
+        if (!var->type || !call_arguments_push(e, &args, keyword, object_of_var(e, var))) return false;
+    }
+    Object *result = call_object(e, method, &args);
+    entry->result = type_simple(TYPE_NONE);
+    if (!result) return e->has_left;
+    Var *var = var_of(e, call_loader(e, "as_result", &result, 1));
+    if (var) entry->result = var->type;
+    return var && emit_terminator(&e->fn, NODE_RETURN, NULL, &var, 1);
+}
+
+static Function *compile_round(Evaluator *e, const Request *request)
+{
+    e->is_stale = e->has_rolled = false;
+    e->paths = NULL;
+    e->recursion = NULL;
+    e->fn.compiler->steps = 0;
+    bool ok = begin_function(e, function_new(e->arena, "find", NULL, 0, e->err));
+    Object *method =
+        ok ? call_loader(e, "find_entry", OBJECTS(request->root, object_string(e, request->name ? request->name : "")))
+           : NULL;
+    Passing *passings = NULL;
+    Function *function = method ? declare_entry(e, method, request->types, &passings) : NULL;
+    ok = begin_function(e, function) && (!request->has_code || emit_entry(e, method, function, passings));
+    slots_undo(e, 0);
+    return ok ? function : NULL;
+}
+
+static Function *compile_rounds(Evaluator *e, const Request *request)
+{
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+        Function *function = compile_round(e, request);
+        if (!function && (e->err->kind != ERROR_INPUT || e->steps > MAX_EVALUATION_STEPS)) return NULL;
+        if (e->is_stale) continue;
+        if (function || !e->has_rolled) return function;
+        /* Later code may have needed to know what the loop made. */
+        e->must_unroll = true;
+    }
+    return unsupported(e, "the types in this program never settle");
+}
+
+Function *compile_entry(Evaluator *e, const Request *request)
+{
+    e->numbering = arena_alloc(e->arena, 1, sizeof *e->numbering, e->err);
+    if (!e->numbering) return NULL;
+    e->entry_start = ++e->clock;
+    e->steps = 0;
+    e->must_unroll = false;
+    Function *function = compile_rounds(e, request);
+    address_map_free(&e->numbering->numbers);
+    address_map_free(&e->findings);
+    e->findings = (AddressMap){0};
+    return function;
+}

@@ -1,0 +1,1 @@
+"""Its functions are among tsi's operators."""

@@ -1,5 +1,18 @@
 /* Tuples, lists and dicts whose lengths and keys are known. */
+#include <string.h>
+
 #include "import/python/evaluator.h"
+
+/* UTF-8 has neither of the bytes that stand for a NUL and for the end. */
+static void write_string_key(const String *string, Text *out)
+{
+    const char *rest = string->bytes, *end = rest + string->length;
+    for (text_putc(out, 's'); rest <= end; rest += strlen(rest) + 1) {
+        text_puts(out, rest);
+        text_putc(out, '\xFE');
+    }
+    text_putc(out, '\xFF');
+}
 
 static bool write_key(Evaluator *e, const Object *key, Text *out)
 {
@@ -18,7 +31,7 @@ static bool write_key(Evaluator *e, const Object *key, Text *out)
     } else if (key->kind != OBJECT_VALUE || key->value.kind == VALUE_TENSOR) {
         text_printf(out, "@%p", (const void *)key);
     } else if (key->value.kind == VALUE_STRING) {
-        text_printf(out, "s%zu:%s", key->value.string->length, key->value.string->bytes);
+        write_string_key(key->value.string, out);
     } else if (value_is_number(key->value)) {
         text_printf(out, "n%La", key->value.kind == VALUE_FLOAT ? key->value.f + 0.0L : (long double)key->value.i);
     } else {

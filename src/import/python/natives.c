@@ -140,7 +140,13 @@ NATIVE(write_plain_attribute)
     return none_if(e, name && set_plain_attribute(e, args[0], name, count > 2 ? args[2] : NULL));
 }
 
-/* A new dict of an object's own attributes. */
+static bool may_be_none_or(Evaluator *e, Object *object, const Object *class)
+{
+    if (object->kind >= OBJECT_CHOICE || needs_narrowing(object) || object_is(object, VALUE_NONE)) return true;
+    return is_subclass(class_of_object(e, object), class);
+}
+
+/* A new dict of an object's own attributes. Given a class, it leaves out those of other classes, but for None. */
 NATIVE(own_attributes)
 {
     if (is_record(args[0]))
@@ -150,7 +156,8 @@ NATIVE(own_attributes)
     for (size_t i = 0; dict && names && i < names->count; i++) {
         const Slot *slot = names->slots[i];
         bool is_readable = slot->value && slot->value->kind != OBJECT_UNUSABLE;
-        if (is_readable && !dict_put(e, dict, object_string(e, slot->name), slot_read(e, slot))) return NULL;
+        bool is_wanted = is_readable && (count == 1 || may_be_none_or(e, slot->value, args[1]));
+        if (is_wanted && !dict_put(e, dict, object_string(e, slot->name), slot_read(e, slot))) return NULL;
     }
     return dict;
 }
@@ -241,6 +248,16 @@ NATIVE(dict_column)
     Object *list = items ? container_new(e, false) : NULL;
     for (int i = 0; list && i < items->count; i++) {
         if (!list_append(e, list, count > 1 ? item_of(items, i) : items->buffer->keys[i])) return NULL;
+    }
+    return list;
+}
+
+NATIVE(dict_pairs)
+{
+    const Object *items = contents_of(e, args[0]);
+    Object *list = items ? container_new(e, false) : NULL;
+    for (int i = 0; list && i < items->count; i++) {
+        if (!list_append(e, list, tuple_new(e, OBJECTS(items->buffer->keys[i], item_of(items, i))))) return NULL;
     }
     return list;
 }
@@ -383,6 +400,7 @@ static const struct {
     {"extend", extend, 2},
     {"replace", replace, 2},
     {"dict_column", dict_column, 1},
+    {"dict_pairs", dict_pairs, 1},
     {"dict_has", dict_has, 2},
     {"is_unrolled", is_unrolled, 1},
     {"is_known", is_known_now, 1},

@@ -1,4 +1,6 @@
 /* Python's operators. Those of numbers, strings, tensors and variables are tsi's; any other is a class's method. */
+#include <string.h>
+
 #include "import/python/evaluator.h"
 
 static const char *const method_names[] = {
@@ -19,8 +21,9 @@ static TypeKind kind_of(Evaluator *e, Object *object)
 /* Leaves NULL if the class has no such method, or it declines. */
 static bool try_method_of(Evaluator *e, const char *prefix, Operator op, Object **operands, int count, Object **result)
 {
-    if (!call_special(e, names_format(e->arena, e->err, "__%s%s__", prefix, method_names[op]), operands, count, result))
-        return false;
+    char name[sizeof "__rfloordiv__"] = "__";
+    strcat(strcat(strcat(name, prefix), method_names[op]), "__"); // NOLINT: no name is longer.
+    if (!call_special(e, name, operands, count, result)) return false;
     if (*result == builtin(e, "NotImplemented")) *result = NULL;
     return true;
 }
@@ -79,9 +82,51 @@ static bool may_be_equal(Evaluator *e, Object *left, Object *right)
     return a != TYPE_CLASS && (a == b || (is_numeric(a) && is_numeric(b)));
 }
 
-/* Loops count with these, so they skip the lowering. */
-static Object *count_quickly(Evaluator *e, Operator op, const Object *left, const Object *right)
+/* Whether it equals another such object only by being the same. */
+static bool is_atom(const Object *object)
 {
+    return object_is(object, VALUE_INT) || object_is(object, VALUE_STRING) || object_is(object, VALUE_NONE);
+}
+
+static bool is_tuple_of_atoms(const Object *object)
+{
+    for (int i = 0; object->kind == OBJECT_TUPLE && i < object->count; i++) {
+        if (!is_atom(item_of(object, i))) return false;
+    }
+    return object->kind == OBJECT_TUPLE && !object->class;
+}
+
+static bool have_same_items(const Object *left, const Object *right)
+{
+    for (int i = 0; left->count == right->count && i < left->count; i++) {
+        if (!objects_same(item_of(left, i), item_of(right, i))) return false;
+    }
+    return left->count == right->count;
+}
+
+static Object *search_quickly(Evaluator *e, Object *atom, const Object *among)
+{
+    int position = -1;
+    if (is_tuple_of_atoms(among)) {
+        for (int i = 0; position < 0 && i < among->count; i++)
+            position = objects_same(atom, item_of(among, i)) ? i : -1;
+    } else if (!among->is_dict || among->class || among->kind != OBJECT_CONTAINER ||
+               !has_items(among->contents.value) || !dict_position(e, among->contents.value, atom, &position)) {
+        return NULL;
+    }
+    return object_bool(e, position >= 0);
+}
+
+/* Loading a model does little else, so these skip the library and the lowering. NULL for any other. */
+static Object *count_quickly(Evaluator *e, Operator op, Object *left, const Object *right)
+{
+    if (op == OPERATOR_IN) return is_atom(left) ? search_quickly(e, left, right) : NULL;
+    if (op == OPERATOR_EQUAL || op == OPERATOR_NOT_EQUAL) {
+        bool wanted = op == OPERATOR_EQUAL;
+        if (is_atom(left) && is_atom(right)) return object_bool(e, objects_same(left, right) == wanted);
+        if (!is_tuple_of_atoms(left) || !is_tuple_of_atoms(right)) return NULL;
+        return object_bool(e, have_same_items(left, right) == wanted);
+    }
     if (!object_is(left, VALUE_INT) || !object_is(right, VALUE_INT)) return NULL;
     if (op == OPERATOR_LESS) return object_bool(e, left->value.i < right->value.i);
     if (op == OPERATOR_ADD) return object_int(e, (int64_t)((uint64_t)left->value.i + (uint64_t)right->value.i));

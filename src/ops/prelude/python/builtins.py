@@ -262,7 +262,7 @@ class dict:
         return _tsi.dict_column(self, True) if _tsi.is_unrolled(self) else _op("dict.values")(self)
 
     def items(self):
-        return zip(dict.keys(self), dict.values(self)) if _tsi.is_unrolled(self) else _op("dict.items")(self)
+        return _tsi.dict_pairs(self) if _tsi.is_unrolled(self) else _op("dict.items")(self)
 
     def __contains__(self, key):
         if _tsi.is_unrolled(self) and _tsi.is_known(key):

@@ -11,7 +11,7 @@ def _children(module):
     registered = module._registered
     return [
         (name, value)
-        for name, value in vars(module).items()
+        for name, value in _tsi.own_attributes(module, Module).items()
         if isinstance(value, Module) or (value is None and registered.get(name) == "module")
     ]
 
@@ -30,7 +30,7 @@ def _kind(module, name, value):
 def _tensors(module, kinds):
     return [
         (name, value)
-        for name, value in vars(module).items()
+        for name, value in _tsi.own_attributes(module, torch.Tensor).items()
         if (value is None or isinstance(value, torch.Tensor)) and _kind(module, name, value) in kinds
     ]
 

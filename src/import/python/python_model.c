@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "cpu/cpu.h"
 #include "import/python/evaluator.h"
+#include "io/convert.h"
 
 enum { MAX_OPERATOR_STEPS = 100000000 }; /* Within the prelude's functions, while loading. */
 
@@ -65,7 +66,6 @@ static bool start_context(PythonModel *model, const PythonParts *parts, Error *e
     model->cpu = cpu_backend_new(1, err);
     return model->cpu && context_init(ctx, model->cpu, model->cpu, &options, err) &&
            context_import_shared(ctx, parts->config, &model->imported[0], err) &&
-           context_import_shared(ctx, parts->weights, &model->imported[1], err) &&
            context_begin(ctx, &(int64_t){0}, 1, err) && list_new(ctx, VALUE_LIST, 0, &model->evaluator.kept, err);
 }
 
@@ -90,6 +90,31 @@ static Object *run_source(Evaluator *e, const Source *source, const Ast *wanted)
     return run_module(e, name, source, wanted);
 }
 
+/* All at once, and before the context borrows them, so that the file they came from can go. */
+static bool convert_weights(PythonModel *model, const Object *state, List *weights)
+{
+    Evaluator *e = &model->evaluator;
+    DType *dtypes = arena_raw(e->arena, weights->count / 2, sizeof *dtypes, e->err);
+    for (size_t i = 0; dtypes && i < weights->count / 2; i++) {
+        int position;
+        if (!dict_position(e, state, object_of_result(e, weights->items[2 * i]), &position)) return false;
+        const Object *target = position >= 0 ? item_of(state, position) : NULL;
+        dtypes[i] = weights->items[2 * i + 1].tensor->dtype;
+        if (target && object_is(target, VALUE_TENSOR)) dtypes[i] = target->value.tensor->dtype;
+    }
+    return dtypes && tensors_convert(model->cpu, weights, dtypes, e->err);
+}
+
+static Object *load_weights(PythonModel *model, Object *module, Value weights)
+{
+    Evaluator *e = &model->evaluator;
+    Object *state = call_loader(e, "state_of", &module, 1);
+    if (!state || (weights.kind == VALUE_DICT && !convert_weights(model, contents_of(e, state), weights.list)) ||
+        !context_import_shared(&model->ctx, weights, &model->imported[1], e->err))
+        return NULL;
+    return call_loader(e, "load", OBJECTS(module, state, object_of_result(e, model->imported[1])));
+}
+
 bool python_model_load(PythonModel *model, const PythonParts *parts, Error *err)
 {
     Evaluator *e = &model->evaluator;
@@ -107,8 +132,7 @@ bool python_model_load(PythonModel *model, const PythonParts *parts, Error *err)
     e->frame = model->frame = frame;
     Object *maker = parts->expression ? evaluate(e, expression) : find_outermost_class(e, file);
     Object *config = maker ? object_of_result(e, model->imported[0]) : NULL;
-    model->root =
-        config ? call_loader(e, "load", OBJECTS(maker, config, object_of_result(e, model->imported[1]))) : NULL;
+    model->root = config ? load_weights(model, call_loader(e, "build", OBJECTS(maker, config)), parts->weights) : NULL;
     e->is_loading = false;
     return model->root;
 }

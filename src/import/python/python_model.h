@@ -12,7 +12,7 @@ typedef struct {
     const Source *source;
     const char *expression; /* For the module; else it is the file's one outermost module class. */
     Value config;           /* A dict of keywords for a class or function, or None. */
-    Value weights;          /* A dict of tensors, or None. */
+    Value weights;          /* A dict of tensors, or None. Loading converts them to the module's dtypes. */
     const PathGuard *guard; /* For imported files. */
 } PythonParts;
 

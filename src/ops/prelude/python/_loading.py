@@ -56,8 +56,7 @@ def without_unsaved_ties(state, weights):
     return {key: tensor for key, tensor in state.items() if key in weights or id(tensor) not in saved}
 
 
-def load_weights(module, weights):
-    state = module.state_dict(keep_vars=True)
+def load_weights(module, state, weights):
     if weights is not None and all([key.startswith("module.") for key in state]):
         weights = {key if key in state else "module." + key: tensor for key, tensor in weights.items()}
     if weights is None:
@@ -66,21 +65,35 @@ def load_weights(module, weights):
         return
     state = without_unsaved_ties(state, weights)
     check_weights(state, weights)
+    last_keys = {id(tensor): key for key, tensor in state.items() if key in weights}
     for key, tensor in state.items():
+        if key in weights and last_keys[id(tensor)] != key:
+            continue  # It is tied to a later one.
         if key in weights and _tsi.is_uninitialized(tensor):
-            tensor.data = weights[key].to(tensor.dtype).contiguous()
+            tensor.data = weights[key].to(tensor.dtype)
         elif key in weights:
             tensor.copy_(weights[key])
         _tsi.mark_loaded(tensor)
 
 
-def load(maker, config, weights):
+def build(maker, config):
     if isinstance(maker, nn.Module) and config is not None:
         _tsi.refuse("with --config, --module must be a class or a function, not a module that is already made")
     module = maker if isinstance(maker, nn.Module) else maker(**as_config(config or {}))
     if not isinstance(module, nn.Module):
         _tsi.refuse(f"--module must give an nn.Module, not {type(module).__name__}")
-    load_weights(module, weights)
+    return module
+
+
+def state_of(module):
+    state = module.state_dict(keep_vars=True)
+    if not isinstance(state, dict):
+        _tsi.refuse(f"state_dict() must give a dict, not {type(state).__name__}")
+    return state
+
+
+def load(module, state, weights):
+    load_weights(module, state, weights)
     module.eval()
     return module
 

@@ -31,6 +31,11 @@ test: test-layers
 test-layers: $(BUILD)/tsi
 	python3 tests/modules/layers.py --tsi $(BUILD)/tsi
 
+.PHONY: test-examples
+test: test-examples
+test-examples: $(BUILD)/tsi
+	python3 tests/examples/models.py --tsi $(BUILD)/tsi
+
 .PHONY: test-derivatives
 test-derivatives: $(BUILD)/tsi
 	python3 tests/gradients/derivatives.py --tsi $(BUILD)/tsi

@@ -129,6 +129,8 @@ typedef struct tsi_model tsi_model;
 tsi_model *tsi_load(const char *path, const tsi_value *options, tsi_value **error);
 void tsi_unload(tsi_model *model); /* Accepts NULL. No call may be running. Its states and results stay valid. */
 
+/* A string that the model's user should be shown, as that it runs in training mode; else None. */
+tsi_value *tsi_warning(tsi_model *model);
 tsi_value *tsi_methods(tsi_model *model); /* A list of names. */
 /* Compiles a method, and gives a dict of:
  *   "name", "signature"       strings

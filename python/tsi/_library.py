@@ -90,6 +90,7 @@ printed = _declare(_quick, "printed", c_void_p, c_void_p, POINTER(c_size_t))
 
 load = _declare(_slow, "load", c_void_p, c_char_p, c_void_p, POINTER(c_void_p))
 unload = _declare(_quick, "unload", None, c_void_p)
+warning = _declare(_slow, "warning", c_void_p, c_void_p)
 methods = _declare(_slow, "methods", c_void_p, c_void_p)
 describe = _declare(_slow, "describe", c_void_p, c_void_p, c_char_p)
 may_draw = _declare(_slow, "may_draw", c_void_p, c_void_p, c_char_p, c_void_p, c_void_p)

@@ -243,4 +243,7 @@ def load(
     address = c.load(encode_name(path), options.address, error)
     if not address:
         _take(error.value or 0)
-    return Model(Handle(address, free=c.unload))
+    model = Model(Handle(address, free=c.unload))
+    if warning := _take(c.warning(address)):
+        warnings.warn(f"{os.fsdecode(path)}: {warning}", stacklevel=2)
+    return model

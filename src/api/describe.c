@@ -86,7 +86,7 @@ static tsi_value *describe(const Model *model, const Function *entry)
     facts = tsi_put(facts, "signature", api_string_from(&signature));
     facts = tsi_put(facts, "parameters", parameters);
     facts = tsi_put(facts, "required", required);
-    facts = tsi_put(facts, "training", tsi_bool(model_is_training(model)));
+    facts = tsi_put(facts, "training", tsi_bool(model_training_note(model) != NULL));
     facts = tsi_put(facts, "draws", describe_draws(entry));
     return tsi_put(facts, "result", describe_type(&(TypeWalk){0}, entry->result));
 }
@@ -102,4 +102,13 @@ tsi_value *tsi_describe(tsi_model *model, const char *method)
     pthread_mutex_unlock(&model->lock);
     uselocale(previous);
     return facts;
+}
+
+tsi_value *tsi_warning(tsi_model *model)
+{
+    if (!model) return api_refusal("the model is NULL");
+    pthread_mutex_lock(&model->lock);
+    const char *training = model_training_note(&model->loaded);
+    pthread_mutex_unlock(&model->lock);
+    return training ? api_string(training) : tsi_none();
 }

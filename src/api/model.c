@@ -34,7 +34,7 @@ static bool load(tsi_model *model, const char *path, const tsi_value *given, Err
     locale_t previous = uselocale(model->locale);
     const char *kept_path = arena_string(&model->arena, path, strlen(path), err);
     bool ok = kept_path && runner_check_device(model->options.device, err) &&
-              model_load(&model->loaded, kept_path, &(ModelOptions){0}, err);
+              model_load(&model->loaded, kept_path, &(ModelOptions){.max_memory = model->options.run.max_memory}, err);
     if (ok && options.eval) model_eval(&model->loaded);
     if (ok) fork_track(model);
     uselocale(previous);

@@ -180,7 +180,10 @@ static bool read_parts(Session *session, ModelOptions *parts, Error *err)
 static bool load_model(Session *session, Error *err)
 {
     const Options *options = session->options;
-    ModelOptions parts = {.module = options->module, .entry = options->entry, .guard = &session->guard};
+    ModelOptions parts = {.module = options->module,
+                          .entry = options->entry,
+                          .guard = &session->guard,
+                          .max_memory = options->runner.run.max_memory};
     bool ok = read_parts(session, &parts, err) && model_load(&session->model, options->operands.items[0], &parts, err);
     value_release(parts.config);
     value_release(parts.weights);
@@ -225,10 +228,8 @@ bool session_choose(Session *session, Error *err)
 
 bool session_start(Session *session, const RunnerOptions *options, Error *err)
 {
-    if (model_is_training(&session->model)) {
-        fprintf(stderr, "%s: warning: it was saved in training mode, and runs that way; --eval switches it\n",
-                session->options->operands.items[0]);
-    }
+    const char *training = model_training_note(&session->model);
+    if (training) fprintf(stderr, "%s: warning: %s\n", session->options->operands.items[0], training);
     RunnerOptions profiled = *options;
     if (session->options->profile) {
         profiled.run.profile = session->profile = profile_new(err);

@@ -62,12 +62,14 @@ typedef struct {
 
 typedef enum { ROLE_PLAIN, ROLE_STATIC, ROLE_CLASS_METHOD, ROLE_PROPERTY } MethodRole;
 
-/* A generic function has one for each set of bindings. */
+/* A function has one for each set of bindings and of followed arguments. */
 typedef struct Instance {
     Bindings bindings;
+    const struct Member **followed; /* By parameter: see Dialect.followed. NULL if it has none. */
+    const struct Member *followed_result;
     Function *function;
     struct Instance *next;
-    bool draws;
+    bool draws, is_open;
 } Instance;
 
 /* Something to call: an operator of the table, a `def`, or the constructor of a record. */
@@ -82,6 +84,7 @@ typedef struct {
     Rules rules;
     bool builds_record; /* Its formals are the fields of `owner`. */
     bool is_unused;     /* By @torch.jit.unused: a call fails. */
+    bool is_recursive;  /* A call of it was compiled before its end. */
     Signature *signature;
     Instance *instances;
     NameTable *changes; /* What a call changes, if the module's own statements call it. */
@@ -232,6 +235,8 @@ const Ast *class_annotation(const Class *class, const char *name); /* From the c
 
 /* function.c */
 Function *compile_definition(Compiler *compiler, Definition *definition, const Bindings *bindings);
+const Instance *compile_instance(Compiler *compiler, Definition *definition, const Bindings *bindings,
+                                 const struct Member **followed);
 /* A function of no arguments that gives the expression's value. `type` may be NULL. */
 Function *compile_expression(Compiler *compiler, const View *view, const char *name, const Ast *expression,
                              const Type *type, Rules rules);

@@ -15,6 +15,9 @@ typedef struct Dialect {
     /* These two leave NULL if the path has its ordinary meaning. */
     bool (*call)(Lowering *fn, const char *path, const Ast *call, Var **result);
     bool (*value)(Lowering *fn, const char *path, Var **result);
+    /* The held value that `var` is, if code means something else where it knows that; else NULL. Such a value is
+     * followed into calls, by compiling the callee for it, and out of them. */
+    const struct Member *(*followed)(const Compiler *compiler, Var *var);
 } Dialect;
 
 /* NULL for source. */

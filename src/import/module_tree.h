@@ -14,8 +14,9 @@ Function *module_tree_entry(ModuleTree *tree, const char *name, Error *err);
 /* The names of the top module's methods, in order; NULL after the last. */
 const char *module_tree_method_name(const ModuleTree *tree, int index);
 
-bool module_tree_is_training(const ModuleTree *tree); /* Whether any of its modules is. */
-void module_tree_eval(ModuleTree *tree);              /* As module.eval(). Call it before any entry is compiled. */
+/* If any of it runs in training mode: words that say so, and whether that can be switched. Else NULL. */
+const char *module_tree_training_note(const ModuleTree *tree);
+void module_tree_eval(ModuleTree *tree); /* As module.eval(). Call it before any entry is compiled. */
 
 /* For `tsi check`: the entry's signature, or with NULL every method's, and the sizes of the tensors. */
 bool module_tree_describe(ModuleTree *tree, const char *entry, Text *out, Error *err);

@@ -85,7 +85,8 @@ static bool write_method(ModuleTree *tree, const char *name, Text *out, Error *e
 
 bool module_tree_describe(ModuleTree *tree, const char *entry, Text *out, Error *err)
 {
-    if (module_tree_is_training(tree)) text_puts(out, "saved in training mode; --eval switches it\n");
+    const char *training = module_tree_training_note(tree);
+    if (training) text_printf(out, "%s\n", training);
     if (entry && !write_method(tree, entry, out, err)) return false;
     for (int i = 0; !entry && module_tree_method_name(tree, i); i++) {
         if (!write_method(tree, module_tree_method_name(tree, i), out, err)) return false;

@@ -18,9 +18,12 @@ static bool visit_flags(const ModuleTree *tree, bool clear)
     return any;
 }
 
-bool module_tree_is_training(const ModuleTree *tree)
+const char *module_tree_training_note(const ModuleTree *tree)
 {
-    return visit_flags(tree, false);
+    if (tree->always_trains)
+        return "training mode is fixed in its trace, so --eval cannot switch it; trace it after model.eval()";
+    if (!visit_flags(tree, false)) return NULL;
+    return "saved in training mode, and runs that way; --eval switches it (the option eval, in C or Python)";
 }
 
 void module_tree_eval(ModuleTree *tree)

@@ -122,6 +122,7 @@ static bool read_contents(Reader *reader, Error *err)
     Archive *archive = reader->archive;
     /* Only a TorchScript archive has its constants straight under the root. */
     if (!torch_zip_enter(&reader->zip, CONSTANTS)) return report_other_kind(reader, err);
+    archive->is_trace = torch_zip_find(&reader->zip, "", "traced_inputs.pkl") >= 0;
     bool ok = torch_zip_check(&reader->zip, err) && read_version(reader, err) && read_code(reader, err) &&
               read_pickle(reader, CONSTANTS, "constants/", &archive->constants, err) &&
               read_pickle(reader, "data.pkl", "data/", &archive->data, err);

@@ -9,6 +9,7 @@ typedef struct {
     Storage *file; /* Tensors are views of it where they can be. */
     Arena arena;
     int version;
+    bool is_trace;        /* It holds the inputs that it was traced with. Not every trace does. */
     Source *sources;      /* Named as "model.pt/code/__torch__/a/b.py", */
     const char **modules; /* and as "__torch__.a.b". */
     size_t source_count;

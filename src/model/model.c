@@ -55,7 +55,7 @@ static bool load_source(Model *model, const Storage *file, const char *path, con
 
 /* The one piece of an archive's code that runs while it is loaded: each __setstate__, on the CPU. What they leave
  * becomes the model's slots. */
-static bool restore_state(SavedModel *saved, Error *err)
+static bool restore_state(SavedModel *saved, size_t max_memory, Error *err)
 {
     Function *restorer;
     if (!saved_restorer(saved, &restorer, err)) return false;
@@ -66,7 +66,8 @@ static bool restore_state(SavedModel *saved, Error *err)
     SingleCall call = {.arguments = &(Arguments){.entry = restorer}, .keeps_state = true};
     call.code = driver_compile(&arena, call.arguments, (TransformOptions){0}, err);
     ModuleSlots *module_slots = module_tree_slots(saved_tree(saved)), restored = {0};
-    bool ok = call.code && driver_init(&driver, DEVICE_CPU, 1, &(RunOptions){.max_steps = MAX_RESTORING_STEPS}, err) &&
+    RunOptions limits = {.max_steps = MAX_RESTORING_STEPS, .max_memory = max_memory};
+    bool ok = call.code && driver_init(&driver, DEVICE_CPU, 1, &limits, err) &&
               driver_call(&driver, &call, &result, err) && module_slots_export(&driver.ctx, 0, &restored, err);
     value_release(result);
     driver_destroy(&driver);
@@ -84,6 +85,7 @@ static bool load_archive(Model *model, const Storage *file, const char *path, co
     if (!model->saved) return false;
     model->tree = saved_tree(model->saved);
     SavedParts parts = {.version = archive->version,
+                        .is_trace = archive->is_trace,
                         .sources = archive->sources,
                         .modules = archive->modules,
                         .source_count = archive->source_count,
@@ -93,7 +95,7 @@ static bool load_archive(Model *model, const Storage *file, const char *path, co
     bool ok = saved_load(model->saved, &parts, err);
     pickle_free(&archive->data);
     pickle_free(&archive->constants);
-    ok = ok && restore_state(model->saved, err);
+    ok = ok && restore_state(model->saved, options->max_memory, err);
     if (!ok && !err->span.source) error_prefix(err, "%s", path);
     return ok;
 }
@@ -120,9 +122,9 @@ void model_close(Model *model)
     *model = (Model){0};
 }
 
-bool model_is_training(const Model *model)
+const char *model_training_note(const Model *model)
 {
-    return model->tree && module_tree_is_training(model->tree);
+    return model->tree ? module_tree_training_note(model->tree) : NULL;
 }
 
 void model_eval(Model *model)

@@ -13,6 +13,7 @@ typedef struct {
     Value config, weights;
     const char *entry;
     const PathGuard *guard;
+    size_t max_memory; /* For __setstate__; 0 for no limit but the free memory. */
 } ModelOptions;
 
 /* One of `module`, `python` and `saved` is set. */
@@ -30,8 +31,8 @@ typedef struct {
 /* Errors point into the model, so report them before model_close, which is due even if this fails.
  * The path is borrowed, and the model must not move. */
 bool model_load(Model *model, const char *path, const ModelOptions *options, Error *err);
-void model_close(Model *model); /* Accepts a zeroed one. */
-bool model_is_training(const Model *model);
-void model_eval(Model *model); /* Leaves training mode. Call it before model_entry. */
+void model_close(Model *model);                      /* Accepts a zeroed one. */
+const char *model_training_note(const Model *model); /* NULL unless it runs in training mode. */
+void model_eval(Model *model);                       /* Leaves training mode. Call it before model_entry. */
 /* Compiles a function, or a method of an archive's module. NULL means `forward`, else `main`, else the only one. */
 const Function *model_entry(Model *model, const char *name, const ArgumentTypes *types, Error *err);

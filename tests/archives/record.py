@@ -278,6 +278,102 @@ def check_output(module, inputs: tuple[Tensor, str], output: list[float]) -> Non
     assert len(output) > 0
 
 
+class Filled(nn.Module):
+    """Its hooks return None for some inputs only."""
+
+    def __init__(self):
+        super().__init__()
+        self.register_forward_pre_hook(fill_input)
+        self.register_forward_hook(drop_large)
+
+    def forward(self, n: Optional[int]) -> int:  # noqa: UP045
+        return -1 if n is None else n
+
+
+def fill_input(module, inputs: tuple[Optional[int]]) -> Optional[int]:  # noqa: UP045
+    return 7 if inputs[0] is None else None
+
+
+def drop_large(module, inputs: tuple[Optional[int]], output: int) -> Optional[int]:  # noqa: UP045
+    return 0 if output > 10 else None
+
+
+class Copied(nn.Module):
+    """Every call writes to all that it is given, and only the writes to the tensor reach another."""
+
+    def __init__(self):
+        super().__init__()
+        self.register_forward_pre_hook(spoil_input)
+        self.register_forward_hook(append_sizes)
+        self.register_forward_hook(spoil_output)
+
+    def forward(self, x: Tensor, rows: dict[str, list[int]]) -> list[int]:
+        rows["a"].append(9)
+        return [int(x), len(rows), len(rows["a"])]
+
+
+def spoil_input(module, inputs: tuple[Tensor, dict[str, list[int]]]) -> None:
+    inputs[0].add_(1)
+    inputs[1]["a"].append(5)
+    inputs[1]["new"] = [0]
+
+
+def spoil_output(module, inputs: tuple[Tensor, dict[str, list[int]]], output: list[int]) -> None:
+    output.append(-1)
+
+
+def append_sizes(module, inputs: tuple[Tensor, dict[str, list[int]]], output: list[int]) -> list[int]:
+    return output + [int(inputs[0]), len(inputs[1]["a"])]
+
+
+HALF = torch.tensor(0.5, dtype=torch.float64)
+
+
+def half(constant: Tensor = HALF) -> Tensor:
+    return constant
+
+
+def scaled(x: Tensor, by: Optional[Tensor] = HALF) -> Tensor:  # noqa: UP045
+    return x if by is None else x * by
+
+
+def scaled_pair(pair: tuple[Tensor, Tensor]) -> Tensor:
+    return pair[0] * pair[1]
+
+
+class Scale(nn.Module):
+    def forward(self, x: Tensor, by: Tensor) -> Tensor:
+        return scaled(x, by)
+
+
+class Corners(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.scale = Scale()
+
+    def forward(self, x: Tensor) -> list[bool]:
+        """Where a constant still acts as a number."""
+        total = x.sum()
+        results = [scaled(total), total * half(), self.scale(total, half()), self.scale(total, total.double())]
+        results += [scaled_pair((total, half())), half() * total]
+        return [result.dtype == torch.float32 for result in results]
+
+    @torch.jit.export
+    def parse(self, text: str, as_int: bool) -> float:
+        return float(int(text)) if as_int else float(text)
+
+    @torch.jit.export
+    def gradient(self, x: Tensor) -> Tensor:
+        return x.grad
+
+
+def record_modes():
+    """Archives whose training mode is only for tests/cli/archives_test.sh to ask about."""
+    dropping = torch.jit.trace(Plain(), torch.ones(4), check_trace=False)
+    (HERE / "training_trace.pt").write_bytes(saved(dropping.eval()))
+    (HERE / "training_linear.pt").write_bytes(saved(torch.jit.trace(linear([[1]]), torch.ones(1))))
+
+
 def with_numbers(x):
     """A trace makes each of these numbers a tensor."""
     total = x.sum()
@@ -382,6 +478,20 @@ def main():
     record("numbers", saved(torch.jit.trace(with_numbers, torch.ones(2))), pairs)
     texts = [{"x": [-1.0, 1.0], "text": "né"}, {"x": [1.0, 3.0, 1.0, 3.0], "text": ""}]
     record("hooked", saved(torch.jit.script(Hooked())), {"__call__": texts, "forward": texts})
+    record("filled", saved(torch.jit.script(Filled().eval())), {"__call__": [{"n": n} for n in (None, 4, 11)]})
+    tables = [{"x": [n], "rows": {"a": [1] * n}} for n in (1, 3)]
+    record("copied", saved(torch.jit.script(Copied().eval())), {"__call__": tables})
+    numerals = ["12", " 12", "12 ", "1_2", "0x10", "-3", "+3", "1e3", "1e999", "", "٣", "9" * 20]
+    record(
+        "corners",
+        saved(torch.jit.script(Corners().eval())),
+        {
+            "forward": [{"x": [1.0, 2.0]}],
+            "parse": [{"text": text, "as_int": as_int} for text in numerals for as_int in (True, False)],
+            "gradient": [{"x": [1.0]}],
+        },
+    )
+    record_modes()
 
 
 if __name__ == "__main__":

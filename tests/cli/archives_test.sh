@@ -45,6 +45,20 @@ holds test "$(grep -c 'training mode' stderr)" = 1
 gives 0 '[2.0, 6.0, 2.0, 0.0, 2.0]' tsi run hooked.pt x='[1.0, 3.0]' text= --eval
 holds test ! -s stderr
 
+# A trace has its mode in its code, whatever its flags say. A function has no mode.
+for eval in '' --eval; do
+    tsi run training_trace.pt x='[1.0, 2.0]' $eval > /dev/null 2> stderr
+    says 'training mode is fixed in its trace'
+    gives 0 'tensor([2.])' tsi run training_linear.pt input='[2.0]' $eval
+    says 'training mode is fixed in its trace'
+done
+for archive in numbers.pt traced.pt frozen.pt; do
+    tsi run $archive x='[1.0, 2.0]' > /dev/null 2> stderr
+    holds test ! -s stderr
+done
+
+refuses 'more than --max-memory allows' tsi run parts.pt --entry host n=0 text=a --max-memory 1
+
 # A weight beside changing state is still shared, and a module's constant attribute leaves no trace.
 tsi batch stream.pt --emit --entry second.forward > emitted
 holds grep -q 'operator.add(.*, 10)' emitted

@@ -240,6 +240,15 @@ class Calls(unittest.TestCase):
                 self.assertEqual((dropout.training, dropout.draws), (mode, mode))
                 self.assertEqual((dropout.run(input=np.ones(64, "f")) == 0).any(), mode)
 
+    def test_training_mode_gets_a_warning(self):
+        with self.assertWarnsRegex(UserWarning, "hooked.pt: saved in training mode"):
+            tsi.load(ARCHIVES / "hooked.pt", DEVICE)
+        with self.assertWarnsRegex(UserWarning, "fixed in its trace"):
+            self.assertTrue(tsi.load(ARCHIVES / "training_trace.pt", DEVICE, eval=True).training)
+        with warnings.catch_warnings(action="error"):
+            self.assertFalse(tsi.load(ARCHIVES / "hooked.pt", DEVICE, eval=True).training)
+            self.assertFalse(tsi.load(ARCHIVES / "numbers.pt", DEVICE).training)
+
     def test_a_generator_may_refill_its_buffers(self):
         buffer, holder = np.zeros((2, 2), np.float32), {}
         frozen = buffer.view()
@@ -265,7 +274,8 @@ class Calls(unittest.TestCase):
     def test_archives_give_what_pytorch_gave(self):
         for path in ARCHIVES.glob("*.*.jsonl"):
             name, entry = path.stem.split(".", 1)
-            module = tsi.load(ARCHIVES / f"{name}.pt", DEVICE)
+            with warnings.catch_warnings(action="ignore"):  # Some are in training mode.
+                module = tsi.load(ARCHIVES / f"{name}.pt", DEVICE)
             method = module if entry == "__call__" else module[entry]  # The default entry runs the hooks.
             results = method.batch(lines_of(path, full_form))
             for result, expected in zip(results, lines_of(path.with_suffix(".out")), strict=True):

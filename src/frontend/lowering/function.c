@@ -1,5 +1,8 @@
 /* function.c: compiles a definition, or a constant's expression, into a function. */
-#include "frontend/lowering/lowering.h"
+#include <string.h>
+
+#include "frontend/dialect.h"
+#include "frontend/lowering/modules.h"
 
 Lowering lowering_new(Compiler *compiler, Function *function, View view)
 {
@@ -63,6 +66,17 @@ static bool enter_decorators(Lowering *fn, const Ast *function)
     return true;
 }
 
+/* Printed code returns only at its end. */
+static const Member *find_followed_result(const Compiler *compiler, const Function *function)
+{
+    const Node *last = function->body->last;
+    if (!compiler->dialect || !compiler->dialect->followed || last->kind != NODE_RETURN) return NULL;
+    FOR_EACH_NESTED (node, function->body) {
+        if (node->kind == NODE_RETURN && node != last) return NULL;
+    }
+    return compiler->dialect->followed(compiler, last->inputs[0]);
+}
+
 static bool lower_body(Compiler *compiler, Definition *definition, Instance *instance)
 {
     Function *function = instance->function;
@@ -74,13 +88,16 @@ static bool lower_body(Compiler *compiler, Definition *definition, Instance *ins
     for (int i = 0; i < function->param_count; i++) {
         const Parameter *param = &function->params[i];
         LocalState state = {.var = function->body->params[i], .declared = param->type, .span = function->span};
-        if (!local_set(&fn, local_declare(&fn, param->name), state)) return false;
+        if (instance->followed && instance->followed[i])
+            state.var = emit_cast(&fn, emit_held(&fn, instance->followed[i]), param->type);
+        if (!state.var || !local_set(&fn, local_declare(&fn, param->name), state)) return false;
     }
     if (definition->is_unused &&
         !emit_raise(&fn, "RuntimeError", emit_string(&fn, "this function is marked @torch.jit.unused")))
         return false;
     if (fn.block && !enter_decorators(&fn, definition->syntax)) return false;
     if (!lower_statement(&fn, definition->syntax->body) || !lower_ending(&fn)) return false;
+    if (!definition->scope->module->is_prelude) instance->followed_result = find_followed_result(compiler, function);
     return definition->scope->module->is_prelude || compiler->dialect || changes_check_function(compiler, definition);
 }
 
@@ -93,29 +110,47 @@ static bool same_bindings(const Bindings *a, const Bindings *b)
     return true;
 }
 
-Function *compile_definition(Compiler *compiler, Definition *definition, const Bindings *bindings)
+static bool same_followed(const Member **a, const Member **b, int count)
+{
+    return a && b ? memcmp(a, b, count * sizeof *a) == 0 : a == b;
+}
+
+const Instance *compile_instance(Compiler *compiler, Definition *definition, const Bindings *bindings,
+                                 const Member **followed)
 {
     Bindings wanted = bindings ? *bindings : (Bindings){0};
     if (!definition_signature(compiler, definition)) return NULL;
-    for (const Instance *instance = definition->instances; instance; instance = instance->next) {
-        if (!same_bindings(&instance->bindings, &wanted)) continue;
-        compiler->draws |= instance->draws;
-        return instance->function;
-    }
     Span span = definition->syntax->span;
+    for (const Instance *instance = definition->instances; instance; instance = instance->next) {
+        if (instance->followed && !compiler_spend(compiler, 1, span)) return NULL;
+        if (!same_bindings(&instance->bindings, &wanted) ||
+            !same_followed(instance->followed, followed, definition->signature->count))
+            continue;
+        compiler->draws |= instance->draws;
+        definition->is_recursive |= instance->is_open;
+        return instance->function ? instance : NULL;
+    }
     Instance *instance = arena_raw(compiler->arena, 1, sizeof *instance, compiler->err);
     if (!instance || !compiler_enter(compiler, span)) return NULL;
     bool caller_draws = compiler->draws;
     compiler->draws = false;
-    *instance = (Instance){.bindings = wanted, .function = declare_function(compiler, definition, &wanted)};
+    *instance = (Instance){.bindings = wanted, .followed = followed, .is_open = true};
+    instance->function = declare_function(compiler, definition, &wanted);
     instance->next = definition->instances;
     definition->instances = instance;
     bool ok = instance->function && lower_body(compiler, definition, instance);
     compiler->is_broken |= !ok;
+    instance->is_open = false;
     instance->draws = compiler->draws;
     compiler->draws |= caller_draws;
     compiler_leave(compiler, span, ok);
-    return ok ? instance->function : NULL;
+    return ok ? instance : NULL;
+}
+
+Function *compile_definition(Compiler *compiler, Definition *definition, const Bindings *bindings)
+{
+    const Instance *instance = compile_instance(compiler, definition, bindings, NULL);
+    return instance ? instance->function : NULL;
 }
 
 static bool tracks_a_tensor(const Function *function)

@@ -3,7 +3,8 @@
 #include <assert.h>
 #include <string.h>
 
-#include "frontend/lowering/lowering.h"
+#include "frontend/dialect.h"
+#include "frontend/lowering/modules.h"
 
 static bool push_packed(Lowering *fn, const Match *match, const Arguments *args, Vars *inputs)
 {
@@ -54,6 +55,35 @@ static void note_caller(Lowering *fn)
     if (err->span.source && err->caller_count < ERROR_MAX_CALLERS) err->callers[err->caller_count++] = fn->span;
 }
 
+/* See Dialect.followed. Leaves NULL if no input is. */
+static bool find_followed(Lowering *fn, const Definition *callee, const Vars *inputs, const Member ***followed)
+{
+    const Dialect *dialect = dialect_of(fn->compiler, callee->scope);
+    *followed = NULL;
+    for (int i = 0; dialect && dialect->followed && i < inputs->count; i++) {
+        const Member *held = dialect->followed(fn->compiler, inputs->items[i]);
+        if (!held) continue;
+        if (!*followed) *followed = arena_alloc(fn->arena, inputs->count, sizeof **followed, fn->err);
+        if (!*followed) return false;
+        (*followed)[i] = held;
+    }
+    return true;
+}
+
+static Var *invoke_function(Lowering *fn, const Match *match, const Vars *inputs)
+{
+    const Member **followed;
+    if (!find_followed(fn, match->definition, inputs, &followed)) return NULL;
+    const Instance *callee = compile_instance(fn->compiler, match->definition, &match->bindings, followed);
+    if (!callee) {
+        note_caller(fn);
+        return NULL;
+    }
+    Var *result = emit_call(fn, callee->function, inputs->items, inputs->count);
+    if (!result || !callee->followed_result) return result;
+    return emit_cast(fn, emit_held(fn, callee->followed_result), result->type);
+}
+
 static Var *invoke_plainly(Lowering *fn, const Match *match, const Arguments *args)
 {
     Definition *definition = match->definition;
@@ -71,9 +101,7 @@ static Var *invoke_plainly(Lowering *fn, const Match *match, const Arguments *ar
         const char *maker = signature->result->kind == TYPE_TUPLE ? "prim.tuple" : "prim.object";
         return emit_primitive(fn, maker, signature->result, inputs.items, inputs.count);
     }
-    Function *callee = compile_definition(fn->compiler, definition, &match->bindings);
-    if (!callee) note_caller(fn);
-    return emit_call(fn, callee, inputs.items, inputs.count);
+    return invoke_function(fn, match, &inputs);
 }
 
 /* The `requires_grad=` given to an operator that makes a tensor, unless it is plainly False. Operators ignore it. */

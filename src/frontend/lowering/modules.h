@@ -5,7 +5,7 @@
 #include "runtime/module_slots.h"
 
 /* An attribute of a module class, or a single value such as a constant. */
-typedef struct {
+typedef struct Member {
     Attribute attribute;
     size_t capacity;
     const Ast *annotation;

@@ -124,8 +124,17 @@ static bool lower_with(Lowering *fn, const Ast *statement)
     return ok;
 }
 
+/* Printed code declares `x.grad` a Tensor, yet gives None for one that is absent. Nothing may have relied on the
+ * declared type so far. */
+static bool returns_gradient(const Lowering *fn, const Var *value)
+{
+    if (!fn->definition || !dialect_of(fn->compiler, fn->view.scope)) return false;
+    return value && value->type == type_gradient() && !fn->returned && !fn->definition->is_recursive;
+}
+
 bool emit_return(Lowering *fn, Var *value, Span span)
 {
+    if (returns_gradient(fn, value)) fn->function->result = value->type;
     const Type *declared = fn->function->result, *earlier = fn->returned;
     if (declared) value = require(fn, value, declared, span, "the result");
     if (value && !declared && earlier && is_empty_display(value) &&

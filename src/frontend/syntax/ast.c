@@ -81,6 +81,20 @@ bool ast_has_jump(const Ast *body, AstKind kind)
     }
 }
 
+bool ast_visit(const Ast *node, bool (*visit)(void *data, const Ast *node), void *data)
+{
+    if (!node) return true;
+    if (!visit(data, node)) return false;
+    const Ast *parts[] = {node->condition, node->left, node->right, node->value, node->body, node->otherwise};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (!ast_visit(parts[i], visit, data)) return false;
+    }
+    for (int i = 0; node->kind != AST_ASSIGN && i < node->count; i++) {
+        if (!ast_visit(node->items[i], visit, data)) return false;
+    }
+    return true;
+}
+
 const Ast *ast_root(const Ast *expression)
 {
     while (expression->kind == AST_ATTRIBUTE || expression->kind == AST_SUBSCRIPT)

@@ -103,6 +103,9 @@ bool ast_append(Arena *arena, Ast *parent, Ast *item, Error *err);
 typedef bool (*TargetVisitor)(void *data, const Ast *target);
 bool ast_visit_targets(const Ast *statement, TargetVisitor visit, void *data);
 
+/* Calls `visit` for a node and all below it but targets and annotations, until that returns false. Accepts NULL. */
+bool ast_visit(const Ast *node, bool (*visit)(void *data, const Ast *node), void *data);
+
 /* Whether a loop's body has a `break` or `continue`, as `kind` says, that belongs to that loop. */
 bool ast_has_jump(const Ast *body, AstKind kind);
 /* The `a` of `a.b[c].d`. */

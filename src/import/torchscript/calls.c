@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "import/aten/aten.h"
 #include "import/torchscript/printed.h"
-#include "ops/builtins/builtin.h"
 
 /* How far back a size that was made a tensor is looked for. */
 enum { MAX_LOOK_BACK = 200 };
@@ -90,13 +89,25 @@ static Var *number_within(const Lowering *fn, const Var *tensor)
     return NULL;
 }
 
+static bool is_one_string(const Arguments *args)
+{
+    return args->count == 1 && args->items[0].value->type->kind == TYPE_STR;
+}
+
 /* Traces make each size a tensor, and then an int again. */
 static Var *lower_int(Lowering *fn, const Ast *call)
 {
     Arguments args = {0};
     if (!lower_arguments(fn, call, &args)) return NULL;
     Var *number = args.count == 1 ? number_within(fn, args.items[0].value) : NULL;
-    return number ? number : invoke_operator(fn, "builtins.int", &args);
+    return number ? number : invoke_operator(fn, is_one_string(&args) ? "prim.script_int" : "builtins.int", &args);
+}
+
+static Var *lower_float(Lowering *fn, const Ast *call)
+{
+    Arguments args = {0};
+    if (!lower_arguments(fn, call, &args)) return NULL;
+    return invoke_operator(fn, is_one_string(&args) ? "prim.script_float" : "builtins.float", &args);
 }
 
 /* Whichever device saving or tracing froze into the text, it means the one that the model runs on. */
@@ -124,6 +135,7 @@ static Special find_special(const char *path)
         {"printed.uninitialized", lower_uninitialized},
         {"printed.fork", lower_only_argument},
         {"builtins.int", lower_int},
+        {"builtins.float", lower_float},
         {"aten.wait", lower_only_argument},
         {"aten.device", lower_device},
         {"aten._unwrap_optional", lower_unwrap},
@@ -163,33 +175,6 @@ bool printed_call_exists(Lowering *fn, const char *path)
     return find_special(path) || (find_aten_name(fn, path, &name) && (!name || aten_exists(fn, name)));
 }
 
-/* The tensor, if it is one of CONSTANTS; else NULL. */
-static const Tensor *constant_tensor(const SavedModel *saved, const Var *var)
-{
-    if (var->type->kind != TYPE_TENSOR || !node_is_op(var->node, ID_ATTRIBUTE)) return NULL;
-    uintptr_t offset = (uintptr_t)var->node->data - (uintptr_t)saved->tree.constants;
-    if (offset >= saved->tree.constant_count * sizeof *saved->tree.constants) return NULL;
-    const Attribute *attribute = var->node->data;
-    return module_slots_at(attribute->module_slots, attribute->slots[0]).tensor;
-}
-
-/* A trace keeps a Python number as a constant with no dimensions, which would widen a 0-d result to float64. PyTorch's
- * executor makes it a number again for exactly these calls. */
-static bool unwrap_traced_number(Lowering *fn, const char *name, Arguments *args)
-{
-    bool takes_alpha = names_equal(name, "add") || names_equal(name, "sub");
-    if (!takes_alpha && !names_equal(name, "mul") && !names_equal(name, "div")) return true;
-    if (args->count != 2 && !(args->count == 3 && names_equal(args->items[2].keyword, "alpha"))) return true;
-    const Tensor *constant = constant_tensor(saved_of(fn->compiler), args->items[1].value);
-    if (!constant || args->items[0].value->type->kind != TYPE_TENSOR) return true;
-    Layout layout;
-    tensor_layout(constant, ALL_EXAMPLES, &layout);
-    if (layout.rank > 0 || constant->dtype == DTYPE_COMPLEX64) return true;
-    Value number;
-    if (!tensor_as_number(NULL, constant, &number, fn->err)) return false;
-    return (args->items[1].value = emit_constant(fn, module_slots_constant_type(number), number));
-}
-
 bool lower_printed_call(Lowering *fn, const char *path, const Ast *call, Var **result)
 {
     *result = NULL;
@@ -204,6 +189,6 @@ bool lower_printed_call(Lowering *fn, const char *path, const Ast *call, Var **r
                       in_torch ? in_torch : path);
     }
     Arguments args = {0};
-    if (!lower_arguments(fn, call, &args) || !unwrap_traced_number(fn, name, &args)) return false;
+    if (!lower_arguments(fn, call, &args) || !printed_unwrap_number(fn, name, &args)) return false;
     return (*result = aten_call(fn, name, &args));
 }

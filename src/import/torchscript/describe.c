@@ -1,5 +1,4 @@
 /* describe.c: what `tsi check` says of a saved model. */
-#include "base/memory.h"
 #include "import/torchscript/printed.h"
 
 typedef struct {
@@ -38,18 +37,9 @@ static bool check_callee(Findings *findings, const Ast *callee)
     return ok;
 }
 
-static bool find_unsupported(Findings *findings, const Ast *node)
+static bool check_call(void *findings, const Ast *node)
 {
-    if (!node) return true;
-    if (node->kind == AST_CALL && !check_callee(findings, node->value)) return false;
-    const Ast *parts[] = {node->condition, node->left, node->right, node->value, node->body, node->otherwise};
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (!find_unsupported(findings, parts[i])) return false;
-    }
-    for (int i = 0; i < node->count; i++) {
-        if (!find_unsupported(findings, node->items[i])) return false;
-    }
-    return true;
+    return node->kind != AST_CALL || check_callee(findings, node->value);
 }
 
 /* Operators are sought in all the code. Other gaps are known only of the methods that were compiled. */
@@ -60,7 +50,7 @@ static bool write_gaps(SavedModel *saved, Text *out, Error *err)
     Findings findings = {.fn = &fn, .out = out};
     text_puts(out, "unsupported operators: ");
     for (size_t i = 0; i < saved->source_count; i++) {
-        if (!find_unsupported(&findings, saved->syntax[i])) return false;
+        if (!ast_visit(saved->syntax[i], check_call, &findings)) return false;
     }
     text_puts(out, findings.count > 0 ? "\n" : "none\n");
     for (size_t i = 0, shown = 0; i < saved->gap_count; i++) {

@@ -55,6 +55,13 @@ bool saved_bind_values(SavedModel *saved, const SavedParts *parts);
 /* Runs `lower` on an ordinary statement. If that fails, emits code that fails in the same words. */
 bool lower_printed_statement(Lowering *fn, const Ast *statement, LowerStatement lower);
 
+/* numbers.c */
+const Member *printed_number(const Compiler *compiler, Var *var); /* The constant, if it may stand for a number. */
+bool printed_unwrap_number(Lowering *fn, const char *name, Arguments *args);
+
+/* mode.c: tells the tree whether its code has training mode written into it. */
+void saved_find_mode(SavedModel *saved, bool is_trace);
+
 /* calls.c. */
 bool lower_printed_call(Lowering *fn, const char *path, const Ast *call, Var **result);
 bool printed_value(Lowering *fn, const char *path, Var **result);

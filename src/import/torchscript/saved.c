@@ -22,11 +22,15 @@ bool saved_load(SavedModel *saved, const SavedParts *parts, Error *err)
                                .class_type = printed_class_type,
                                .statement = lower_printed_statement,
                                .call = lower_printed_call,
-                               .value = printed_value};
+                               .value = printed_value,
+                               .followed = printed_number};
     if (!module_tree_init(&saved->tree, err)) return false;
     saved->tree.compiler->dialect = &saved->dialect;
-    return aten_index(saved->tree.compiler, saved->version) && printed_bind_files(saved, parts) &&
-           saved_bind_values(saved, parts);
+    if (!aten_index(saved->tree.compiler, saved->version) || !printed_bind_files(saved, parts) ||
+        !saved_bind_values(saved, parts))
+        return false;
+    saved_find_mode(saved, parts->is_trace);
+    return true;
 }
 
 ModuleTree *saved_tree(SavedModel *saved)

@@ -8,6 +8,7 @@ typedef struct SavedModel SavedModel;
 /* The values are as io/pickle.h describes them, and are needed only while loading. The rest must outlive the model. */
 typedef struct {
     int version;
+    bool is_trace; /* False if that is not known. */
     const Source *sources;
     const char *const *modules; /* By source: "__torch__.a.b". */
     size_t source_count;

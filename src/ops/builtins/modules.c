@@ -95,7 +95,29 @@ static bool number_tensor(Call *call, Value *result, Error *err)
     return return_tensor(own, result);
 }
 
+static bool copy_containers_of(Context *ctx, Value value, int depth, Value *result, Error *err)
+{
+    if (value.kind < VALUE_TUPLE) return give(result, value_retain(value));
+    if (depth > MAX_VALUE_DEPTH) return error_set(err, "cannot copy a value nested more than %d deep", MAX_VALUE_DEPTH);
+    Value copy;
+    if (!list_copy(ctx, value, &copy, err)) return false;
+    for (size_t i = 0; i < copy.list->count; i++) {
+        Value item;
+        if (!copy_containers_of(ctx, copy.list->items[i], depth + 1, &item, err)) return give_if(false, result, copy);
+        value_release(copy.list->items[i]);
+        copy.list->items[i] = item;
+    }
+    return give(result, copy);
+}
+
+/* At every depth. The tensors stay the same ones. */
+static bool copy_containers(Call *call, Value *result, Error *err)
+{
+    return copy_containers_of(call->ctx, call->args[0], 0, result, err);
+}
+
 static const Op ops[] = {
+    {"prim.copy_containers(value: Any) -> Any", .builtin = copy_containers, .flags = OP_ALIASES},
     {"prim.number_tensor(number: Scalar) -> Tensor", .primitive = number_tensor, .flags = OP_TOTAL, .ragged = ARG(0),
      .id = ID_NUMBER_TENSOR},
     {"prim.attribute(module: Any) -> Any", .builtin = get_attribute, .flags = OP_MOVES | OP_TOTAL, .id = ID_ATTRIBUTE},

@@ -1,5 +1,7 @@
-/* How TorchScript turns values into text, and hashes them. Programs build keys and buckets from both. */
+/* How TorchScript turns values into text and back, and hashes them. Programs build keys and buckets from these. */
+#include <errno.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "ops/builtins/builtin.h"
@@ -172,7 +174,23 @@ static bool hash(Call *call, Value *result, Error *err)
     return hash_value(call->ctx, call->args[0], 0, &bits, err) && give(result, value_int((int64_t)bits));
 }
 
+/* As std::stoll and std::stod, with nothing left over. The variant is the ValueKind. */
+static bool parse_number(Call *call, Value *result, Error *err)
+{
+    const String *text = call->args[0].string;
+    bool wants_int = call->op->variant == VALUE_INT;
+    char *end;
+    errno = 0;
+    Value number = wants_int ? value_int(strtoll(text->bytes, &end, 10)) : value_float(strtod(text->bytes, &end));
+    if (errno == ERANGE) return error_about(call->ctx, "the number is out of range", call->args[0], err);
+    if (text->length > 0 && end == text->bytes + text->length) return give(result, number);
+    const char *problem = wants_int ? "invalid literal for int()" : "could not convert string to float";
+    return error_about(call->ctx, problem, call->args[0], err);
+}
+
 static const Op ops[] = {
+    {"prim.script_int(text: str) -> int", .builtin = parse_number, .variant = VALUE_INT},
+    {"prim.script_float(text: str) -> float", .builtin = parse_number, .variant = VALUE_FLOAT},
     {"prim.script_str(*values: Any) -> str", .builtin = to_text},
     {"prim.script_format(self: str, *values: Any) -> str", .builtin = format_braces},
     {"prim.script_percent(self: str, *values: Any) -> str", .builtin = format_percent},

@@ -6,10 +6,6 @@ def _check_strided(layout: Optional[int]) -> None:
         raise NotImplementedError("sparse layouts are not supported")
 
 
-def _value_or(value: Optional[T], otherwise: T) -> T:
-    return otherwise if value is None else value
-
-
 def _truncating_divide(a: int, b: int) -> int:
     quotient = abs(a) // abs(b)
     return quotient if (a < 0) == (b < 0) else -quotient

@@ -75,6 +75,15 @@ class Batcher:
             if name in kept:
                 raise tsi.Error(f"the input has a column {name!r}: give another {option}, or leave it out of keep")
 
+    @staticmethod
+    def _check_no_lost_nulls(name: str, column: Any) -> None:
+        """Ray's NumPy format turns a null into NaN, and the integers beside it into floats."""
+        if isinstance(column, np.ndarray) and column.ndim == 1 and column.dtype.kind == "f" and np.isnan(column).any():
+            raise tsi.Error(
+                f"column {name!r} holds NaN, which in a NumPy batch may stand for a null: "
+                'give map_batches batch_format="pyarrow"'
+            )
+
     def _indices(self, batch: Any, count: int) -> list[int]:
         if self._index_column is None:
             return [0] * count
@@ -115,6 +124,8 @@ class Batcher:
         kept = names if self._keep is None else self._keep
         self._check_columns(names, kept)
         columns = {name: cells(batch[name]) for name in self._parameters if name in names}
+        for name in columns:
+            self._check_no_lost_nulls(name, batch[name])
         self._check_draws({*columns, *self._required})
         results, errors = self._results.convert(self._outcomes(columns, self._indices(batch, count)))
         output = {name: batch[name] for name in kept} | {self._result_column: results, self._error_column: errors}

@@ -238,12 +238,53 @@ static bool conform_dict(Conformer *walk, const Datum *dict, const Type *key_typ
     return true;
 }
 
+bool type_takes_kind(const Type *type, DatumKind kind)
+{
+    bool is_number = kind == DATUM_INT || kind == DATUM_FLOAT, is_sequence = kind == DATUM_LIST || kind == DATUM_TUPLE;
+    switch (type->kind) {
+    case TYPE_INT:
+    case TYPE_FLOAT:
+    case TYPE_SCALAR:
+        return is_number;
+    case TYPE_TENSOR:
+        return is_number || is_sequence || kind == DATUM_TENSOR;
+    case TYPE_LIST:
+        return is_sequence;
+    case TYPE_TUPLE:
+        return is_sequence || (type->fields && kind == DATUM_DICT);
+    case TYPE_DICT:
+    case TYPE_CLASS:
+        return kind == DATUM_DICT;
+    case TYPE_UNION:
+        for (int i = 0; i < type->count; i++) {
+            if (type_takes_kind(type->items[i], kind)) return true;
+        }
+        return false;
+    default:
+        return type->kind == TYPE_ANY && (is_number || is_sequence || kind == DATUM_DICT || kind == DATUM_TENSOR);
+    }
+}
+
+/* The one member that takes data of this kind says best what is wrong with them. NULL if there is not just one. */
+static const Type *only_candidate(const Type *either, DatumKind kind)
+{
+    const Type *candidate = NULL;
+    for (int i = 0; i < either->count; i++) {
+        if (!type_takes_kind(either->items[i], kind)) continue;
+        if (candidate) return NULL;
+        candidate = either->items[i];
+    }
+    return candidate;
+}
+
 static bool conform_union(Conformer *walk, const Datum *datum, const Type *type, Value *result)
 {
     /* The one real member of an Optional says best what is wrong. */
     for (int i = 0; type->count == 2 && i < 2 && datum->kind != DATUM_NONE; i++) {
         if (type->items[i]->kind == TYPE_NONE) return conform(walk, datum, type->items[1 - i], result);
     }
+    const Type *candidate = only_candidate(type, datum->kind);
+    Error about_candidate = {0};
     Conformer attempt = *walk;
     Text *inferred = walk->options->inferred;
     size_t recorded = inferred ? inferred->length : 0;
@@ -252,9 +293,12 @@ static bool conform_union(Conformer *walk, const Datum *datum, const Type *type,
             if (conform(&attempt, datum, type->items[i], result)) return true;
             if (walk->err->kind == ERROR_MEMORY) return false;
             if (inferred) inferred->length = recorded;
+            if (type->items[i] == candidate) about_candidate = *walk->err;
         }
     }
-    return conform_mismatch(walk, datum, type);
+    if (!candidate) return conform_mismatch(walk, datum, type);
+    *walk->err = about_candidate;
+    return false;
 }
 
 static bool conform_any(Conformer *walk, const Datum *datum, const Type *any, Value *result)

@@ -113,5 +113,7 @@ static inline bool datum_is_sequence(const Datum *datum)
 
 /* Tables write 1200 as 1200.0. From 2^53 on, a float may be the rounding of another integer, and is not taken. */
 bool float_as_int(double number, int64_t *integer);
+/* Whether some numbers, sequences, dicts or tensors, as `kind` says, fit the type. False for any other kind. */
+bool type_takes_kind(const Type *type, DatumKind kind);
 bool type_is_tensor_dict(const Type *type); /* Dict[str, Tensor] */
 bool device_from_name(const char *name, Device *device);

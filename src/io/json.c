@@ -88,15 +88,21 @@ static void report_syntax(const json_error_t *problem, const char *name, int64_t
     }
 }
 
+static json_t *load(const char *bytes, size_t length, JsonMemory *memory, json_error_t *problem)
+{
+    json_memory_begin(memory);
+    json_t *json = json_loadb(bytes, length, PARSE_FLAGS, problem);
+    if (!json && !memory->ran_out) json = parse_with_wide_numbers(bytes, length, memory, problem);
+    json_memory_end();
+    return json;
+}
+
 json_t *json_parse(const char *bytes, size_t length, const char *name, int64_t first_line, Error *err)
 {
     size_t mark = byte_order_mark_length(bytes, length);
     json_error_t problem;
     JsonMemory memory;
-    json_memory_begin(&memory);
-    json_t *json = json_loadb(bytes + mark, length - mark, PARSE_FLAGS, &problem);
-    if (!json && !memory.ran_out) json = parse_with_wide_numbers(bytes + mark, length - mark, &memory, &problem);
-    json_memory_end();
+    json_t *json = load(bytes + mark, length - mark, &memory, &problem);
     if (memory.ran_out) {
         json_decref(json);
         error_fill(err, ERROR_MEMORY, (Span){0}, "out of memory, while reading %zu bytes of JSON", length);
@@ -105,6 +111,19 @@ json_t *json_parse(const char *bytes, size_t length, const char *name, int64_t f
     }
     if (!json) report_syntax(&problem, name, first_line, err);
     return json;
+}
+
+bool json_is_well_formed(const char *bytes, size_t length)
+{
+    json_error_t problem;
+    JsonMemory memory;
+    json_t *json = load(bytes, length, &memory, &problem);
+    if (!json) {
+        enum json_error_code code = json_error_code(&problem);
+        return code == json_error_duplicate_key || code == json_error_stack_overflow;
+    }
+    json_decref(json);
+    return true;
 }
 
 json_t *json_parse_file(const char *bytes, size_t length, const char *path, Error *err)

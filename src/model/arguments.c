@@ -263,14 +263,29 @@ static bool check_meant_as_string(const char *text, Error *err)
     return !looks_like_json(text) || error_set(err, "%s; if it is a string, write it as one in JSON", err->message);
 }
 
+/* Whether the text is a number, array or object in JSON, and the type takes such. Then it must not become a string just
+ * because its value was refused. `json` is NULL if it did not parse. */
+static bool is_meant_as_data(const char *text, const json_t *json, const Type *type)
+{
+    char first = text[strspn(text, " \t\r\n")];
+    if (json && (json_is_number(json) || json_wide_number(json))) return type_takes_kind(type, DATUM_FLOAT);
+    if (first != '[' && first != '{') return false;
+    bool takes = first == '[' ? type_takes_kind(type, DATUM_LIST)
+                              : type_takes_kind(type, DATUM_DICT) || type_takes_kind(type, DATUM_TENSOR);
+    return takes && (json || json_is_well_formed(text, strlen(text)));
+}
+
 bool arguments_bind_text(Arguments *arguments, int position, const char *text, Error *err)
 {
     Argument value = {0};
     ConformOptions options = {.guard = arguments->guard};
     json_t *json = json_parse(text, strlen(text), NULL, 1, err);
     bool ok = json && read_json_or_path(arguments, position, json, options, &value, err);
-    bool is_open = parameter_is_open(&arguments->entry->params[position]);
-    if (!ok && err->kind != ERROR_MEMORY && (!is_open || (!json && check_meant_as_string(text, err)))) {
+    const Parameter *param = &arguments->entry->params[position];
+    bool is_open = parameter_is_open(param), may_be_text = !ok && err->kind != ERROR_MEMORY;
+    if (may_be_text && !is_open && type_admits(param->type, is_text) && is_meant_as_data(text, json, param->type)) {
+        error_set(err, "%s; if it is a string, write it as one in JSON", err->message);
+    } else if (may_be_text && (!is_open || (!json && check_meant_as_string(text, err)))) {
         Error bare;
         ok = read_bare_text(arguments, position, text, &value, &bare);
         bool meant_as_json = json || looks_like_json(text);

@@ -121,3 +121,14 @@ gives 1 'got 0\ntwo\nlines' tsi run functions.ts --entry chatty n=0 --repeat 2
 says 'return 10 // n'
 gives 0 '5' call chatty n=2
 says 'got 2'
+
+# A value that is refused does not become a string, where the parameter takes its kind.
+for value in 1e999 '[1.5, 1e999]' 9223372036854775808 '{"a": 1, "a": 2}' '[{"a": NaN, "a": 2}]'; do
+    refuses 'write it as one in JSON' call anything v="$value"
+done
+refuses 'write it as one in JSON' call numbers v='[1.5, 1e999]'
+refuses 'write it as one in JSON' call either v=1e999
+gives 0 '"1e999"' call anything v='"1e999"'
+gives 0 '"[CLS] 1"' call anything v='[CLS] 1'
+gives 0 '"1e999"' call numbers v=1e999
+gives 0 '["1e999", "[1]"]' call text s=1e999 other='[1]'

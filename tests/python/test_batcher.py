@@ -41,6 +41,12 @@ class Columns(unittest.TestCase):
         self.assertEqual(list(output), ["x", "y", "why"])
         self.assertEqual(output["y"].to_pylist(), [{"0": [2, 3], "1": 2}, {"0": [4, 5], "1": 2}])
 
+    def test_a_nan_that_may_be_a_null_is_refused(self):
+        with self.assertRaisesRegex(tsi.Error, "column 'x' holds NaN.*pyarrow"):
+            Batcher(FUNCTIONS, "same")({"x": pa.array([1, None]).to_numpy(zero_copy_only=False)})
+        for batch in (pa.table({"x": [np.nan]}), {"x": np.full((1, 2), np.nan)}):
+            self.assertEqual(Batcher(FUNCTIONS, "same")(batch)["result"].null_count, 0)
+
     def test_indices_come_from_a_column(self):
         numbers = tsi.load(FUNCTIONS, seed=3)["draw"].batch([{}] * 6)
         output = Batcher(FUNCTIONS, "draw", index_column="row", seed=3)(pa.table({"row": [5, 2]}))

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "cli/commands.h"
+#include "cli/likely_inputs.h"
 #include "cli/output.h"
 #include "cli/report.h"
 #include "cli/result_line.h"
@@ -142,6 +143,9 @@ static bool start(Session *session, Batch *batch, Error *err)
     Progress *shown = !options->no_progress && progress_suits_terminal() ? &batch->progress : NULL;
     if (!example_file_open(&batch->examples, options->examples, &session->binder, err)) return false;
     if (!line_guard_init(&batch->guard, &batch->examples, options, &session->destinations, err)) return false;
+    bool is_piped = !byte_stream_is_file(batch->examples.reader.bytes);
+    if (is_piped && !check_holds_no_examples(options_out_path(options), session->binder.declared.entry, err))
+        return false;
     batch->guard.digests = session->is_recorded;
     batch->guard.by_model = &session->read;
     if (isatty(batch->examples.reader.fd)) shown = NULL; /* Somebody is typing there. */

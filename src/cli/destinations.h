@@ -12,6 +12,8 @@ enum { MAX_DESTINATIONS = 5 }; /* --out, its job record, --stats, standard outpu
 typedef struct {
     const char *name; /* Of the option or stream. */
     struct stat status;
+    int stream; /* Its descriptor, or -1 for a path. */
+    atomic_bool is_input;
 } Destination;
 
 typedef struct {
@@ -28,3 +30,6 @@ bool destinations_admit(Destinations *destinations, const char *path, Error *err
 bool destinations_admit_open(Destinations *destinations, int fd, const char *name, Error *err);
 /* Fails if an input was refused. That ends the job, even where a reader took it for one example's fault. */
 bool destinations_check(const Destinations *destinations, Error *err);
+/* For when all is written. If a stream was appending to an input, cuts that file back to what it was. A refusal that
+ * went there is repeated on standard output. */
+void destinations_undo(const Destinations *destinations);

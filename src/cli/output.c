@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "io/npy.h"
+#include "cli/likely_inputs.h"
 #include "runtime/value/format.h"
 
 static bool choose_kind(const char *path, OutputKind *kind, Error *err)
@@ -57,30 +57,14 @@ static bool lock_lines(const Output *output, Error *err)
     return error_set(err, "--out: another job is still writing %s", output->path);
 }
 
-static bool has_content(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
-}
-
-/* Lines are written as the job goes, so it would be too late to refuse when a later example names the file. */
-static bool check_holds_no_tensors(const char *path, const char *name, Error *err)
-{
-    char bytes[64];
-    int fd = has_content(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd < 0) return true;
-    const Storage head = {.data = bytes, .size = max_i64(0, pread(fd, bytes, sizeof bytes, 0))};
-    close(fd);
-    if (!tensor_file_matches(&head) && !npy_matches(head.data, head.size)) return true;
-    return error_set(err, "%s holds tensors, which lines of results would destroy", name);
-}
-
 static bool open_lines(Output *output, Error *err)
 {
-    bool special = path_is_special(output->path);
-    output->fd = open(output->path, O_WRONLY | O_APPEND | O_CLOEXEC | (special ? 0 : O_CREAT), 0666);
-    if (output->fd < 0) return file_error("write", output->path, err);
-    return special || lock_lines(output, err);
+    if (path_is_special(output->path)) {
+        output->fd = file_open_special(output->path, err);
+        return output->fd >= 0;
+    }
+    output->fd = open(output->path, O_WRONLY | O_APPEND | O_CLOEXEC | O_CREAT, 0666);
+    return output->fd >= 0 ? lock_lines(output, err) : file_error("write", output->path, err);
 }
 
 /* A file may be writable in a folder that is not, as when it alone is mounted in a container. */
@@ -103,14 +87,14 @@ static bool start_lines(Output *output, const Options *options, const JobSetting
     if (!open_lines(output, err) || (job_record_is_due(options) && !open_record(output, settings, err))) return false;
     if (path_is_special(path)) return true;
     output->holds_earlier = true;
-    return options->resume || has_content(path) || output_take_over(output, 0, err);
+    return options->resume || path_has_content(path) || output_take_over(output, 0, err);
 }
 
 bool output_open(Output *output, const Options *options, const Type *result, const JobSettings *settings, Error *err)
 {
     if (output->kind == OUTPUT_LINES) return start_lines(output, options, settings, err);
     if (!path_check_writable(output->path, err)) return false;
-    output->holds_earlier = has_content(output->path);
+    output->holds_earlier = path_has_content(output->path);
     if (output->kind == OUTPUT_ONE_TENSOR) {
         if (!options->examples && result->kind == TYPE_TENSOR) return true;
         return error_set(err, "--out: a .npy file takes only a single tensor from `tsi run`; use .npz or .safetensors");

@@ -272,6 +272,7 @@ bool session_write_stats(Session *session, Error *err)
 void session_close(Session *session)
 {
     runner_free(session->runner);
+    destinations_undo(&session->destinations);
     profile_free(session->profile);
     binder_destroy(&session->binder);
     model_close(&session->model);

@@ -111,25 +111,49 @@ void path_follow_links(const char *path, Text *out)
     text_puts(out, is_link && realpath(path, target) ? target : path);
 }
 
-/* Even if the shell has pointed that at a plain file. */
-static bool names_descriptor(const char *path)
+/* Which of the process's descriptors the path names, even if the shell has pointed that at a plain file; else -1. */
+static int named_descriptor(const char *path)
 {
-    static const char *const descriptors[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/"};
-    for (size_t i = 0; i < COUNT_OF(descriptors); i++) {
-        if (strncmp(path, descriptors[i], strlen(descriptors[i])) == 0) return true;
+    static const char *const streams[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    for (size_t i = 0; i < COUNT_OF(streams); i++) {
+        if (strcmp(path, streams[i]) == 0) return (int)i;
     }
-    return false;
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        if (strncmp(path, folders[i], strlen(folders[i])) != 0) continue;
+        const char *digits = path + strlen(folders[i]);
+        char *end;
+        long fd = strtol(digits, &end, 10);
+        if (end != digits && !*end && fd >= 0 && fd <= INT_MAX) return (int)fd;
+    }
+    return -1;
+}
+
+int file_open_special(const char *path, Error *err)
+{
+    /* Opened afresh, a redirected stream would have a position of its own, and its next writer would overwrite ours. */
+    int named = named_descriptor(path);
+    int fd =
+        named >= 0 ? fcntl(named, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (fd < 0) file_error("write", path, err);
+    return fd;
 }
 
 bool path_is_special(const char *path)
 {
     struct stat status;
-    return names_descriptor(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+    return named_descriptor(path) >= 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+bool path_has_content(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
 }
 
 void path_beside(const char *origin, const char *path, Text *out)
 {
-    const char *slash = origin && !names_descriptor(origin) && path[0] != '/' ? strrchr(origin, '/') : NULL;
+    const char *slash = origin && named_descriptor(origin) < 0 && path[0] != '/' ? strrchr(origin, '/') : NULL;
     if (slash) text_append(out, origin, slash + 1 - origin);
     text_puts(out, path);
 }
@@ -164,8 +188,8 @@ bool new_file_open(NewFile *file, const char *path, Error *err)
     }
     if (file->path.failed) return error_out_of_memory(err);
     if (special) {
-        file->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-        return file->fd >= 0 || file_error("write", path, err);
+        file->fd = file_open_special(path, err);
+        return file->fd >= 0;
     }
     file->fd = create_draft(file->path.data, &file->draft, err);
     struct stat earlier;

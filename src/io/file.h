@@ -15,7 +15,8 @@ typedef struct {
 /* Fills `err` from errno, as "cannot ACTION PATH: reason", and is false. */
 bool file_error(const char *action, const char *path, Error *err);
 
-int file_open(const char *path, Error *err); /* For reading; negative on failure. */
+int file_open(const char *path, Error *err);         /* For reading; negative on failure. */
+int file_open_special(const char *path, Error *err); /* For writing, where path_is_special holds. Likewise. */
 /* A copy of the bytes, which nothing that happens to the file later can change. Refuses one that changes meanwhile. */
 Storage *file_load(const char *path, const PathGuard *guard, Error *err);
 Storage *file_load_text(const char *path, const PathGuard *guard, Error *err); /* Up to MAX_TEXT_BYTES. */
@@ -27,7 +28,8 @@ bool file_is_same(const struct stat *a, const struct stat *b);
 bool path_ends_with(const char *path, const char *suffix);
 bool path_same_file(const char *a, const char *b); /* It need not exist yet. */
 void path_follow_links(const char *path, Text *out);
-bool path_is_special(const char *path); /* It exists, and is a device or a pipe. */
+bool path_is_special(const char *path);  /* It exists, and is a device or a pipe. */
+bool path_has_content(const char *path); /* It is a plain file, and not empty. */
 /* `path` as seen from the folder of the file `origin`, which may be NULL. */
 void path_beside(const char *origin, const char *path, Text *out);
 

@@ -57,7 +57,43 @@ refuses "standard output would write to job.ts" appending_to job.ts tsi run job.
 refuses 'standard output holds tensors' appending_to w.npz tsi batch job.ts --examples late.jsonl
 refuses 'tensor.jsonl holds tensors' tsi batch job.ts --examples late.jsonl --out tensor.jsonl
 refuses 'the job record beside --out would write to' tsi batch o.jsonl.job --examples one.jsonl --out o.jsonl
+
+# What a stream added to an input is taken back, however late a line names it. So is the refusal.
+errors_to() {
+    target=$1
+    shift
+    "$@" 2>> "$target"
+}
+{ yes '{"x": [1]}' | head -n 30000 && echo '{"x": "three.json"}'; } > later.jsonl
+gives 1 '' appending_to three.json tsi batch job.ts --examples later.jsonl
+says "standard output would write to three.json, $clash"
+errors_to three.json tsi batch job.ts --examples later.jsonl > results
+holds grep -q "standard error would write to three.json, $clash" results
+gives 2 "tsi: error: standard error would write to job.ts, $clash" errors_to job.ts tsi run job.ts x=1
+gives 2 'tsi: error: standard error holds tensors, which lines of text would destroy' errors_to x.npy tsi run absent.ts
+gives 0 '[3]' cat three.json
+
+# Which file feeds a pipe cannot be seen, so none that holds examples is written.
+fed_by() {
+    file=$1
+    shift
+    # shellcheck disable=SC2002
+    cat "$file" | tsi batch job.ts --examples - "$@"
+}
+echo '[{"other": 1}]' > array.json
+refuses 'one.jsonl holds examples' fed_by one.jsonl --out one.jsonl
+refuses 'array.json holds examples' fed_by array.json --out array.json
+refuses 'standard output holds examples' appending_to one.jsonl fed_by one.jsonl
+echo '{"heading": 1}' > headed.jsonl
+gives 0 '' appending_to headed.jsonl fed_by one.jsonl
+for _ in first again; do
+    gives 0 '' fed_by one.jsonl --out piped.jsonl
+done
 gives 0 "$intact" inputs
+
+# A stream that is named keeps its position for the next writer.
+{ tsi run job.ts --entry total x=5 --out /dev/fd/1 && tsi run job.ts --entry total x=6 --stats /dev/stdout && echo last; } > joined
+gives 0 '5\n6\n{"exa\nlast' cut -c 1-5 joined
 
 refuses 'which takes the results' tsi batch job.ts --examples one.jsonl --out new.json --stats ./new.json
 refuses 'which takes the results' appending_to all.txt tsi batch job.ts --examples one.jsonl --stats all.txt

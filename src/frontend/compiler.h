@@ -21,6 +21,7 @@ typedef struct Scope {
     const char **starred; /* Paths imported with `*`. */
     size_t starred_count, starred_capacity;
     bool is_prelude;
+    const Ast *seed_setting, *grad_setting; /* Calls that were not run, or NULL: see settings.c. */
 } Scope;
 
 /* A place from which names are looked up. */
@@ -179,6 +180,11 @@ const Ast *changes_base(const Ast *expression); /* As ast_root, and also through
 bool changes_copies_list(const Scope *scope, const Ast *expression);
 /* Refuses a compiled function that changes a constant through another name, as the change would be lost. */
 bool changes_check_function(Compiler *compiler, Definition *function);
+
+/* settings.c: the first looks at a statement of the module, and the second at what such statements would do to an
+ * entry. */
+bool settings_note(Compiler *compiler, Scope *scope, const Ast *expression);
+bool settings_check(Compiler *compiler, const Scope *scope, const Function *entry);
 
 /* records.c: a named tuple that a call defines. */
 bool record_is_made_by(const Ast *value);

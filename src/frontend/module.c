@@ -111,7 +111,8 @@ static Function *compile_entry(Module *module, const char *name, Error *err)
     if (!resolve_alias(compiler, &symbol)) return NULL;
     if (symbol->kind == SYMBOL_UNAVAILABLE) return refuse(compiler, span, "'%s' %s", name, symbol->path);
     if (symbol->kind != SYMBOL_FUNCTION) return refuse(compiler, span, "'%s' is not a function of this file", name);
-    return compile_definition(compiler, symbol->definition, NULL);
+    Function *entry = compile_definition(compiler, symbol->definition, NULL);
+    return entry && settings_check(compiler, module->scope, entry) ? entry : NULL;
 }
 
 Function *module_entry(Module *module, const char *name, Error *err)

@@ -199,6 +199,7 @@ Function *compile_constant(Compiler *compiler, Symbol *constant)
     if (!annotation_of_constant(compiler, &view, constant->annotation, &type)) return NULL;
     constant->value = function_new(compiler->arena, constant->name, NULL, 0, compiler->err);
     if (!constant->value) return NULL;
+    constant->value->is_constant = !constant->scope->module->is_prelude;
     if (!lower_value(compiler, constant->value, &view, constant->syntax, type, RULES_SCRIPT)) constant->value = NULL;
     return constant->value;
 }

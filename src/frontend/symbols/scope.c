@@ -32,7 +32,7 @@ static bool mark_name(const Binder *binder, const char *name, Span span)
                      "is changed by a statement outside any function, and only plain assignments take effect there");
 }
 
-/* Marks the name at the root of something that is changed. Settings of torch and the like are harmless. */
+/* Marks the name at the root of something that is changed. An attribute of torch or the like is harmless. */
 static bool mark_changed(void *data, const Ast *target)
 {
     const Binder *binder = data;
@@ -74,14 +74,6 @@ bool scope_changes_receiver(const char *method)
         if (names_equal(methods[i], method)) return true;
     }
     return method[strlen(method) - 1] == '_';
-}
-
-static bool check_setting(Binder *binder, const Ast *expression)
-{
-    if (expression->kind != AST_CALL || expression->value->kind != AST_ATTRIBUTE) return true;
-    if (names_equal(expression->value->text, "set_default_dtype"))
-        return refuse(binder->compiler, expression->span, "the default dtype is always float32; pass dtype= instead");
-    return true;
 }
 
 static const char *import_path(Compiler *compiler, const char *dotted)
@@ -232,7 +224,7 @@ static bool bind_nested(Binder *binder, const Ast *statement)
 {
     if (!statement) return true;
     if (statement->kind == AST_IMPORT) return bind_import(binder, statement);
-    if (statement->kind == AST_EXPRESSION) return check_setting(binder, statement->value);
+    if (statement->kind == AST_EXPRESSION) return settings_note(binder->compiler, binder->scope, statement->value);
     if (statement->kind == AST_FUNCTION || statement->kind == AST_CLASS)
         return bind_path(binder, SYMBOL_UNAVAILABLE, statement->text, statement->span, "is defined under a condition");
     for (int i = 0; statement->kind == AST_BLOCK && i < statement->count; i++) {

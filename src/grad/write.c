@@ -34,8 +34,8 @@ static Value record_replacement(Tape *tape, const Call *call)
     Cohort *heirs = set_where(tape, unrecorded, keeps_shape, call->args),
            *reshaped = set_without(tape, unrecorded, heirs);
     Cohort *views = bases_of(tape, tensors_in(tape, call->args[1], heirs)).whole;
+    refuse_leaves(tape, set_both(tape, leaves, recorded));
     if (tape->saves) {
-        refuse_leaves(tape, set_both(tape, leaves, recorded));
         tape_fail(tape, set_without(tape, set_either(tape, reshaped, views), leaves),
                   "no gradient can follow a tensor that is rearranged in place, unrecorded; detach() it first");
     }
@@ -99,7 +99,7 @@ Value record_write(Tape *tape, const Call *call)
     Cohort *cohort = tape_active(tape);
     Value target = call->args[0];
     Groups targets = differentiable_among(tape, tensors_in(tape, target, with_grad_enabled(tape, cohort)));
-    if (tape->saves) refuse_what_has_no_derivative(tape, call, targets);
+    refuse_what_has_no_derivative(tape, call, targets);
 
     /* What an in-place operator computed from its target leads back to it already. */
     Cohort *through_result = call->op->id == ID_ASSIGN_RESULT ? tracked_in(tape, call->args[1], targets.whole) : NULL;

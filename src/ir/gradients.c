@@ -58,6 +58,29 @@ static bool settle_function(Function *function, Uses uses, Error *err)
     return ok;
 }
 
+static bool starts_tracking(const Node *node)
+{
+    if (!is_autograd(node) || node->op->variant != AUTOGRAD_TRACK) return false;
+    const Var *wanted = var_origin(node->inputs[1]);
+    return !var_is_constant(wanted) || wanted->node->constant.i;
+}
+
+/* A write to a tracked leaf is an error, even in a program that never looks at a gradient. */
+static bool may_write_tracked(Function *root, bool *may, Error *err)
+{
+    root->keeps_history = false; /* Or every tensor would count as written. */
+    Aliases aliases;
+    bool ok = aliases_find(&aliases, root, err);
+    *may = false;
+    for (int f = 0; ok && f < aliases.graph.count; f++) {
+        const Alias *of = aliases_of(&aliases, aliases.graph.functions[f]);
+        FOR_EACH_NESTED (node, aliases.graph.functions[f]->body)
+            *may |= starts_tracking(node) && alias_may_change(&of[node->inputs[0]->id]);
+    }
+    aliases_free(&aliases);
+    return ok;
+}
+
 bool settle_gradients(Function *root, TapeUse least, bool at_last, Error *err)
 {
     CallGraph graph = {0};
@@ -65,6 +88,9 @@ bool settle_gradients(Function *root, TapeUse least, bool at_last, Error *err)
     Uses uses = ok ? find_uses(&graph) : 0;
     TapeUse use = uses >> AUTOGRAD_PREDATES ? TAPE_RECORDS : uses >> AUTOGRAD_MOMENT ? TAPE_FLAGS : TAPE_UNUSED;
     if (use < least) use = least;
+    bool writes_tracked = false;
+    if (use == TAPE_UNUSED && uses >> AUTOGRAD_TRACK & 1) ok = may_write_tracked(root, &writes_tracked, err);
+    if (writes_tracked) use = TAPE_FLAGS;
     bool changes_flags = uses & (1u << AUTOGRAD_SWAP_MODE | 1u << AUTOGRAD_TRACK);
     for (int f = 0; ok && f < graph.count; f++) {
         Function *function = graph.functions[f];

@@ -12,6 +12,7 @@
 #include "grad/tape.h"
 #include "interp/arrivals.h"
 #include "interp/code.h"
+#include "interp/error_place.h"
 #include "interp/mapping.h"
 #include "interp/profile.h"
 #include "runtime/value/dict.h"
@@ -60,30 +61,18 @@ static void drop_to(Machine *machine, size_t top)
         value_release(machine->stack[--machine->top]);
 }
 
-static void add_place(Error *failure, bool *placed, const Site *site)
-{
-    for (; site; site = site->caller) {
-        if (!site->span.source || site->span.source->is_prelude) continue;
-        if (!*placed) {
-            if (!failure->span.source || failure->span.source->is_prelude) failure->span = site->span;
-            *placed = true;
-        } else if (failure->caller_count < ERROR_MAX_CALLERS) {
-            failure->callers[failure->caller_count++] = site->span;
-        }
-    }
-}
-
 /* Names the innermost line of the user's program, then its callers. */
 static void place_error(const Machine *machine, const Node *node, Error *failure)
 {
-    bool placed = false;
-    add_place(failure, &placed, &node->site);
+    ErrorPlace place = {.failure = failure};
+    error_place_add(&place, &node->site);
     for (size_t i = machine->frame_count; i-- > 0 && failure->caller_count < ERROR_MAX_CALLERS;) {
         const Node *call = machine->frames[i].call;
         if (!call) break;
         /* A row function's own nodes stand at the place of its call. */
-        add_place(failure, &placed, node_is_mapped(call) ? call->site.caller : &call->site);
+        error_place_add(&place, node_is_mapped(call) ? call->site.caller : &call->site);
     }
+    error_place_name_operator(&place, node);
 }
 
 static void place_failures(Machine *machine, const Node *node)

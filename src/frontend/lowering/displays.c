@@ -40,7 +40,7 @@ Var *emit_list(Lowering *fn, Var *const *items, int count, const Type *hint)
 static const Type *dict_type(Lowering *fn, const Type *key, const Type *value)
 {
     if (!key || !value) return NULL;
-    if (!type_can_be_key(key)) return refuse(fn, fn->span, "a %s cannot be the key of a dict", spell(fn, key));
+    if (!type_can_be_key(key)) return refuse(fn, fn->span, "%s cannot be the key of a dict", spell(fn, key));
     return type_build(fn->arena, TYPE_DICT, (const Type *[]){key, value}, 2, fn->err);
 }
 

@@ -105,7 +105,7 @@ static const Type *applied_type(Compiler *compiler, const TypeName *generic, con
                       needed == 1 ? "" : "s", count);
     }
     if (generic->kind == TYPE_DICT && !type_can_be_key(items[0]))
-        return refuse(compiler, span, "a %s cannot be the key of a dict", type_spelling(compiler->arena, items[0]));
+        return refuse(compiler, span, "%s cannot be the key of a dict", type_spelling(compiler->arena, items[0]));
     if (generic->kind != TYPE_UNION) return type_build(compiler->arena, generic->kind, items, count, compiler->err);
     const Type *type = items[0];
     for (int i = 1; i < count; i++)

@@ -39,8 +39,7 @@ static bool ranks_fit(const Run *run, Error *err)
     for (int i = 0; run->how.broadcasts && i < run->each->count; i++) {
         const Tensor *tensor = call_optional_tensor(run->each, i);
         if (tensor && (tensor->components ? tensor->rank != rank : tensor->rank > rank))
-            return error_set(err, "a nested tensor of %d dimensions does not broadcast with one of %d", rank,
-                             tensor->rank);
+            return error_set(err, "a %d-d nested tensor does not broadcast with a %d-d one", rank, tensor->rank);
     }
     return true;
 }

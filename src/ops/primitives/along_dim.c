@@ -124,7 +124,7 @@ static bool scatter(Call *call, Value *result, Error *err)
     };
     Tensor *target = call->args[0].tensor, *values = call->args[3].tensor;
     if (values->dtype != target->dtype) {
-        return error_set(err, "%s values cannot be scattered into a %s tensor", dtype_name(values->dtype),
+        return error_set(err, "%s values cannot be scattered into a tensor of %s", dtype_name(values->dtype),
                          dtype_name(target->dtype));
     }
     Along along;

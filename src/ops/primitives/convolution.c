@@ -19,8 +19,8 @@ static bool read_spacing(const Call *call, int arg, const char *name, int rank, 
     Layout given;
     if (!call_sizes(call, arg, call_first(call), &given, err)) return false;
     if (given.rank != 1 && given.rank != rank) {
-        return error_set(err, "conv%dd: %s must be one number, or one for each of %d dimensions, got %s", rank, name,
-                         rank, layout_describe(&given).text);
+        return error_set(err, "conv%dd: %s must be one number, or a list of %d, got %s", rank, name, rank,
+                         layout_describe(&given).text);
     }
     for (int d = 0; d < CONVOLUTION_RANK; d++) {
         int axis = d - (CONVOLUTION_RANK - rank);
@@ -45,8 +45,9 @@ static bool check_channels(const Job *job, const Plan *plan, Error *err)
                          layout_describe(weight).text, groups);
     }
     if (input->size[1] % groups != 0 || input->size[1] / groups != weight->size[1]) {
-        return error_set(err, "conv%dd: the weight takes %" PRId64 " channels, but the input has %" PRId64,
-                         setting->rank, weight->size[1] * groups, input->size[1]);
+        return error_set(
+            err, "conv%dd: the input's number of channels must be %" PRId64 ", as the weight says, not %" PRId64,
+            setting->rank, weight->size[1] * groups, input->size[1]);
     }
     if (job->input_count <= BIAS || (bias->rank == 1 && bias->size[0] == weight->size[0])) return true;
     return error_set(err, "conv%dd: expected a bias of shape [%" PRId64 "], got %s", setting->rank, weight->size[0],

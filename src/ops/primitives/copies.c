@@ -62,7 +62,7 @@ static bool write_result(Call *call, Tensor *target, Tensor *computed, Error *er
 {
     Tensor *inputs[] = {target, computed};
     if (dtype_category(computed->dtype) > dtype_category(target->dtype)) {
-        return error_set(err, "a %s result cannot be written into a %s tensor", dtype_name(computed->dtype),
+        return error_set(err, "a result of %s cannot be written into a tensor of %s", dtype_name(computed->dtype),
                          dtype_name(target->dtype));
     }
     Job check = {call, same_shape_rule, .input_count = 2, .inputs = inputs};

@@ -42,7 +42,7 @@ static bool add_mask(Call *call, Indices *indices, const Tensor *tensor, Tensor 
 bool indices_add(Call *call, Indices *indices, const Tensor *tensor, Tensor *index, Error *err)
 {
     if (indices->count + (index && is_mask(index) ? index->rank : 1) > tensor->rank)
-        return error_set(err, "too many indices for a tensor of %d dimensions", tensor->rank);
+        return error_set(err, "too many indices for a %d-d tensor", tensor->rank);
     if (index && is_mask(index)) {
         if (index->rank == 0) return error_set(err, "a 0-d mask can be used only between brackets");
         return add_mask(call, indices, tensor, index, err);
@@ -157,7 +157,7 @@ static bool put_kernel(const Job *job, Backend *backend, const Launch *launch, E
 bool tensor_index_put(Call *call, Tensor *tensor, const Indices *indices, Tensor *values, bool accumulate, Error *err)
 {
     if (values->dtype != tensor->dtype && values->rank > 0) {
-        return error_set(err, "%s values cannot be written through an index into a %s tensor",
+        return error_set(err, "%s values cannot be written through an index into a tensor of %s",
                          dtype_name(values->dtype), dtype_name(tensor->dtype));
     }
     Put put = {indices, accumulate ? COMBINE_SUM : COMBINE_ASSIGN};

@@ -38,8 +38,12 @@ static bool add_piece(const Join *join, Layout *total, const Layout *first, cons
     bool fits = piece->rank == first->rank;
     for (int d = 0; fits && d < piece->rank; d++)
         fits = piece->size[d] == first->size[d] || (d == dim && !join->stack);
+    if (!fits && join->stack) {
+        return error_set(err, "stack: the tensors must have one shape, but there are %s and %s",
+                         layout_describe(first).text, layout_describe(piece).text);
+    }
     if (!fits) {
-        return error_set(err, "%s: shapes %s and %s do not fit together along dimension %d", join_name(join),
+        return error_set(err, "cat: shapes %s and %s do not fit together along dimension %d",
                          layout_describe(first).text, layout_describe(piece).text, dim);
     }
     if (!__builtin_add_overflow(total->size[dim], join->stack ? 1 : piece->size[dim], &total->size[dim])) return true;

@@ -112,8 +112,8 @@ static bool to_list(Call *call, Value *result, Error *err)
         depth++;
     bool is_open = type->kind == TYPE_ANY;
     if (is_open ? depth > tensor->rank : depth != tensor->rank) {
-        return error_set(err, "tolist: the result's type has %d levels of List, but the tensor has %d dimensions",
-                         depth, tensor->rank);
+        return error_set(err, "tolist: the result's type nests List %d deep, but the tensor is %d-d", depth,
+                         tensor->rank);
     }
     TypeKind natural = kind == VALUE_FLOAT ? TYPE_FLOAT : kind == VALUE_INT ? TYPE_INT : TYPE_BOOL;
     if (!is_open && type->kind != TYPE_SCALAR && type->kind != natural) {

@@ -151,7 +151,7 @@ static bool rows_rule(const Job *job, Plan *plan, Error *err)
     int64_t length = in->rank > 0 ? in->size[rows->dim] : 1;
     int64_t count = rows->count_arg ? call_int(job->call, rows->count_arg, plan->example) : -1;
     if (count < -1 || count > length)
-        return error_set(err, "cannot take %" PRId64 " elements from a dimension of size %" PRId64, count, length);
+        return error_set(err, "k is %" PRId64 ", but the dimension has size %" PRId64, count, length);
     layout_copy(result, in);
     if (count >= 0) result->size[rows->dim] = count;
     if (rows->count_arg && count < 0) {

@@ -21,7 +21,7 @@ static bool infer_sizes(const Call *call, int example, const Layout *layout, Lay
         }
     }
     if (!valid || (unknown < 0 ? known != numel : known == 0 || numel % known != 0)) {
-        return error_set(err, "shape %s is invalid for a tensor of %" PRId64 " elements", layout_describe(shape).text,
+        return error_set(err, "shape %s is invalid for a %" PRId64 "-element tensor", layout_describe(shape).text,
                          numel);
     }
     if (unknown >= 0) shape->size[unknown] = numel / known;

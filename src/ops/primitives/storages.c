@@ -128,7 +128,7 @@ static bool whole_storage(Call *call, Value *result, Error *err)
     DType dtype;
     if (!call_dtype(call, 1, &dtype, err)) return false;
     if (dtype == DTYPE_BOOL && tensor->dtype != DTYPE_BOOL)
-        return error_set(err, "the storage of a %s tensor cannot be read as bool", dtype_name(tensor->dtype));
+        return error_set(err, "a storage of %s cannot be read as bool", dtype_name(tensor->dtype));
     Tensor *view = tensor_view(call, tensor, whole_rule, &dtype, tensor_varies(tensor), err);
     if (view) view->dtype = dtype;
     return return_tensor(view, result);

@@ -58,7 +58,7 @@ static bool read_subscript(Call *call, int pattern_arg, Subscript *subscript, Er
         item += *letter == 's' ? 3 : 1;
         taken += index->width;
     }
-    if (taken > rank) return error_set(err, "too many indices for a tensor of %d dimensions", rank);
+    if (taken > rank) return error_set(err, "too many indices for a %d-d tensor", rank);
     if (ellipsis) ellipsis->width = rank - taken;
     return true;
 }

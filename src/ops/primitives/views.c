@@ -48,7 +48,7 @@ VIEW_RULE(permute_rule)
 {
     const List *order = call->args[1].list;
     if (order->count != (size_t)layout->rank)
-        return error_set(err, "permute: got %zu dimensions for a tensor that has %d", order->count, layout->rank);
+        return error_set(err, "permute: got an order of length %zu for a %d-d tensor", order->count, layout->rank);
     uint32_t distinct;
     if (!call_dims(call, 1, layout->rank, &distinct, err)) return false;
     Layout source;

@@ -84,7 +84,9 @@ def _transposed_input(input: Tensor, weight: Tensor, groups: int, rank: int, nam
         raise RuntimeError(f"{name}: a weight of shape {list(weight.shape)} does not fit, with groups={groups}")
     channels = input.size(-1 - rank)
     if channels != weight.size(0):
-        raise RuntimeError(f"{name}: the weight takes {weight.size(0)} channels, but the input has {channels}")
+        raise RuntimeError(
+            f"{name}: the input's number of channels must be {weight.size(0)}, as the weight says, not {channels}"
+        )
     return input if input.dim() == rank + 2 else input.unsqueeze(0)
 
 

@@ -87,7 +87,7 @@ def _check_resize_mode(input: Tensor, mode: str, align_corners: Optional[bool], 
         if align_corners is not None:
             raise ValueError(f"interpolate: align_corners has no meaning in mode '{mode}'")
     elif mode != ["linear", "bilinear", "trilinear"][input.dim() - 3] and not (mode == "bicubic" and input.dim() == 4):
-        raise RuntimeError(f"interpolate: there is no mode '{mode}' for an input of {input.dim()} dimensions")
+        raise RuntimeError(f"interpolate: there is no mode '{mode}' for a {input.dim()}-d input")
     if antialias and mode != "bilinear" and mode != "bicubic":
         raise ValueError(f"interpolate: antialias needs the mode 'bilinear' or 'bicubic', got '{mode}'")
     if input.dtype != torch.uint8:

@@ -18,7 +18,7 @@ def _check_spatial(input: Tensor, rank: int, name: str) -> None:
 
 def _per_dimension(values: List[int], rank: int, least: int, name: str, argument: str) -> List[int]:
     if len(values) != 1 and len(values) != rank:
-        raise RuntimeError(f"{name}: {argument} must be one number, or one for each of {rank} dimensions, got {values}")
+        raise RuntimeError(f"{name}: {argument} must be one number, or a list of {rank}, got {values}")
     if min(values) < least:
         raise RuntimeError(f"{name}: {argument} must be at least {least}, got {values}")
     return values if len(values) == rank else values * rank

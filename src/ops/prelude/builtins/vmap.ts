@@ -64,8 +64,8 @@ def _vmap_store(wholes: List[Tensor], parts: List[Tensor], start: int) -> None:
     for whole, part in zip(wholes, parts):
         if whole.dtype != part.dtype or whole.shape[1:] != part.shape[1:]:
             raise RuntimeError(
-                f"vmap: one row gives a {whole.dtype} result of shape {list(whole.shape[1:])}, "
-                f"and another a {part.dtype} one of shape {list(part.shape[1:])}"
+                f"vmap: one row gives a result of {whole.dtype} and shape {list(whole.shape[1:])}, "
+                f"and another one of {part.dtype} and shape {list(part.shape[1:])}"
             )
         whole[start : start + part.size(0)] = part
 

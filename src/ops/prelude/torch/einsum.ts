@@ -22,7 +22,7 @@ def _einsum_inputs(terms: List[str], operands: List[Tensor]) -> List[List[int]]:
         rank = operands[position].dim()
         labels = _einsum_labels(term, rank - (len(term) - 3))
         if len(labels) != rank:
-            raise RuntimeError(f"einsum: '{term}' does not fit an operand of {rank} dimensions")
+            raise RuntimeError(f"einsum: '{term}' does not fit a {rank}-d operand")
         inputs.append(labels)
     return inputs
 

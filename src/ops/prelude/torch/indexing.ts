@@ -29,7 +29,7 @@ def take_along_dim(self: Tensor, indices: Tensor, dim: Optional[int] = None) -> 
     if dim is None:
         return self.flatten().gather(0, indices.flatten())
     if self.dim() != indices.dim():
-        raise RuntimeError(f"take_along_dim: the tensor has {self.dim()} dimensions, but the indices {indices.dim()}")
+        raise RuntimeError(f"take_along_dim: the tensor is {self.dim()}-d, but the indices are {indices.dim()}-d")
     axis = prim.wrap_dim(dim, self.dim())
     source = self.expand(torch.broadcast_shapes(self.size(), _resized(indices, axis, 1)))
     index = indices.expand(torch.broadcast_shapes(indices.size(), _resized(self, axis, 1)))

@@ -11,7 +11,7 @@ def _copies_at(x: Tensor, axis: int, count: int) -> Tensor:
 @method
 def repeat(self: Tensor, repeats: List[int]) -> Tensor:
     if len(repeats) < self.dim():
-        raise RuntimeError(f"repeat: {repeats} needs a count for each of the tensor's {self.dim()} dimensions")
+        raise RuntimeError(f"repeat: {repeats} needs a count for each dimension of a {self.dim()}-d tensor")
     result = _with_rank_at_least(self, len(repeats))
     copied = False
     for axis in range(len(repeats)):

@@ -66,7 +66,7 @@ def _chosen(values: Tensor, indices: Tensor, dim: int, position: Tensor, keepdim
 
 def kthvalue(self: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> _kthvalue:
     if k < 1 or k > _extent(self, dim):
-        raise RuntimeError(f"kthvalue: k is {k}, but dimension {dim} has {_extent(self, dim)} elements")
+        raise RuntimeError(f"kthvalue: k is {k}, but dimension {dim} has size {_extent(self, dim)}")
     values, indices = prim.sort(self, dim, False, k)
     position = indices.new_full(_resized(self, dim, 1), k - 1)
     value, index = _chosen(values, indices, dim, position, keepdim)

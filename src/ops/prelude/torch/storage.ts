@@ -138,7 +138,7 @@ def set_(
     self: Tensor, source: _Storage, storage_offset: int, size: List[int], stride: Optional[List[int]] = None
 ) -> Tensor:
     if source.dtype != torch.uint8 and source.dtype != self.dtype:
-        raise RuntimeError(f"set_: a {self.dtype} tensor cannot use a storage of {source.dtype}")
+        raise RuntimeError(f"set_: a tensor of {self.dtype} cannot use a storage of {source.dtype}")
     return _lay_over(self, source._tensor, storage_offset, size, _contiguous_strides(size) if stride is None else stride)
 
 

@@ -1,0 +1,48 @@
+#include "interp/error_place.h"
+
+#include <string.h>
+
+void error_place_add(ErrorPlace *place, const Site *site)
+{
+    Error *failure = place->failure;
+    for (; site; site = site->caller) {
+        if (!site->span.source) continue;
+        if (site->span.source->is_prelude) {
+            if (!place->is_placed) place->in_prelude = site->span;
+        } else if (!place->is_placed) {
+            if (!failure->span.source || failure->span.source->is_prelude) failure->span = site->span;
+            place->is_placed = true;
+        } else if (failure->caller_count < ERROR_MAX_CALLERS) {
+            failure->callers[failure->caller_count++] = site->span;
+        }
+    }
+}
+
+/* The name of the function around a place in the prelude, which goes on to its bracket. NULL within a class. */
+static const char *enclosing_function(Span span)
+{
+    static const char start[] = "\ndef ", other[] = "\nclass ";
+    for (const char *at = span.source->text + span.start; at > span.source->text; at--) {
+        if (strncmp(at, other, strlen(other)) == 0) break;
+        if (strncmp(at, start, strlen(start)) == 0) return at + strlen(start);
+    }
+    return NULL;
+}
+
+/* Passes join these with their neighbours in other composites, and must not change a message. */
+static bool may_be_joined(const Node *node)
+{
+    return (node->op->flags & OP_POINTWISE) || node->data || node->op->id == ID_REDUCE_INDEX_OF_SUM;
+}
+
+void error_place_name_operator(const ErrorPlace *place, const Node *failed)
+{
+    Error *failure = place->failure;
+    if (failed->kind != NODE_OP || !failed->op->primitive || may_be_joined(failed)) return;
+    bool names_one = failure->message[strcspn(failure->message, ": ")] == ':';
+    if (names_one || failure->kind != ERROR_INPUT || !place->in_prelude.source) return;
+    const char *name = enclosing_function(place->in_prelude);
+    if (!name || name[0] == '_') return;
+    int length = (int)strcspn(name, "(");
+    if (strncmp(failure->message, name, length) != 0) error_prefix(failure, "%.*s", length, name);
+}

@@ -73,14 +73,25 @@ static bool needs_arguments(const Function *entry)
     return false;
 }
 
+static bool defines_main(const Model *model)
+{
+    const char *name;
+    for (int i = 0; model->module && (name = module_function_name(model->module, i)); i++) {
+        if (strcmp(name, "main") == 0) return true;
+    }
+    return false;
+}
+
 static bool check_output(Script *script, const Arguments *arguments, Error *err)
 {
     Task task = {0};
     Runner *runner = runner_new(arguments, &script->options->runner, err);
     bool ok = runner && runner_call(runner, &task, err) && check_failure(script, task.failure, err) &&
               write_result_repr(task.result, &task.printed, err);
-    bool silent_failure = task.failure && task.printed.length == 0 && !exists(&script->out_path);
-    ok = ok && (silent_failure || check_golden(script, &script->out_path, &task.printed, err));
+    bool silent_failure = task.failure && task.printed.length == 0;
+    bool is_optional = silent_failure || (exists(&script->examples_path) && !script->options->update);
+    ok = ok &&
+         ((is_optional && !exists(&script->out_path)) || check_golden(script, &script->out_path, &task.printed, err));
     task_destroy(&task, 0);
     runner_free(runner);
     return ok;
@@ -100,7 +111,8 @@ static bool check_script(Script *script, Error *err)
         !check_batching(binder, script->examples_path.data, &options->runner, &script->report, err))
         return false;
     bool expects_something = exists(&script->out_path) || exists(&script->err_path);
-    if (has_examples && needs_arguments(entry) && !expects_something) return true;
+    bool has_other_main = defines_main(&script->model) && strcmp(entry->name, "main") != 0;
+    if (has_examples && needs_arguments(entry) && !expects_something && !has_other_main) return true;
 
     if (needs_arguments(entry)) {
         binder_destroy(binder);

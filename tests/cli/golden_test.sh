@@ -36,3 +36,12 @@ echo '{"n": 1}' > both.examples.jsonl
 : > both.err
 tsi test both.ts > results
 holds grep -q '0 passed, 1 failed' results
+
+# There `main` runs too, and --update records what it prints.
+rm both.err
+tsi test both.ts > results
+holds grep -q 'ValueError: no' results
+printf 'def forward(n: int) -> int:\n    return n\n\ndef main():\n    print(forward(2))\n' > both.ts
+gives 0 '1 passed, 0 failed' tsi test both.ts
+gives 0 'updated both.out\n1 passed, 0 failed' tsi test both.ts --update
+gives 0 2 cat both.out

@@ -1,12 +1,14 @@
-/* rules.h: where derivatives come from. An operator's record, or a call of prim.derived, gives a NAME, and the
- * derivative by parameter P is the prelude's `_d_NAME_P`. If it has an argument `combine`, `_d_NAME_COMBINE_P` is tried
- * first. NAME's leading underscores are dropped. The function's parameters say by their names what is saved: grad the
- * gradient of the output total              P's gradient so far, to be added to in place. Without this, the function
- * returns its share factors            None, or a list in which a share `left.T @ right` may be left as two items, by
- * returning None. All that are left there become one product, so a weight that a loop uses is written only once output,
- * indices    the output; of a pair, the first and the second Q, Q_like          the operator's argument Q, or only its
- * outline. There is an `output_like` too position, start    where P or the output is a list: which item, and where it
- * begins along the argument `dim` A share may have any shape that broadcasts from P's, and any dtype. */
+/* rules.h: where derivatives come from. An operator's record, or a call of prim.derived, gives a NAME, whose leading
+ * underscores are dropped. The derivative by parameter P is the prelude's `_d_NAME_P`. If the operator has an argument
+ * `combine`, `_d_NAME_COMBINE_P` is tried first. The function's parameters say by their names what is saved:
+ *   grad               the gradient of the output
+ *   total              P's gradient so far, to be added to in place. Without this, the function returns its share
+ *   factors            None, or a list in which a share `left.T @ right` may be left as two items, by returning None.
+ *                      All that are left there become one product, so a weight that a loop uses is written only once
+ *   output, indices    the output; of a pair, the first and the second
+ *   Q, Q_like          the operator's argument Q, or only its outline. There is an `output_like` too
+ *   position, start    where P or the output is a list: which item, and where it begins along the argument `dim`
+ * A share may have any shape that broadcasts from P's, and any dtype. */
 #pragma once
 
 #include "grad/step.h"

@@ -105,7 +105,7 @@ struct Op {
     const char *derivative;
 };
 
-/* A file's operators. The families are listed in op_families.def. */
+/* A file's operators. The families are listed in ops/families.def. */
 typedef struct {
     const Op *ops;
     size_t count;

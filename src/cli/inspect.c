@@ -1,4 +1,5 @@
 /* The commands that run no script: check, batch --emit, ops and devices. */
+#include <stdio.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -23,6 +24,18 @@ static void end_line(Text *text)
     if (text->length > 0 && text->data[text->length - 1] != '\n') text_putc(text, '\n');
 }
 
+/* The code may be right, and only the guess at its arguments wrong. */
+static void note_assumed_tensors(const Arguments *arguments)
+{
+    for (int i = 0; i < arguments->entry->param_count; i++) {
+        const Parameter *parameter = &arguments->entry->params[i];
+        if (!parameter_is_open(parameter) || parameter->default_value || arguments->shared[i].given) continue;
+        fprintf(stderr,
+                "tsi: note: '%s' has no annotation, and was taken for a Tensor; %s=VALUE gives it another type\n",
+                parameter->name, parameter->name);
+    }
+}
+
 int command_check(const Options *options)
 {
     Session session;
@@ -32,11 +45,13 @@ int command_check(const Options *options)
     SavedModel *saved = session.model.saved;
     /* An archive is described as a whole, so it needs an entry only for arguments to be checked against. */
     if (ok && (!saved || options->operands.count > 1 || options->inputs.count > 0)) ok = session_bind(&session, &err);
-    if (ok && !saved) ok = session_choose(&session, &err);
+    bool has_failed_for_types = ok && !saved && !session_choose(&session, &err);
+    ok = ok && !has_failed_for_types;
     if (ok && saved) ok = saved_describe(saved, options->entry, &text, &err);
     if (ok && !saved) function_write_signature(session.arguments->entry, &text);
     end_line(&text);
     int status = conclude(ok, &text, &err);
+    if (has_failed_for_types) note_assumed_tensors(&session.binder.declared);
     session_close(&session);
     return status;
 }

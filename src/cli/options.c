@@ -157,7 +157,7 @@ static bool refuse_option(const Command *command, int code, const char *word, Er
 
 bool options_parse(Options *options, const Command *command, int argc, char **argv, Error *err)
 {
-    *options = (Options){.runner = runner_default_options()};
+    *options = (Options){.command = command->bit, .runner = runner_default_options()};
     struct option known[OPTION_COUNT + 1] = {0};
     for (int name = 0, count = 0; name < OPTION_COUNT; name++) {
         if (!(option_table[name].commands & command->bit)) continue;

@@ -23,6 +23,7 @@ typedef struct {
     Words operands, inputs, dtypes, varying, allowed_paths;
     const char *entry, *module, *config, *weights, *examples, *out, *stats, *after;
     bool help, eval, json, emit, update, batch, profile, resume, no_progress;
+    CommandBit command;
     RunnerOptions runner;
 } Options;
 

@@ -184,6 +184,7 @@ static bool load_model(Session *session, Error *err)
                           .entry = options->entry,
                           .guard = &session->guard,
                           .max_memory = options->runner.run.max_memory};
+    parts.is_only_checked = options->command == COMMAND_CHECK || options->emit;
     bool ok = read_parts(session, &parts, err) && model_load(&session->model, options->operands.items[0], &parts, err);
     value_release(parts.config);
     value_release(parts.weights);

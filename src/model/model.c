@@ -27,9 +27,14 @@ static bool load_python(Model *model, const ModelOptions *options, Error *err)
 {
     model->config = value_retain(options->config);
     model->weights = value_retain(options->weights);
-    PythonParts parts = {&model->source, options->module, model->config, model->weights, options->guard};
+    PythonParts parts = {&model->source, options->module, model->config,
+                         model->weights, options->guard,  options->is_only_checked};
     model->python = python_model_new(err);
-    return model->python && python_model_load(model->python, &parts, err);
+    if (!model->python || !python_model_load(model->python, &parts, err)) return false;
+    if (python_model_uses_weights(model->python)) return true;
+    value_release(model->weights);
+    model->weights = value_none();
+    return true;
 }
 
 static bool asks_for_module(const ModelOptions *options)

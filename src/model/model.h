@@ -13,7 +13,8 @@ typedef struct {
     Value config, weights;
     const char *entry;
     const PathGuard *guard;
-    size_t max_memory; /* For __setstate__; 0 for no limit but the free memory. */
+    size_t max_memory;    /* For __setstate__; 0 for no limit but the free memory. */
+    bool is_only_checked; /* See PythonParts. */
 } ModelOptions;
 
 /* One of `module`, `python` and `saved` is set. */

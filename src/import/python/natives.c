@@ -366,7 +366,7 @@ NATIVE(is_uninitialized)
 
 NATIVE(mark_loaded)
 {
-    args[0]->is_random = false;
+    args[0]->is_random = args[0]->is_uninitialized = false;
     return object_none(e);
 }
 

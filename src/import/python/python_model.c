@@ -14,6 +14,12 @@ typedef struct Entry {
     struct Entry *next;
 } Entry;
 
+/* A storage that was filled while loading, and what stands for it in the entries' slots. */
+typedef struct Loan {
+    Storage *storage, *host;
+    struct Loan *next;
+} Loan;
+
 struct PythonModel {
     Arena arena;
     Evaluator evaluator;
@@ -24,6 +30,8 @@ struct PythonModel {
     Frame *frame; /* Within the model's file. */
     Object *root;
     Entry *entries;
+    Loan *loans;
+    bool uses_weights;
 };
 
 PythonModel *python_model_new(Error *err)
@@ -36,6 +44,11 @@ void python_model_free(PythonModel *model)
     if (!model) return;
     for (Entry *entry = model->entries; entry; entry = entry->next)
         module_slots_free(&entry->slots);
+    for (Loan *loan = model->loans; loan; loan = loan->next) {
+        loan->storage->origin = NULL;
+        storage_release(loan->storage);
+        storage_release(loan->host);
+    }
     value_release(model->evaluator.kept);
     value_release(model->imported[0]);
     value_release(model->imported[1]);
@@ -46,6 +59,11 @@ void python_model_free(PythonModel *model)
     arena_free(&model->arena);
     text_free(&model->printed);
     mem_free(model);
+}
+
+bool python_model_uses_weights(const PythonModel *model)
+{
+    return model->uses_weights;
 }
 
 const Text *python_model_printed(const PythonModel *model)
@@ -105,14 +123,18 @@ static bool convert_weights(PythonModel *model, const Object *state, List *weigh
     return dtypes && tensors_convert(model->cpu, weights, dtypes, e->err);
 }
 
-static Object *load_weights(PythonModel *model, Object *module, Value weights)
+static Object *load_weights(PythonModel *model, Object *module, const PythonParts *parts)
 {
     Evaluator *e = &model->evaluator;
+    Value weights = parts->weights;
     Object *state = call_loader(e, "state_of", &module, 1);
     if (!state || (weights.kind == VALUE_DICT && !convert_weights(model, contents_of(e, state), weights.list)) ||
         !context_import_shared(&model->ctx, weights, &model->imported[1], e->err))
         return NULL;
-    return call_loader(e, "load", OBJECTS(module, state, object_of_result(e, model->imported[1])));
+    Object *given = object_of_result(e, model->imported[1]);
+    Object *is_shared = call_loader(e, "load", OBJECTS(module, state, given, object_bool(e, !parts->is_only_checked)));
+    model->uses_weights = is_shared && is_shared->value.i;
+    return is_shared ? module : NULL;
 }
 
 bool python_model_load(PythonModel *model, const PythonParts *parts, Error *err)
@@ -132,16 +154,34 @@ bool python_model_load(PythonModel *model, const PythonParts *parts, Error *err)
     e->frame = model->frame = frame;
     Object *maker = parts->expression ? evaluate(e, expression) : find_outermost_class(e, file);
     Object *config = maker ? object_of_result(e, model->imported[0]) : NULL;
-    model->root = config ? load_weights(model, call_loader(e, "build", OBJECTS(maker, config)), parts->weights) : NULL;
+    model->root = config ? load_weights(model, call_loader(e, "build", OBJECTS(maker, config)), parts) : NULL;
     e->is_loading = false;
     return model->root;
+}
+
+/* All entries use such tensors where they lie, as they do weights. */
+static bool lend_storages(PythonModel *model, Value value, int depth, Error *err)
+{
+    enum { MAX_DEPTH = 8 }; /* What lies deeper is copied. */
+    for (size_t i = 0; value.kind >= VALUE_TUPLE && depth < MAX_DEPTH && i < value.list->count; i++) {
+        if (!lend_storages(model, value.list->items[i], depth + 1, err)) return false;
+    }
+    Storage *storage = value.kind == VALUE_TENSOR ? tensor_storage(value.tensor, 0) : NULL;
+    if (!storage || storage->origin) return true;
+    Loan *loan = arena_raw(&model->arena, 1, sizeof *loan, err);
+    Storage *host = loan ? storage_over(storage_data(storage, 0), storage_size(storage, 0), NULL, err) : NULL;
+    if (!host) return false;
+    *loan = (Loan){storage_retain(storage), host, model->loans};
+    model->loans = loan;
+    storage->origin = host;
+    return true;
 }
 
 /* The entry keeps only the tensors that it uses, apart from the context in which they were made. */
 static bool export_slots(PythonModel *model, ModuleSlots *slots, Error *err)
 {
     model->ctx.slots = slots->slots;
-    bool ok = module_slots_export(&model->ctx, 0, slots, err);
+    bool ok = lend_storages(model, slots->slots, 0, err) && module_slots_export(&model->ctx, 0, slots, err);
     value_release(model->ctx.slots);
     model->ctx.slots = value_none();
     return ok;

@@ -14,6 +14,7 @@ typedef struct {
     Value config;           /* A dict of keywords for a class or function, or None. */
     Value weights;          /* A dict of tensors, or None. Loading converts them to the module's dtypes. */
     const PathGuard *guard; /* For imported files. */
+    bool is_only_checked;   /* Nothing will run, so a module needs no weights. */
 } PythonParts;
 
 /* The type of the argument that a parameter will get, or NULL if that is not known. */
@@ -25,6 +26,7 @@ typedef struct {
 PythonModel *python_model_new(Error *err);
 void python_model_free(PythonModel *model); /* Accepts NULL. */
 bool python_model_load(PythonModel *model, const PythonParts *parts, Error *err);
+bool python_model_uses_weights(const PythonModel *model);   /* If not, it has copied them, and they may be released. */
 const Text *python_model_printed(const PythonModel *model); /* While it loaded. */
 /* The parameters that python_model_entry would give it, for which `types` is asked. It has no code. */
 Function *python_model_declare(PythonModel *model, const char *name, const ArgumentTypes *types, Error *err);

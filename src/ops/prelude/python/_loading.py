@@ -56,24 +56,28 @@ def without_unsaved_ties(state, weights):
     return {key: tensor for key, tensor in state.items() if key in weights or id(tensor) not in saved}
 
 
-def load_weights(module, state, weights):
-    if weights is not None and all([key.startswith("module.") for key in state]):
+def fill_tensors(pairs):
+    """Returns whether any tensor now has its weight's own memory. None does if most must be copied anyway, because
+    their constructor filled them, so that the file can go."""
+    empty = sum([old.numel() for old, _ in pairs if _tsi.is_uninitialized(old)])
+    may_share = 2 * empty > sum([old.numel() for old, _ in pairs])
+    for old, new in pairs:
+        if _tsi.is_uninitialized(old):
+            old.data = new.to(old.dtype, copy=not may_share)
+        else:
+            old.copy_(new)
+        _tsi.mark_loaded(old)
+    return may_share
+
+
+def load_weights(state, weights):
+    if all([key.startswith("module.") for key in state]):
         weights = {key if key in state else "module." + key: tensor for key, tensor in weights.items()}
-    if weights is None:
-        if len(module.parameters()) > 0:
-            _tsi.refuse("the module has parameters, whose values would be random; give them with --weights")
-        return
     state = without_unsaved_ties(state, weights)
     check_weights(state, weights)
-    last_keys = {id(tensor): key for key, tensor in state.items() if key in weights}
-    for key, tensor in state.items():
-        if key in weights and last_keys[id(tensor)] != key:
-            continue  # It is tied to a later one.
-        if key in weights and _tsi.is_uninitialized(tensor):
-            tensor.data = weights[key].to(tensor.dtype)
-        elif key in weights:
-            tensor.copy_(weights[key])
-        _tsi.mark_loaded(tensor)
+    # Of the names of a tied weight, the last one counts.
+    pairs = {id(tensor): (tensor, weights[key]) for key, tensor in state.items() if key in weights}
+    return fill_tensors(list(pairs.values()))
 
 
 def build(maker, config):
@@ -92,10 +96,16 @@ def state_of(module):
     return state
 
 
-def load(module, state, weights):
-    load_weights(module, state, weights)
+def load(module, state, weights, will_run):
+    """Returns whether the module needs the memory of `weights`."""
+    if weights is None and will_run and len(module.parameters()) > 0:
+        _tsi.refuse("the module has parameters, whose values would be random; give them with --weights")
+    if weights is None and not will_run:
+        for tensor in state.values():
+            _tsi.mark_loaded(tensor)
+    is_shared = weights is not None and load_weights(state, weights)
     module.eval()
-    return module
+    return is_shared
 
 
 def find_entry(module, name):

@@ -5,6 +5,12 @@ _tsi() {
         choices="$("$1" --help | sed -n '/^commands:/,/^$/s/^  \([a-z]*\) .*/\1/p') --help --version"
     elif [[ $previous == --device ]]; then
         choices="cpu cuda"
+    elif [[ $previous == --module ]]; then
+        # The classes of any .py file on the line.
+        local file
+        for file in "${COMP_WORDS[@]}"; do
+            [[ $file == *.py && -f $file ]] && choices+=" $(sed -n 's/^class \([A-Za-z0-9_]*\).*/\1/p' -- "$file")"
+        done
     elif [[ $previous == --allow-path ]]; then
         compopt -o filenames +o default 2> /dev/null
         mapfile -t COMPREPLY < <(compgen -d -- "$word")

@@ -14,21 +14,26 @@
     "  n=3  x='[1.5, 2]'  mode=fast   JSON; a str needs no quotes\n"                              \
     "  x=clip.npy                     a file for a Tensor\n"                                      \
     "  w=model.safetensors            safetensors, npz or a checkpoint for a Dict[str, Tensor]\n" \
-    "  vocab=vocab.txt                the lines of a text file for a List[str]\n"
+    "  vocab=vocab.txt                the lines of a text file for a List[str]\n"                 \
+    "In a .py file, a parameter with no annotation takes its type from its value.\n"
 
 static const Command commands[] = {
     {"run", COMMAND_RUN, command_run, " MODEL [NAME=VALUE ...] [options]", "call a function once",
-     "Calls one function of the TorchScript source MODEL, and prints its result.\n\n" ARGUMENTS_HELP},
+     "Calls one function or method of MODEL, and prints its result. MODEL is a .py file, such as\n"
+     "that of an nn.Module, or other TorchScript source, or an archive from torch.jit.save.\n\n" ARGUMENTS_HELP},
     {"batch", COMMAND_BATCH, command_batch,
      " MODEL [NAME=VALUE ...] --examples FILE [options]\n       tsi batch MODEL --emit [--vary NAME,...]",
      "call it for each of many examples, computed together",
      "Calls a function written for one example on each line of FILE, such as {\"x\": [1, 2, 3]}.\n"
      "Writes a line for each, in order: {\"result\": ...} or {\"error\": \"...\"}. All examples\n"
      "share the arguments that do not come from FILE.\n\n" ARGUMENTS_HELP},
-    {"check", COMMAND_CHECK, command_check, " MODEL [--entry NAME]", "compile only, and print the signature",
-     "Compiles the entry and all that it calls, and prints its signature.\n"},
+    {"check", COMMAND_CHECK, command_check, " MODEL [NAME=VALUE ...] [options]",
+     "compile only, and print the signature",
+     "Compiles the entry and all that it calls, and prints its signature. A module needs no\n"
+     "--weights here. A parameter with no annotation has the type of its VALUE, or else is a Tensor.\n"},
     {"test", COMMAND_TEST, command_test, " PATH... [options]", "compare scripts' output with their .out files",
-     "Runs each NAME.ts, given or found in a folder, and compares what it prints with NAME.out.\n"
+     "Runs each NAME.ts or NAME.py, given or found in a folder, and compares what it prints with\n"
+     "NAME.out. NAME.args may give its arguments and options such as --weights, one a line.\n"
      "A script that must fail has its message in NAME.err. With --batch, its `forward` also runs\n"
      "over NAME.examples.jsonl, if there is one, singly and batched.\n"},
     {"ops", COMMAND_OPS, command_ops, " [WORD ...]", "list the operators that scripts may call",
@@ -40,12 +45,13 @@ static const Command commands[] = {
 static int print_overview(void)
 {
     Text text = {0};
-    text_puts(&text, "tsi runs TorchScript, and batches programs that were written for one example.\n\n"
+    text_puts(&text, "tsi runs PyTorch code, and batches programs that were written for one example.\n\n"
                      "usage: tsi COMMAND [arguments]\n\ncommands:\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         text_printf(&text, "  %-9s%s\n", commands[i].name, commands[i].summary);
     text_puts(&text, "\nexamples:\n"
                      "  tsi run model.ts x='[1.5, 2]' w=model.safetensors\n"
+                     "  tsi run model.py --module 'Net(3)' --weights checkpoint.pt x=input.npy\n"
                      "  tsi batch model.ts w=model.safetensors --examples inputs.jsonl --out results.jsonl\n\n"
                      "`tsi COMMAND --help` lists a command's options, and `tsi --version` prints the version.\n"
                      "Exit status: 0 done; 1 the program, an example or a test failed; 2 refused before running.\n");

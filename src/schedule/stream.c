@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/resources.h"
 #include "schedule/parallel.h"
@@ -81,6 +82,15 @@ static void decode_while_room(void *data, int thread)
         decode_task(window, &window->tasks[next]);
 }
 
+static void decode_deferred(Window *window, size_t first)
+{
+    double start = clock_seconds();
+    for (size_t i = first; i < window->decoded; i++) {
+        if (window->tasks[i].is_deferred) decode_task(window, &window->tasks[i]);
+    }
+    window->runner->stats.compile_seconds += clock_seconds() - start;
+}
+
 static void decode_tasks(Window *window)
 {
     do {
@@ -88,9 +98,7 @@ static void decode_tasks(Window *window)
         window->has_deferred = false;
         parallel_run((int)min_i64(window->runner->options.threads, (int64_t)waiting), decode_while_room, window);
         if (window->decoded > window->count) window->decoded = window->count;
-        for (size_t i = first; window->has_deferred && i < window->decoded; i++) {
-            if (window->tasks[i].is_deferred) decode_task(window, &window->tasks[i]);
-        }
+        if (window->has_deferred) decode_deferred(window, first);
     } while (window->has_deferred && window->decoded < window->count);
 }
 

@@ -12,8 +12,8 @@ class Echo(nn.Module):
     def scaled(self, x, k=None):
         return x + x if k is None else x * k
 
-    def stacked(self, x, w):
-        return [x, w["result"]]
+    def named(self, x, w):
+        return x, w.keys()
 
     def many(self, a=0, b=0, c=0, d=0, e=0, f=0):
         return 1
@@ -166,3 +166,67 @@ for file in early.py late.py; do
     refuses "--stats would write to $file" job --stats $file
     holds cmp $file first/$file
 done
+
+# `check` and --emit run nothing, so they need no weights.
+gives 0 'forward(x: float) -> float' tsi check net.py x=1.5
+holds sh -c "'$program' batch net.py --emit x=1 2> stderr | grep -q 'def forward'"
+refuses 'give them with --weights' tsi run net.py x=1.5
+refuses 'the weights do not fit' tsi check net.py --weights "$here"/../checkpoints/plain.pt
+gives 0 'forward(x: Tensor, k: int = 1) -> Tuple[Tensor, int]' tsi check echo.py
+refuses "'w' has no annotation, and was taken for a Tensor" tsi check echo.py --entry named x=1
+
+# `tsi test` finds a module by the files beside it.
+printf '# A comment.\n--module Net(scale=4) \n--weights=w.safetensors\n\nx=2\n' > first/net.args
+cp first/net.jsonl first/net.examples.jsonl
+gives 0 'updated net.out\n1 passed, 0 failed' tsi test first --update
+gives 0 1128.0 cat first/net.out
+gives 0 '1 passed, 0 failed' tsi test first --batch
+echo '--seed 3' >> first/net.args
+tsi test first > report
+holds grep -q 'net.args takes the options of' report
+rm first/net.args
+: > first/net.err
+gives 0 'updated net.err\n1 passed, 0 failed' tsi test first/net.py --update
+holds grep -q 'give them with --weights' first/net.err
+
+# Weights are in memory once, whatever their dtype and however many signatures use them.
+cat > large.py <<'END'
+from torch import nn
+
+
+class Large(nn.Module):
+    def __init__(self, rows):
+        super().__init__()
+        self.table = nn.Embedding(rows, 1024)
+        self.head = nn.Linear(1024, rows, bias=False)
+        self.head.weight = self.table.weight
+
+    def forward(self, k):
+        return float(self.head.weight.sum()) + k
+END
+cat > peak.py <<'END'
+import json, os, struct, subprocess, sys
+
+
+def peak(rows, dtype, width):
+    size = rows * 1024 * width
+    entry = {"dtype": dtype, "shape": [rows, 1024], "data_offsets": [0, size]}
+    header = json.dumps({"table.weight": entry}).encode().ljust(256)
+    with open("large.safetensors", "wb") as file:
+        file.write(struct.pack("<Q", len(header)) + header)
+        file.truncate(8 + len(header) + size)
+    arguments = f"batch large.py --module Large({rows}) --weights large.safetensors --examples k.jsonl".split()
+    _, status, usage = os.wait4(subprocess.Popen([sys.argv[1], *arguments], stdout=subprocess.DEVNULL).pid, 0)
+    assert status == 0
+    return usage.ru_maxrss * 1024
+
+
+rows = 32768
+for dtype, width, most in ("F32", 4, 1.4), ("BF16", 2, 1.9):
+    copies = (peak(rows, dtype, width) - peak(1, dtype, width)) / (rows * 4096)
+    assert copies < most, (dtype, copies)
+END
+printf '{"k": 1}\n{"k": 1.5}\n{"k": true}\n' > k.jsonl
+# A sanitizer, which cannot start under a bound on address space, keeps memory that was freed.
+# shellcheck disable=SC3045
+if (ulimit -v 1500000 && tsi --version) > /dev/null 2>&1; then holds python3 peak.py "$program"; fi

@@ -43,6 +43,8 @@ gives libtsi.so.0 sh -c "objdump -p frames | awk '/NEEDED.*tsi/ { print \$2 }'"
 gives "tsi $(pkg-config --modversion tsi)" sh -c 'tsi --version | sed -n 1p'
 gives batch completions ba
 gives "$prefix/share/man" completions batch --allow-path "$prefix/share/m"
+printf 'class Net(nn.Module):\n    pass\n' > model.py
+gives Net completions run model.py --module N
 gives '--max-steps --max-memory' completions run --max
 gives 1 sh -c "zcat -f '$prefix'/share/man/man1/tsi.1* | grep -c '^.B .*examples FILE'"
 echo "$passed passed, $failed failed"

@@ -1,4 +1,4 @@
-/* tsi.h: run TorchScript source and archives from C. Link with `pkg-config --cflags --libs tsi`.
+/* tsi.h: run PyTorch source and archives from C. Link with `pkg-config --cflags --libs tsi`.
  *
  * Ownership. A `tsi_value *` that a function returns is yours to release, and one that it takes is taken over, even if
  * it fails. A `const tsi_value *` is borrowed: the caller's stays the caller's, and an item lasts as its container
@@ -120,14 +120,22 @@ struct DLManagedTensor *tsi_to_dlpack(const tsi_value *tensor);
 
 /* ---- Models ----
  * `options` and `arguments` are dicts with strings for keys, and may be NULL. A `method` is a function of source, or a
- * method of an archive such as "encoder.forward"; NULL means `forward`, else `main`, else the only one. */
+ * method of a module such as "encoder.forward"; NULL means `forward`, else `main`, else the only one.
+ * In a .py file a parameter with no annotation is *open*: it takes its type from its argument, and the method is
+ * compiled for each set of those types that it meets. */
 
 typedef struct tsi_model tsi_model;
 
 /* Options: "device" ("cpu", "cuda" or "cuda:N"), "threads", "seed", "max_steps", "max_memory" (bytes), "strict" and
- * "eval". Returns NULL on failure, and then sets `*error` unless that is NULL. */
+ * "eval". For an nn.Module in a .py file:
+ *   "module"   a Python expression for it, such as "Net(3)"; by default the file's one outermost module class
+ *   "config"   keywords for its constructor: a dict, or the path of a JSON object
+ *   "weights"  its state dict: a dict of tensors, which the model retains and uses in place, or the path of a file
+ * Returns NULL on failure, and then sets `*error` unless that is NULL. */
 tsi_model *tsi_load(const char *path, const tsi_value *options, tsi_value **error);
 void tsi_unload(tsi_model *model); /* Accepts NULL. No call may be running. Its states and results stay valid. */
+/* A string: what Python code has printed while it was loaded. After a failure, tsi_printed of the error has it. */
+tsi_value *tsi_load_printed(tsi_model *model);
 
 /* A string that the model's user should be shown, as that it runs in training mode; else None. */
 tsi_value *tsi_warning(tsi_model *model);
@@ -140,10 +148,16 @@ tsi_value *tsi_methods(tsi_model *model); /* A list of names. */
  *                             taken, as dropout outside training has. tsi_may_draw takes longer, and tells more.
  *   "result"                  a type: a dict of its "name", its "kind", the types of its "items" and the names of its
  *                             "fields". The kinds are "None", "bool", "int", "float", "Scalar", "str", "Tensor",
- *                             "List", "Tuple", "Dict", "Union", "class" and "Any". */
+ *                             "List", "Tuple", "Dict", "Union", "class" and "Any".
+ *   "open"                    a list of names. If there are any, nothing is compiled yet: their types and the result
+ *                             are given as Any, and "draws" is true. */
 tsi_value *tsi_describe(tsi_model *model, const char *method);
+/* The same, compiled for the types of these arguments. An open parameter that has none takes the type of its default,
+ * or else Tensor. */
+tsi_value *tsi_describe_call(tsi_model *model, const char *method, const tsi_value *arguments);
 /* A bool: whether the method may draw random numbers that depend on its index, when it is given these `shared`
- * arguments, and any values for the parameters in the list of names `varying`. Either may be NULL. */
+ * arguments, and any values for the parameters in the list of names `varying`. Either may be NULL.
+ * `varying` may also be an example, whose keys are those names, and whose values give open parameters their types. */
 tsi_value *tsi_may_draw(tsi_model *model, const char *method, const tsi_value *shared, const tsi_value *varying);
 
 /* One call, from the state that the module was saved in. Options:
@@ -165,7 +179,8 @@ typedef struct tsi_state tsi_state;
 tsi_state *tsi_state_new(tsi_model *model, tsi_value **error); /* Fails as tsi_load does. */
 void tsi_state_free(tsi_state *state);                         /* Accepts NULL. */
 /* As tsi_call. A call that fails keeps what it had changed until then, as in PyTorch.
- * A state that was made before a fork is refused in the child. */
+ * A state that was made before a fork is refused in the child. So is a method of a .py file that assigns an attribute:
+ * of such a module, a state keeps what is written to tensors in place. */
 tsi_value *tsi_step(tsi_state *state, const char *method, const tsi_value *arguments, const tsi_value *options);
 
 #pragma GCC visibility pop

@@ -1,4 +1,4 @@
-"""Runs TorchScript source and archives without PyTorch, one example at a time or many together."""
+"""Runs PyTorch source and archives without PyTorch, one example at a time or many together."""
 
 from tsi._handles import Error
 from tsi._library import version as __version__

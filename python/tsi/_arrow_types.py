@@ -80,7 +80,10 @@ def _is_instance(value: Any, described: Described) -> bool:
 def name_members(value: Any, described: Described) -> Any:
     """Wraps each value of a Union that is a struct."""
     kind, items = described["kind"], described["items"]
-    if value is None or not items:
+    # In a .py file, rows whose arguments differ in type may have results of another type.
+    if value is None or not items or not isinstance(value, _CLASSES.get(kind, object)):
+        return value
+    if kind in ("Tuple", "class") and len(value) != len(items):
         return value
     if kind == "List":
         return [name_members(item, items[0]) for item in value] if items[0]["items"] else value
@@ -93,8 +96,8 @@ def name_members(value: Any, described: Described) -> Any:
     members = _members(described)
     if len(members) == 1:
         return name_members(value, members[0])
-    member = next(member for member in members if _is_instance(value, member))
-    return Member({member["name"]: name_members(value, member)})
+    member = next((member for member in members if _is_instance(value, member)), None)
+    return Member({member["name"]: name_members(value, member)}) if member else value
 
 
 def fields_of(value: Any) -> dict[str, Any]:

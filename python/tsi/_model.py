@@ -88,12 +88,17 @@ class Model:
 
     @property
     def methods(self) -> list[str]:
-        """The functions of source, or the methods of an archive's top module."""
+        """The functions of source, or the methods of the top module."""
         return list(_take(c.methods(self._handle.address)))
 
     @cached_property
     def _facts(self) -> dict[str, Any]:
         return dict(_take(c.describe(self._handle.address, self._entry)))
+
+    def _facts_for(self, example: Mapping[str, object]) -> dict[str, Any]:
+        """The same, once these arguments have given their types to parameters with no annotation."""
+        arguments = arguments_to_library({**self._bound, **example})
+        return dict(_take(c.describe_call(self._handle.address, self._entry, arguments.address)))
 
     @property
     def signature(self) -> str:
@@ -118,13 +123,14 @@ class Model:
         """Whether any arguments can make it draw random numbers that depend on the index."""
         return self._may_draw(self.parameters)
 
-    def _may_draw(self, varying: Iterable[str]) -> bool:
-        """The same, if only these parameters are given beside the bound ones."""
-        shared, names = arguments_to_library(self._bound), to_library(list(varying))
+    def _may_draw(self, varying: Iterable[str] | Mapping[str, object]) -> bool:
+        """The same, if only these parameters are given beside the bound ones. An example gives their types too."""
+        shared = arguments_to_library(self._bound)
+        names = to_library(varying if isinstance(varying, Mapping) else list(varying))
         return bool(_take(c.may_draw(self._handle.address, self._entry, shared.address, names.address)))
 
     def __getitem__(self, name: str) -> "Model":
-        """Another entry, compiled now. It keeps the bound arguments that it has parameters for."""
+        """Another entry. It keeps the bound arguments that it has parameters for."""
         if not isinstance(name, str):
             raise TypeError("an entry is chosen by its name")
         chosen = dataclasses.replace(self, _entry=encode_name(name))
@@ -221,10 +227,19 @@ class State:
         return self._model._call(c.step, self._handle, args, is_repeatable=False)
 
 
+def _part(name: str, given: Mapping[str, object] | str | os.PathLike[str] | None) -> object:
+    if isinstance(given, os.PathLike):
+        return os.fspath(given)
+    return argument_to_library(name, given, Memory.COPY_WRITABLE) if isinstance(given, Mapping) else given
+
+
 def load(
     path: str | os.PathLike[str],
     device: str = "cpu",
     *,
+    module: str | None = None,
+    config: Mapping[str, object] | str | os.PathLike[str] | None = None,
+    weights: Mapping[str, object] | str | os.PathLike[str] | None = None,
     threads: int | None = None,
     seed: int = 0,
     max_steps: int | None = None,
@@ -232,8 +247,16 @@ def load(
     strict: bool = False,
     eval: bool = False,
 ) -> Model:
-    """Loads TorchScript source or an archive from `torch.jit.save`. The options are those of the command line."""
-    given = {"threads": threads, "max_steps": max_steps, "max_memory": max_memory}
+    """Loads source, or an archive from `torch.jit.save`. The options are those of the command line.
+
+    `config` and `weights` are paths or dicts. Arrays among them are copied unless they are read-only.
+    """
+    given: dict[str, object] = {
+        "module": module,
+        "config": _part("config", config),
+        "weights": _part("weights", weights),
+    }
+    given |= {"threads": threads, "max_steps": max_steps, "max_memory": max_memory}
     signed_seed = seed - 2**64 if 2**63 <= seed < 2**64 else seed
     options = to_library(
         {"device": str(device), "seed": signed_seed, "strict": strict, "eval": eval}
@@ -242,8 +265,12 @@ def load(
     error = ctypes.c_void_p()
     address = c.load(encode_name(path), options.address, error)
     if not address:
-        _take(error.value or 0)
-    model = Model(Handle(address, free=c.unload))
+        failure = Handle(error.value or 0)
+        print(read_text(c.printed, failure.address), end="", file=sys.stderr)
+        raise to_python(failure.address)
+    model = Model(Handle(address, [options], free=c.unload))
+    if printed := _take(c.load_printed(address)):
+        print(printed, end="", file=sys.stderr)
     if warning := _take(c.warning(address)):
         warnings.warn(f"{os.fsdecode(path)}: {warning}", stacklevel=2)
     return model

@@ -13,6 +13,15 @@ from tsi._arrow_columns import cells, with_dtype
 from tsi._arrow_results import ResultColumn
 
 
+def _kind(value: object) -> object:
+    """Values of one kind give a parameter with no annotation the same type."""
+    if isinstance(value, Mapping):
+        return dict, frozenset(map(_kind, value.keys())), frozenset(map(_kind, value.values()))
+    if isinstance(value, tuple):
+        return tuple(map(_kind, value))
+    return frozenset(map(_kind, value)) if isinstance(value, list) else type(value)
+
+
 class Batcher:
     """Takes each row as an example, and adds a column of results and a column of errors.
 
@@ -48,20 +57,34 @@ class Batcher:
         self._index_column, self._keep = index_column, keep
         self._result_column, self._error_column = result_column, error_column
         self._results = ResultColumn(self._model._facts["result"], result_type)
-        self._checked: set[frozenset[str]] = set()
-        self._check_draws(self._required)
+        self._result_type = result_type
+        self._checked: set[object] = set()
+        # Parameters with no annotation take their types from the rows, and all else follows from those.
+        self._open = self._model._facts["open"]
+        self._is_described = not self._open
+        if not self._open:
+            self._check_draws(self._required)
 
     def _check_draws(self, varying: Collection[str]) -> None:
         """A running index would repeat in each worker, and change when Ray does a batch again."""
-        if self._index_column is not None or not self._model._facts["draws"] or frozenset(varying) in self._checked:
+        if self._index_column is not None or not self._model._facts["draws"]:
             return
-        if self._model._may_draw(varying):
+        kinds = [_kind(varying.get(name)) for name in self._open] if isinstance(varying, Mapping) else []
+        key = frozenset(varying), *kinds
+        if key not in self._checked and self._model._may_draw(varying):
             advice = ", or eval=True, since the model was saved in training mode" if self._model.training else ""
             raise tsi.Error(
                 f"{self._model._facts['name']} draws random numbers, so each row needs an index of its own: "
                 f"give index_column, the name of a column of distinct integers{advice}"
             )
-        self._checked.add(frozenset(varying))
+        self._checked.add(key)
+
+    def _learn_from(self, example: dict[str, Any]) -> None:
+        """Takes a row that has run, so there is a function for its types."""
+        self._check_draws(example)
+        if not self._is_described:
+            self._results = ResultColumn(self._model._facts_for(example)["result"], self._result_type)
+            self._is_described = True
 
     def _check_columns(self, names: list[str], kept: Sequence[str]) -> None:
         needed = [*kept] if self._index_column is None else [*kept, self._index_column]
@@ -113,6 +136,8 @@ class Batcher:
         outcomes: list[Any] = list(examples)
         results = self._model.at(indices[row] for row in rows).batch(outcomes[row] for row in rows)
         for row, result in zip(rows, results, strict=True):
+            if self._open and not (isinstance(result, tsi.Error) and result.kind != "failed"):
+                self._learn_from(outcomes[row])
             outcomes[row] = result
         return outcomes
 
@@ -126,7 +151,8 @@ class Batcher:
         columns = {name: cells(batch[name]) for name in self._parameters if name in names}
         for name in columns:
             self._check_no_lost_nulls(name, batch[name])
-        self._check_draws({*columns, *self._required})
+        if not self._open:
+            self._check_draws({*columns, *self._required})
         results, errors = self._results.convert(self._outcomes(columns, self._indices(batch, count)))
         output = {name: batch[name] for name in kept} | {self._result_column: results, self._error_column: errors}
         return pa.table(output) if is_table else output

@@ -3,13 +3,14 @@
 #include "base/memory.h"
 
 typedef struct {
-    const Arguments *arguments;
-    const tsi_value *examples;
+    Engine *engine;
+    Binding *base;
+    const Type **shared_types; /* NULL unless the method has open parameters. */
+    const tsi_value *examples, *shared;
     const tsi_value *indices; /* A list, or NULL if they count up from `first_index`. */
     int64_t first_index;
     size_t next;
     tsi_value *results;
-    const _Atomic bool *cancelled;
 } Batch;
 
 static bool is_sequence(const tsi_value *value)
@@ -21,21 +22,44 @@ static ReadStatus read_example(void *data, double *patience, Task *task, Error *
 {
     (void)patience, (void)err;
     Batch *batch = data;
-    if (batch->next == tsi_count(batch->examples) || *batch->cancelled) return READ_END;
+    if (batch->next == tsi_count(batch->examples) || batch->engine->cancelled) return READ_END;
     task->line_number = (int64_t)batch->next++;
     task->index = batch->indices ? tsi_as_int(tsi_item(batch->indices, task->line_number))
                                  : batch->first_index + task->line_number;
     return READ_ITEM;
 }
 
+/* Leaves NULL in Task.arguments if that must wait until the task has been deferred. */
+static bool choose_function(const Batch *batch, const tsi_value *example, Task *task, Error *err)
+{
+    Arena arena = {0};
+    const Type **types = arguments_infer(batch->base->arguments.entry, example, batch->shared_types, &arena, err);
+    bool ok = types && arguments_check_open(batch->base, example, types, err);
+    Binding *binding = ok ? engine_find_bound(batch->engine, batch->base, types) : NULL;
+    if (ok && !binding && task->is_deferred) {
+        binding = engine_bind_signature(batch->engine, batch->base, batch->shared, types, batch->shared_types, err);
+        ok = binding != NULL;
+    }
+    if (binding) task->arguments = &binding->arguments;
+    arena_free(&arena);
+    return ok;
+}
+
+static bool decode(const Batch *batch, Task *task, Error *err)
+{
+    const tsi_value *example = tsi_item(batch->examples, task->line_number);
+    if (!batch->shared_types) task->arguments = &batch->base->arguments;
+    if (batch->shared_types && !choose_function(batch, example, task, err)) return false;
+    if (!task->arguments) return task->is_deferred = true;
+    const Function *entry = task->arguments->entry;
+    task->own = mem_zeroed(entry->param_count, sizeof *task->own, err);
+    return task->own && arguments_conform(entry, example, task->own, err);
+}
+
 static void decode_example(void *data, Task *task)
 {
-    const Batch *batch = data;
-    const Function *entry = batch->arguments->entry;
     Error err;
-    task->own = mem_zeroed(entry->param_count, sizeof *task->own, &err);
-    if (!task->own || !arguments_conform(entry, tsi_item(batch->examples, task->line_number), task->own, &err))
-        task_fail(task, &err);
+    if (!decode(data, task, &err)) task_fail(task, &err);
 }
 
 static bool write_results(void *data, Task *tasks, size_t count, Error *err)
@@ -66,26 +90,31 @@ static bool choose_indices(Batch *batch, tsi_model *model, const tsi_value *inde
     return true;
 }
 
-static bool run_batch(Batch *batch, Engine *engine, Binding *binding, Error *err)
+static bool run_batch(Batch *batch, Error *err)
 {
-    RunnerOptions options = engine_options(engine);
-    if (!binding->runner) binding->runner = runner_new(&binding->arguments, &options, err);
-    batch->arguments = &binding->arguments;
+    Binding *base = batch->base;
+    RunnerOptions options = engine_options(batch->engine);
+    if (!base->runner) base->runner = runner_new(&base->arguments, &options, err);
+    if (!base->runner) return false;
+    Arena arena = {0};
+    bool is_open = base->method->entry.is_open;
+    if (is_open) batch->shared_types = arguments_infer(base->arguments.entry, batch->shared, NULL, &arena, err);
     Stream stream = {.data = batch, .read = read_example, .decode = decode_example, .write = write_results};
-    return binding->runner && runner_stream(binding->runner, &stream, err);
+    bool ok = (!is_open || batch->shared_types) && runner_stream(base->runner, &stream, err);
+    arena_free(&arena);
+    return ok;
 }
 
 static tsi_value *compute(Engine *engine, const char *method, const tsi_value *examples, const tsi_value *shared,
                           const CallOptions *options)
 {
-    Batch batch = {.examples = examples, .results = tsi_list(), .cancelled = &engine->cancelled};
+    Batch batch = {.engine = engine, .examples = examples, .shared = shared, .results = tsi_list()};
     if (api_is_error(batch.results)) return batch.results;
     Error err;
     engine_begin(engine, options);
-    Binding *binding = engine_bind(engine, method, shared, &err);
-    bool ok = binding && choose_indices(&batch, engine->model, options->index, &err) &&
-              run_batch(&batch, engine, binding, &err);
-    engine_end(engine, binding);
+    Binding *binding = batch.base = engine_bind(engine, method, shared, &err);
+    bool ok = binding && choose_indices(&batch, engine->model, options->index, &err) && run_batch(&batch, &err);
+    engine_end(engine);
     if (ok && !engine->cancelled) return batch.results;
     tsi_release(batch.results);
     if (!ok) return api_error(&err, TSI_REFUSED);

@@ -51,17 +51,29 @@ static tsi_value *compute(Engine *engine, const Code *code, const Arguments *arg
     return outcome;
 }
 
+static Binding *bind_call(Engine *engine, const Request *request, Error *err)
+{
+    Binding *base = engine_bind(engine, request->method, request->arguments, err);
+    if (!base || !base->method->entry.is_open) return base;
+    Arena arena = {0};
+    const Type **types = arguments_infer(base->arguments.entry, request->arguments, NULL, &arena, err);
+    bool ok = types && arguments_check_open(base, NULL, types, err);
+    Binding *binding = ok ? engine_bind_signature(engine, base, request->arguments, types, types, err) : NULL;
+    arena_free(&arena);
+    return binding;
+}
+
 static tsi_value *call(Engine *engine, const Request *request)
 {
     locale_t previous = uselocale(engine->model->locale);
     Error err;
     engine_begin(engine, &request->options);
-    Binding *binding = engine_bind(engine, request->method, request->arguments, &err);
+    Binding *binding = bind_call(engine, request, &err);
     bool is_ready = binding && start_driver(engine, &err);
     const Code *code = is_ready ? model_find_code(engine->model, binding, engine->keeps_state, &err) : NULL;
     tsi_value *outcome =
         code ? compute(engine, code, &binding->arguments, request->index) : api_error(&err, TSI_REFUSED);
-    engine_end(engine, binding);
+    engine_end(engine);
     uselocale(previous);
     return outcome;
 }

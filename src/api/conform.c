@@ -2,6 +2,7 @@
 #include "io/conform.h"
 
 #include "api/weight_cache.h"
+#include "io/infer.h"
 #include "runtime/value/format.h"
 
 _Static_assert(DATUM_OTHER == (int)TSI_ERROR && DATUM_DICT == (int)TSI_DICT, "the kinds are in one order");
@@ -143,9 +144,17 @@ static bool conform_other(Conformer *walk, const Datum *datum, const Type *type,
     return false;
 }
 
+static const Notation notation = {view_item, view_field, view_entry, conform_key, conform_other, mismatch, NULL};
+
+const Type *value_infer_type(const tsi_value *value, Arena *arena, Error *err)
+{
+    Datum datum;
+    view(value, &datum);
+    return infer_type(&(Conformer){&notation, &(ConformOptions){0}, .err = err}, &datum, arena);
+}
+
 bool value_conform(const tsi_value *value, const Parameter *parameter, WeightCache *weights, Value *result, Error *err)
 {
-    static const Notation notation = {view_item, view_field, view_entry, conform_key, conform_other, mismatch, NULL};
     Conformer walk = {&notation, &(ConformOptions){.weights = weights}, FIT_ANY, .err = err};
     Datum datum;
     view(value, &datum);

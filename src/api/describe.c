@@ -9,18 +9,13 @@ typedef struct {
     int depth, parts;
 } TypeWalk;
 
-static const char *method_name(const Model *model, int index)
-{
-    return model->tree ? module_tree_method_name(model->tree, index) : module_function_name(model->module, index);
-}
-
 tsi_value *tsi_methods(tsi_model *model)
 {
     if (!model) return api_refusal("the model is NULL");
     tsi_value *names = tsi_list();
     pthread_mutex_lock(&model->lock);
     const char *name;
-    for (int i = 0; (name = method_name(&model->loaded, i)); i++)
+    for (int i = 0; (name = model_method_name(&model->loaded, i)); i++)
         names = tsi_append(names, api_string(name));
     pthread_mutex_unlock(&model->lock);
     return names;
@@ -73,35 +68,52 @@ static tsi_value *describe_draws(const Function *entry)
     return ok ? tsi_bool(draws) : api_error(&err, TSI_REFUSED);
 }
 
-static tsi_value *describe(const Model *model, const Function *entry)
+static tsi_value *describe(const Method *method, const Function *function)
 {
-    tsi_value *parameters = tsi_list(), *required = tsi_list();
-    for (const Parameter *param = entry->params; param < entry->params + entry->param_count; param++) {
+    const Function *declared = method->entry.declared;
+    tsi_value *parameters = tsi_list(), *required = tsi_list(), *open = tsi_list();
+    for (const Parameter *param = declared->params; param < declared->params + declared->param_count; param++) {
         parameters = tsi_append(parameters, api_string(param->name));
         if (!param->default_value) required = tsi_append(required, api_string(param->name));
+        if (parameter_is_open(param)) open = tsi_append(open, api_string(param->name));
     }
+    bool has_code = function != declared || !method->entry.is_open;
     Text signature = {0};
-    function_write_signature(entry, &signature);
-    tsi_value *facts = tsi_put(tsi_dict(), "name", api_string(entry->name));
+    function_write_signature(function, &signature);
+    tsi_value *facts = tsi_put(tsi_dict(), "name", api_string(function->name));
     facts = tsi_put(facts, "signature", api_string_from(&signature));
     facts = tsi_put(facts, "parameters", parameters);
     facts = tsi_put(facts, "required", required);
-    facts = tsi_put(facts, "training", tsi_bool(model_training_note(model) != NULL));
-    facts = tsi_put(facts, "draws", describe_draws(entry));
-    return tsi_put(facts, "result", describe_type(&(TypeWalk){0}, entry->result));
+    facts = tsi_put(facts, "training", tsi_bool(model_training_note(method->entry.model) != NULL));
+    facts = tsi_put(facts, "draws", has_code ? describe_draws(function) : tsi_bool(true));
+    facts = tsi_put(facts, "result", describe_type(&(TypeWalk){0}, function->result));
+    return tsi_put(facts, "open", open);
 }
 
-tsi_value *tsi_describe(tsi_model *model, const char *method)
+/* With no `arguments`, it describes the declaration. */
+static tsi_value *find_and_describe(tsi_model *model, const char *name, const tsi_value *const *arguments)
 {
     if (!model) return api_refusal("the model is NULL");
     Error err;
     locale_t previous = uselocale(model->locale);
-    const Method *found = model_find_method(model, method, &err);
+    const Method *method = model_find_method(model, name, &err);
+    const Function *function = method ? method->entry.declared : NULL;
+    if (function && arguments) function = model_find_function(model, name, *arguments, NULL, &err);
     pthread_mutex_lock(&model->lock);
-    tsi_value *facts = found ? describe(&model->loaded, found->entry) : api_error(&err, TSI_REFUSED);
+    tsi_value *facts = function ? describe(method, function) : api_error(&err, TSI_REFUSED);
     pthread_mutex_unlock(&model->lock);
     uselocale(previous);
     return facts;
+}
+
+tsi_value *tsi_describe(tsi_model *model, const char *method)
+{
+    return find_and_describe(model, method, NULL);
+}
+
+tsi_value *tsi_describe_call(tsi_model *model, const char *method, const tsi_value *arguments)
+{
+    return api_is_error(arguments) ? tsi_retain(arguments) : find_and_describe(model, method, &arguments);
 }
 
 tsi_value *tsi_warning(tsi_model *model)

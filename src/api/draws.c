@@ -63,6 +63,7 @@ static Function *constant_function(Arena *arena, const Parameter *parameter, Val
 
 static bool is_listed(const tsi_value *names, const char *name)
 {
+    if (tsi_kind_of(names) == TSI_DICT) return api_lookup(names, name);
     for (size_t i = 0; i < tsi_count(names); i++) {
         const char *listed = tsi_as_string(tsi_item(names, i), NULL);
         if (listed && strcmp(listed, name) == 0) return true;
@@ -112,15 +113,16 @@ tsi_value *tsi_may_draw(tsi_model *model, const char *method, const tsi_value *s
     if (api_is_error(varying)) return tsi_retain(varying);
     if (!model) return api_refusal("the model is NULL");
     if (shared && shared->kind != TSI_DICT) return api_refusal("shared arguments must be a dict");
-    if (varying && varying->kind != TSI_LIST && varying->kind != TSI_TUPLE)
-        return api_refusal("varying parameters must be a list of names");
+    const tsi_value *example = varying && varying->kind == TSI_DICT ? varying : NULL;
+    if (varying && !example && varying->kind != TSI_LIST && varying->kind != TSI_TUPLE)
+        return api_refusal("varying parameters must be a list of names, or an example");
     Error err;
     Arena arena = {0};
     bool draws = false;
     locale_t previous = uselocale(model->locale);
-    const Method *found = model_find_method(model, method, &err);
+    const Function *found = model_find_function(model, method, example, shared, &err);
     pthread_mutex_lock(&model->lock);
-    bool ok = found && entry_draws(&arena, found->entry, shared, varying, &draws, &err);
+    bool ok = found && entry_draws(&arena, found, shared, varying, &draws, &err);
     pthread_mutex_unlock(&model->lock);
     tsi_value *answer = ok ? tsi_bool(draws) : api_error(&err, TSI_REFUSED);
     uselocale(previous);

@@ -8,12 +8,13 @@
 
 #include "api/weight_cache.h"
 #include "model/driver.h"
-#include "model/model.h"
+#include "model/entry.h"
 #include "schedule/runner.h"
 
-/* A method's code for single calls that give one set of parameters. */
+/* A function's code for single calls that give one set of parameters. */
 typedef struct Variant {
     struct Variant *next;
+    const Function *function;
     const Code *code;
     bool keeps_state;
     bool given[];
@@ -21,20 +22,25 @@ typedef struct Variant {
 
 typedef struct Method {
     struct Method *next;
-    const char *name;      /* As it was asked for, so it may be NULL. */
-    const Function *entry; /* NULL if it does not compile. */
+    const char *name; /* As it was asked for, so it may be NULL. */
+    Entry entry;      /* Zeroed if it does not compile. */
     Error failure;
     Variant *variants;
 } Method;
 
-/* The shared arguments of an engine's last call of a method. Those that come again keep their copies on the device. */
+/* The shared arguments of an engine's last call of a function. Those that come again keep their copies on the device.
+ * A method has a base binding, for its declaration, and one more for each signature if it has open parameters. */
 typedef struct Binding {
     struct Binding *next;
     Method *method;
+    struct Binding *base;
+    const Signature *signature; /* NULL in the base. */
+    uint64_t call;              /* The last of Engine.calls that it was bound for. */
+    bool is_bound;              /* And that succeeded. */
     Arguments arguments;
     uint64_t *serials;    /* By parameter: of the value that it was made from. */
     WeightCache *weights; /* By parameter. */
-    Runner *runner;       /* NULL until the first batch. */
+    Runner *runner;       /* Of the base. NULL until the first batch. */
 } Binding;
 
 typedef struct Engine {
@@ -44,6 +50,7 @@ typedef struct Engine {
     Driver driver;      /* Zeroed until the first single call. */
     Formulas *formulas; /* The model's, from then on. */
     Binding *bindings;
+    uint64_t calls;
     _Atomic bool cancelled; /* What its driver and runners look at. */
     bool watches_interrupt;
 } Engine;
@@ -56,7 +63,8 @@ struct tsi_model {
     pthread_mutex_t lock;
     Arena arena;
     Model loaded;
-    Formulas *formulas; /* NULL until the first single call. */
+    tsi_value *config, *weights; /* As they were given, since their tensors are used in place. May be NULL. */
+    Formulas *formulas;          /* NULL until the first single call. */
     Method *methods;
     Engine *idle;
     _Atomic int64_t *next_index; /* In memory that forked processes share, so that they draw different numbers too. */
@@ -66,6 +74,8 @@ struct tsi_model {
 typedef struct {
     RunnerOptions runner;
     bool eval;
+    const char *module;
+    const tsi_value *config, *weights; /* Each is a dict, a path or NULL. */
 } LoadOptions;
 
 typedef struct {
@@ -79,6 +89,11 @@ bool options_for_calling(const tsi_value *options, CallOptions *result, Error *e
 bool index_from_value(const tsi_value *value, int64_t *index, Error *err);
 
 Method *model_find_method(tsi_model *model, const char *name, Error *err);
+/* For a call whose arguments are those of `own` and then of `shared`, which are dicts or NULL. The method's
+ * declaration, unless it has open parameters. */
+const Function *model_find_function(tsi_model *model, const char *name, const tsi_value *own, const tsi_value *shared,
+                                    Error *err);
+const Signature *model_find_signature(tsi_model *model, Method *method, const Type *const *types, Error *err);
 const Code *model_find_code(tsi_model *model, const Binding *binding, bool keeps_state, Error *err);
 Formulas *model_find_formulas(tsi_model *model, Error *err);
 int64_t model_take_indices(tsi_model *model, size_t count); /* Returns the first. */
@@ -100,8 +115,19 @@ void engine_destroy(Engine *engine);
 RunnerOptions engine_options(Engine *engine);
 /* These two go round each call. */
 void engine_begin(Engine *engine, const CallOptions *options);
-void engine_end(Engine *engine, Binding *binding); /* While its arguments still exist. The binding may be NULL. */
-/* Makes the items of a dict, which may be NULL, the method's shared arguments. */
+void engine_end(Engine *engine); /* While its arguments still exist. */
+/* Makes the items of a dict, which may be NULL, the shared arguments of the method's base binding. */
 Binding *engine_bind(Engine *engine, const char *method, const tsi_value *arguments, Error *err);
+/* The same for the function of a signature. `shared_types` are those of the dict's own items. */
+Binding *engine_bind_signature(Engine *engine, Binding *base, const tsi_value *arguments, const Type *const *types,
+                               const Type *const *shared_types, Error *err);
+/* NULL unless that has been done in this call. Several threads may look at once. */
+Binding *engine_find_bound(const Engine *engine, const Binding *base, const Type *const *types);
+/* The types of the open parameters, for the arguments in a dict and then those that gave `fallback`. Each may be NULL.
+ */
+const Type **arguments_infer(const Function *declared, const tsi_value *dict, const Type *const *fallback, Arena *arena,
+                             Error *err);
+/* Refuses a call that lacks an argument, before a function is compiled for it. */
+bool arguments_check_open(const Binding *base, const tsi_value *own, const Type *const *types, Error *err);
 /* Fills `own`, by parameter, from a dict. */
 bool arguments_conform(const Function *entry, const tsi_value *dict, Argument *own, Error *err);

@@ -1,75 +1,8 @@
-/* Loading a model, and what its threads share: compiled methods and idle engines. */
+/* What a model's threads share: compiled methods and idle engines. */
 #include <stdatomic.h>
-#include <sys/mman.h>
 
 #include "api/library.h"
 #include "base/memory.h"
-
-const char *tsi_version(void)
-{
-    return TSI_VERSION;
-}
-
-void *api_fail(tsi_value *error, tsi_value **place)
-{
-    if (place) {
-        *place = error;
-    } else {
-        tsi_release(error);
-    }
-    return NULL;
-}
-
-static bool load(tsi_model *model, const char *path, const tsi_value *given, Error *err)
-{
-    LoadOptions options;
-    if (!path) return error_set(err, "a path is NULL");
-    if (!options_for_loading(given, &options, err)) return false;
-    model->options = options.runner;
-    void *page = mmap(NULL, sizeof *model->next_index, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (page == MAP_FAILED) return error_out_of_memory(err);
-    model->next_index = page;
-    model->locale = newlocale(LC_ALL_MASK, "C", NULL);
-    if (!model->locale) return error_out_of_memory(err);
-    locale_t previous = uselocale(model->locale);
-    const char *kept_path = arena_string(&model->arena, path, strlen(path), err);
-    bool ok = kept_path && runner_check_device(model->options.device, err) &&
-              model_load(&model->loaded, kept_path, &(ModelOptions){.max_memory = model->options.run.max_memory}, err);
-    if (ok && options.eval) model_eval(&model->loaded);
-    if (ok) fork_track(model);
-    uselocale(previous);
-    return ok;
-}
-
-tsi_model *tsi_load(const char *path, const tsi_value *options, tsi_value **error)
-{
-    if (api_is_error(options)) return api_fail(tsi_retain(options), error);
-    Error err;
-    tsi_model *model = mem_alloc(1, sizeof *model, &err);
-    if (model) *model = (tsi_model){.refs = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (model && load(model, path, options, &err)) return model;
-    api_fail(api_error(&err, TSI_REFUSED), error);
-    tsi_unload(model);
-    return NULL;
-}
-
-void tsi_unload(tsi_model *model)
-{
-    if (!model || __atomic_sub_fetch(&model->refs, 1, __ATOMIC_ACQ_REL) > 0) return;
-    fork_untrack(model);
-    for (Engine *engine = model->idle, *next; engine; engine = next) {
-        next = engine->next;
-        engine_destroy(engine);
-        mem_free(engine);
-    }
-    formulas_free(model->formulas);
-    model_close(&model->loaded);
-    arena_free(&model->arena);
-    if (model->locale) freelocale(model->locale);
-    if (model->next_index) munmap((void *)model->next_index, sizeof *model->next_index);
-    pthread_mutex_destroy(&model->lock);
-    mem_free(model);
-}
 
 int64_t model_take_indices(tsi_model *model, size_t count)
 {
@@ -118,8 +51,8 @@ static Method *add_method(tsi_model *model, const char *name, Error *err)
 {
     Method *method = arena_alloc(&model->arena, 1, sizeof *method, err);
     if (!method || (name && !(method->name = arena_string(&model->arena, name, strlen(name), err)))) return NULL;
-    method->entry = model_entry(&model->loaded, method->name, NULL, &method->failure);
-    if (method->entry || method->failure.kind != ERROR_MEMORY) {
+    if (!entry_init(&method->entry, &model->loaded, method->name, &method->failure)) entry_destroy(&method->entry);
+    if (method->entry.declared || method->failure.kind != ERROR_MEMORY) {
         method->next = model->methods;
         model->methods = method;
     }
@@ -139,9 +72,30 @@ Method *model_find_method(tsi_model *model, const char *name, Error *err)
         method = method->next;
     if (!method) method = add_method(model, name, err);
     pthread_mutex_unlock(&model->lock);
-    if (!method || method->entry) return method;
+    if (!method || method->entry.declared) return method;
     *err = method->failure;
     return NULL;
+}
+
+const Signature *model_find_signature(tsi_model *model, Method *method, const Type *const *types, Error *err)
+{
+    pthread_mutex_lock(&model->lock);
+    const Signature *signature = entry_specialize(&method->entry, types, err);
+    pthread_mutex_unlock(&model->lock);
+    return signature;
+}
+
+const Function *model_find_function(tsi_model *model, const char *name, const tsi_value *own, const tsi_value *shared,
+                                    Error *err)
+{
+    Method *method = model_find_method(model, name, err);
+    if (!method || !method->entry.is_open) return method ? method->entry.declared : NULL;
+    Arena arena = {0};
+    const Type **types = arguments_infer(method->entry.declared, shared, NULL, &arena, err);
+    if (types) types = arguments_infer(method->entry.declared, own, types, &arena, err);
+    const Signature *signature = types ? model_find_signature(model, method, types, err) : NULL;
+    arena_free(&arena);
+    return signature ? signature->function : NULL;
 }
 
 static bool variant_serves(const Variant *variant, const Arguments *arguments, bool keeps_state)
@@ -149,13 +103,24 @@ static bool variant_serves(const Variant *variant, const Arguments *arguments, b
     for (int i = 0; i < arguments->entry->param_count; i++) {
         if (variant->given[i] != arguments->shared[i].given) return false;
     }
-    return variant->keeps_state == keeps_state;
+    return variant->function == arguments->entry && variant->keeps_state == keeps_state;
+}
+
+static bool check_keeps_state(const Model *model, const Function *entry, Error *err)
+{
+    const char *name = model->python ? python_model_assigned(model->python, entry) : NULL;
+    if (!name) return true;
+    const char *advice = "a state of Python source keeps only what is written to tensors in place; use copy_, or pass "
+                         "it in and return it";
+    if (name[0]) return error_at(err, entry->span, "%s assigns '%s', but %s", entry->name, name, advice);
+    return error_at(err, entry->span, "%s changes a list or dict of the module, but %s", entry->name, advice);
 }
 
 static Variant *add_variant(tsi_model *model, const Binding *binding, bool keeps_state, Error *err)
 {
     const Arguments *arguments = &binding->arguments;
     if (!arguments_check_complete(arguments, NULL, err)) return NULL;
+    if (keeps_state && !check_keeps_state(&model->loaded, arguments->entry, err)) return NULL;
     int count = arguments->entry->param_count;
     Variant *variant = arena_alloc(&model->arena, 1, sizeof *variant + count * sizeof(bool), err);
     /* An earlier call may have left a nested tensor in an attribute. */
@@ -163,6 +128,7 @@ static Variant *add_variant(tsi_model *model, const Binding *binding, bool keeps
     if (!variant || !(variant->code = driver_compile(&model->arena, arguments, options, err))) return NULL;
     for (int i = 0; i < count; i++)
         variant->given[i] = arguments->shared[i].given;
+    variant->function = arguments->entry;
     variant->keeps_state = keeps_state;
     variant->next = binding->method->variants;
     binding->method->variants = variant;

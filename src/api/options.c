@@ -30,6 +30,17 @@ static bool read_bool(const tsi_value *value, bool *truth, Error *err)
     return value->kind == TSI_BOOL || error_set(err, "expected a bool");
 }
 
+static bool is_text(const tsi_value *value)
+{
+    return value->kind == TSI_STRING && strlen(text_string(&value->text)) == value->text.length;
+}
+
+static bool read_dict_or_path(const tsi_value *value, const tsi_value **result, Error *err)
+{
+    *result = value;
+    return value->kind == TSI_DICT || is_text(value) || error_set(err, "expected a dict or a path");
+}
+
 static bool apply_load_option(const char *name, const tsi_value *value, void *data, Error *err)
 {
     LoadOptions *result = data;
@@ -40,6 +51,12 @@ static bool apply_load_option(const char *name, const tsi_value *value, void *da
         ok = value->kind == TSI_STRING && device_from_name(text_string(&value->text), &options->device);
         return ok || error_set(err, "expected \"cpu\", \"cuda\" or \"cuda:N\"");
     }
+    if (strcmp(name, "module") == 0) {
+        result->module = tsi_as_string(value, NULL);
+        return is_text(value) || error_set(err, "expected a Python expression as a string");
+    }
+    if (strcmp(name, "config") == 0) return read_dict_or_path(value, &result->config, err);
+    if (strcmp(name, "weights") == 0) return read_dict_or_path(value, &result->weights, err);
     if (strcmp(name, "strict") == 0) return read_bool(value, &options->run.strict, err);
     if (strcmp(name, "eval") == 0) return read_bool(value, &result->eval, err);
     if (strcmp(name, "threads") == 0) {
@@ -54,7 +71,8 @@ static bool apply_load_option(const char *name, const tsi_value *value, void *da
         ok = read_integer(value, 0, INT64_MAX / 2, &number, err);
         options->run.max_memory = number;
     } else {
-        ok = error_set(err, "a model takes only device, threads, seed, max_steps, max_memory, strict and eval");
+        ok = error_set(err, "a model takes only module, config, weights, device, threads, seed, max_steps, max_memory, "
+                            "strict and eval");
     }
     return ok;
 }

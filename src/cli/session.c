@@ -151,23 +151,18 @@ static bool bind_arguments(Session *session, Error *err)
     return destinations_check(&session->destinations, err);
 }
 
-static bool read_config(const char *path, const PathGuard *guard, Value *config, Error *err)
+static void show_printed(Session *session)
 {
-    Storage *file = file_load(path, guard, err);
-    json_t *json = file ? json_parse_file(file->data, file->size, path, err) : NULL;
-    bool ok =
-        json && (json_is_object(json) || error_set(err, "%s must hold a JSON object", path)) &&
-        json_read_value(json, type_simple(TYPE_ANY), &(ConformOptions){.origin = path, .guard = guard}, config, err);
-    json_decref(json);
-    storage_release(file);
-    return ok;
+    const Text *printed = model_printed(&session->model);
+    fwrite(text_string(printed) + session->shown, 1, printed->length - session->shown, stderr);
+    session->shown = printed->length;
 }
 
 static bool read_parts(Session *session, ModelOptions *parts, Error *err)
 {
     const Options *options = session->options;
     if (options->config) {
-        if (!read_config(options->config, &session->guard, &parts->config, err)) return false;
+        if (!model_read_config(options->config, &session->guard, &parts->config, err)) return false;
         record_input(session, "--config", options->config);
     }
     if (options->weights) {
@@ -188,7 +183,7 @@ static bool load_model(Session *session, Error *err)
     bool ok = read_parts(session, &parts, err) && model_load(&session->model, options->operands.items[0], &parts, err);
     value_release(parts.config);
     value_release(parts.weights);
-    if (session->model.python) fputs(text_string(python_model_printed(session->model.python)), stderr);
+    show_printed(session);
     return ok;
 }
 
@@ -272,6 +267,7 @@ bool session_write_stats(Session *session, Error *err)
 
 void session_close(Session *session)
 {
+    show_printed(session); /* A method may import a file as it is compiled. */
     runner_free(session->runner);
     destinations_undo(&session->destinations);
     profile_free(session->profile);

@@ -18,6 +18,7 @@ typedef struct {
     FilesRead read;   /* For the input at hand. */
     const char *text; /* What counts of the VALUE at hand, besides those files. */
     Model model;
+    size_t shown; /* Of what it printed while loading. */
     Binder binder;
     const Arguments *arguments; /* The declared ones, until session_choose. */
     Runner *runner;

@@ -75,7 +75,7 @@ static bool needs_arguments(const Arguments *arguments)
 static bool defines_main(const Model *model)
 {
     const char *name;
-    for (int i = 0; model->module && (name = module_function_name(model->module, i)); i++) {
+    for (int i = 0; (name = model_method_name(model, i)); i++) {
         if (strcmp(name, "main") == 0) return true;
     }
     return false;

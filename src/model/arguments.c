@@ -396,21 +396,26 @@ bool arguments_bind_file(Arguments *arguments, const char *path, Text *ignored, 
     return ok;
 }
 
+bool parameter_report_missing(const Function *entry, int position, Error *err)
+{
+    const Parameter *parameter = &entry->params[position];
+    Text type = {0};
+    if (!parameter_is_open(parameter)) {
+        text_puts(&type, " (");
+        type_write(parameter->type, &type);
+        text_putc(&type, ')');
+    }
+    error_set(err, "%s needs a value for its parameter '%s'%s", entry->name, parameter->name, text_string(&type));
+    text_free(&type);
+    return false;
+}
+
 bool arguments_check_complete(const Arguments *arguments, const Argument *own, Error *err)
 {
     const Function *entry = arguments->entry;
     for (int i = 0; i < entry->param_count; i++) {
-        if (arguments->shared[i].given || (own && own[i].given) || entry->params[i].default_value) continue;
-        Text type = {0};
-        if (!parameter_is_open(&entry->params[i])) {
-            text_puts(&type, " (");
-            type_write(entry->params[i].type, &type);
-            text_putc(&type, ')');
-        }
-        error_set(err, "%s needs a value for its parameter '%s'%s", entry->name, entry->params[i].name,
-                  text_string(&type));
-        text_free(&type);
-        return false;
+        bool is_given = arguments->shared[i].given || (own && own[i].given);
+        if (!is_given && !entry->params[i].default_value) return parameter_report_missing(entry, i, err);
     }
     return true;
 }

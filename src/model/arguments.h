@@ -28,6 +28,7 @@ void arguments_destroy(Arguments *arguments); /* Accepts a zeroed one. */
 
 /* The parameter's position. If there is none, -1, with an error that lists them. */
 int parameter_position(const Function *entry, const char *name, size_t length, Error *err);
+bool parameter_report_missing(const Function *entry, int position, Error *err); /* Fills `err`, and is false. */
 
 /* `text` is JSON, a bare string, or the path of a file, as the parameter's type says. */
 bool arguments_bind_text(Arguments *arguments, int position, const char *text, Error *err);

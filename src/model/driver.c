@@ -117,10 +117,18 @@ void driver_forget_imports(Driver *driver)
     driver->ctx.wrote_frozen = false;
 }
 
+static bool enter_slots(Driver *driver, Error *err)
+{
+    value_release(driver->ctx.slots);
+    driver->ctx.slots = value_none();
+    bool ok = !driver->slots || module_slots_enter(&driver->ctx, driver->slots->slots, err);
+    driver->entered = ok ? driver->slots : NULL;
+    return ok;
+}
+
 bool driver_begin(Driver *driver, const int64_t *indices, int count, Error *err)
 {
-    return context_begin(&driver->ctx, indices, count, err) &&
-           (!driver->slots || module_slots_enter(&driver->ctx, driver->slots->slots, err));
+    return context_begin(&driver->ctx, indices, count, err) && enter_slots(driver, err);
 }
 
 bool driver_run(Driver *driver, Formulas *formulas, const Code *code, const Value *args, Value *result, Error *err)
@@ -157,7 +165,7 @@ static bool begin_or_resume(Driver *driver, int64_t index, Error *err)
         ctx->examples[0].steps = 0;
         ctx->examples[0].no_grad = false;
         context_activate(ctx, ctx->batch);
-        return true;
+        return driver->entered == driver->slots || enter_slots(driver, err);
     }
     if (driver_begin(driver, &index, 1, err)) return true;
     context_end(ctx);

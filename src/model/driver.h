@@ -15,6 +15,7 @@ typedef struct {
     struct Imports *imports;       /* For each Arguments that it has seen. */
     ImportedSlots *imported_slots; /* The newest. */
     const ImportedSlots *slots;    /* Of the function whose arguments were imported last. May be NULL. */
+    const ImportedSlots *entered;  /* Those that Context.slots was made from. */
     Text *printed;                 /* Gets what scripts print, if RunOptions.print is NULL. May be NULL. */
     bool has_lost_state;
 } Driver;

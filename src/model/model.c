@@ -2,6 +2,7 @@
 
 #include "frontend/syntax/parse.h"
 #include "io/foreign.h"
+#include "io/json_read.h"
 #include "io/lines.h"
 #include "io/npy.h"
 #include "io/npz.h"
@@ -21,6 +22,18 @@ static bool check_is_source(const Storage *file, const char *path, Error *err)
     if (file->size > MAX_SOURCE_BYTES)
         return error_set(err, "%s is over the limit of %d MiB for source", path, MAX_SOURCE_BYTES >> 20);
     return true;
+}
+
+bool model_read_config(const char *path, const PathGuard *guard, Value *config, Error *err)
+{
+    Storage *file = file_load(path, guard, err);
+    json_t *json = file ? json_parse_file(file->data, file->size, path, err) : NULL;
+    bool ok =
+        json && (json_is_object(json) || error_set(err, "%s must hold a JSON object", path)) &&
+        json_read_value(json, type_simple(TYPE_ANY), &(ConformOptions){.origin = path, .guard = guard}, config, err);
+    json_decref(json);
+    storage_release(file);
+    return ok;
 }
 
 static bool load_python(Model *model, const ModelOptions *options, Error *err)
@@ -125,6 +138,19 @@ void model_close(Model *model)
     archive_free(&model->archive);
     text_free(&model->bytes);
     *model = (Model){0};
+}
+
+const Text *model_printed(const Model *model)
+{
+    static const Text nothing;
+    return model->python ? python_model_printed(model->python) : &nothing;
+}
+
+const char *model_method_name(const Model *model, int index)
+{
+    if (model->tree) return module_tree_method_name(model->tree, index);
+    if (model->python && python_model_has_module(model->python)) return python_model_method_name(model->python, index);
+    return module_function_name(model->module, index);
 }
 
 const char *model_training_note(const Model *model)

@@ -29,11 +29,15 @@ typedef struct {
     ModuleTree *tree; /* Of `saved`. */
 } Model;
 
+bool model_read_config(const char *path, const PathGuard *guard, Value *config, Error *err); /* A JSON object. */
+
 /* Errors point into the model, so report them before model_close, which is due even if this fails.
  * The path is borrowed, and the model must not move. */
 bool model_load(Model *model, const char *path, const ModelOptions *options, Error *err);
 void model_close(Model *model);                      /* Accepts a zeroed one. */
 const char *model_training_note(const Model *model); /* NULL unless it runs in training mode. */
 void model_eval(Model *model);                       /* Leaves training mode. Call it before model_entry. */
+const Text *model_printed(const Model *model);       /* By Python code that ran as it was loaded or imported. */
+const char *model_method_name(const Model *model, int index); /* Or that of a function. NULL after the last. */
 /* Compiles a function, or a method of an archive's module. NULL means `forward`, else `main`, else the only one. */
 const Function *model_entry(Model *model, const char *name, const ArgumentTypes *types, Error *err);

@@ -161,6 +161,20 @@ static void stateful_calls(tsi_value **results)
     tsi_unload(model);
 }
 
+static void python_module(tsi_value **results)
+{
+    tsi_value *options = tsi_put(with("threads", tsi_int(1)), "config", with("scale", tsi_int(2)));
+    options = tsi_put(options, "weights", with("layer.weight", tensor(2, (int64_t[]){2, 2})));
+    tsi_model *model = tsi_load("tests/library/module.py", options, results);
+    tsi_release(options);
+    results[1] = call(model, "add", with("x", vector(2)));
+    results[2] = batch(model, pair(with("x", vector(2)), tsi_put(with("x", vector(2)), "times", tsi_float(0.5))));
+    results[3] = call(model, "same", with("x", pair(with("a", tsi_list()), tsi_none())));
+    results[4] = tsi_methods(model);
+    results[5] = tsi_load_printed(model);
+    tsi_unload(model);
+}
+
 static void files(tsi_value **results)
 {
     results[0] = tsi_read("tests/fuzz/corpus/tensors/named.safetensors");
@@ -245,9 +259,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*use)(tsi_value **results);
-    } uses[] = {{"single calls", single_calls}, {"a gradient", gradient},           {"a ragged batch", ragged_batch},
-                {"an archive", archive},        {"stateful calls", stateful_calls}, {"files", files},
-                {"checkpoints", checkpoints}};
+    } uses[] = {{"single calls", single_calls},     {"a gradient", gradient},
+                {"a ragged batch", ragged_batch},   {"an archive", archive},
+                {"stateful calls", stateful_calls}, {"files", files},
+                {"checkpoints", checkpoints},       {"a module in Python", python_module}};
     const int count = sizeof uses / sizeof *uses;
     long stride = argc > 1 ? strtol(argv[1], NULL, 10) : 1;
     json_set_alloc_funcs(__wrap_malloc, __wrap_free);

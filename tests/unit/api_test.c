@@ -434,6 +434,34 @@ START_TEST(threads_share_models_and_weights)
 }
 END_TEST
 
+START_TEST(a_module_keeps_its_weights_and_takes_types_from_arguments)
+{
+    float weight[] = {1, 2, 3, 4}, x[] = {1, 1};
+    int released = 0;
+    tsi_view view = floats(weight, 2, (int64_t[]){2, 2});
+    tsi_value *options = with("weights", with("layer.weight", tsi_tensor(&view, count_release, &released)));
+    tsi_model *model = load("tests/library/module.py", tsi_put(options, "config", with("scale", tsi_int(10))));
+    tsi_value *printed = tsi_load_printed(model);
+    ck_assert_str_eq(tsi_as_string(printed, NULL), "built 2\n");
+
+    tsi_value *result = call(model, NULL, tsi_put(with("x", vector(x, 2)), "times", tsi_float(0.5)));
+    ck_assert_float_eq(((const float *)tsi_as_tensor(result)->data)[1], 35);
+    tsi_value *arguments = with("x", tsi_append(tsi_list(), tsi_bool(true)));
+    tsi_value *facts = tsi_describe_call(model, "same", arguments);
+    ck_assert_str_eq(tsi_as_string(tsi_item(facts, 1), NULL),
+                     "same(x: List[bool], k: int = 0) -> Tuple[List[bool], int]");
+    expect_error(call(model, NULL, NULL), TSI_REFUSED, "needs a value for its parameter 'x'");
+
+    ck_assert_int_eq(released, 0);
+    tsi_unload(model);
+    ck_assert_int_eq(released, 1);
+    tsi_release(facts);
+    tsi_release(arguments);
+    tsi_release(result);
+    tsi_release(printed);
+}
+END_TEST
+
 Suite *api_suite(void)
 {
     Suite *suite = suite_create("api");
@@ -451,6 +479,7 @@ Suite *api_suite(void)
     tcase_add_test(cases, scalars_and_copies_keep_what_they_were_given);
     tcase_add_test(cases, sigint_reaches_the_host_and_cancels_the_call);
     tcase_add_test(cases, a_child_of_fork_is_refused_an_inherited_state);
+    tcase_add_test(cases, a_module_keeps_its_weights_and_takes_types_from_arguments);
     tcase_add_test(cases, threads_share_models_and_weights);
     suite_add_tcase(suite, cases);
     return suite;

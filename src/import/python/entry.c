@@ -121,6 +121,21 @@ static bool emit_entry(Evaluator *e, Object *method, Function *entry, const Pass
     return var && emit_terminator(&e->fn, NODE_RETURN, NULL, &var, 1);
 }
 
+/* The first write to a slot says what it held before the call. */
+static const char *find_assigned(Evaluator *e)
+{
+    uint64_t visit = ++e->clock;
+    for (const Write *write = e->trail; write < e->trail + e->trail_count; write++) {
+        Slot *slot = write->slot;
+        if (slot->visit == visit || slot->born >= e->entry_start) continue;
+        slot->visit = visit;
+        bool is_same =
+            slot->value && write->value ? objects_same(slot->value, write->value) : slot->value == write->value;
+        if (!is_same) return slot->name ? slot->name : "";
+    }
+    return NULL;
+}
+
 static Function *compile_round(Evaluator *e, const Request *request)
 {
     e->is_stale = e->has_rolled = false;
@@ -134,6 +149,7 @@ static Function *compile_round(Evaluator *e, const Request *request)
     Passing *passings = NULL;
     Function *function = method ? declare_entry(e, method, request->types, &passings) : NULL;
     ok = begin_function(e, function) && (!request->has_code || emit_entry(e, method, function, passings));
+    e->assigned = find_assigned(e);
     slots_undo(e, 0);
     return ok ? function : NULL;
 }

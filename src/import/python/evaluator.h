@@ -127,6 +127,7 @@ struct Evaluator {
     bool is_eager;
     ModuleSlots *slots; /* Of the entry being compiled. */
     uint64_t entry_start;
+    const char *assigned; /* See python_model_assigned. */
 };
 
 /* Each is NULL, which serves as false too. */

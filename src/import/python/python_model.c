@@ -11,6 +11,7 @@ enum { MAX_OPERATOR_STEPS = 100000000 }; /* Within the prelude's functions, whil
 
 typedef struct Entry {
     ModuleSlots slots;
+    const char *assigned;
     struct Entry *next;
 } Entry;
 
@@ -180,8 +181,9 @@ static bool lend_storages(PythonModel *model, Value value, int depth, Error *err
 /* The entry keeps only the tensors that it uses, apart from the context in which they were made. */
 static bool export_slots(PythonModel *model, ModuleSlots *slots, Error *err)
 {
+    if (!lend_storages(model, slots->slots, 0, err)) return false;
     model->ctx.slots = slots->slots;
-    bool ok = lend_storages(model, slots->slots, 0, err) && module_slots_export(&model->ctx, 0, slots, err);
+    bool ok = module_slots_export(&model->ctx, 0, slots, err);
     value_release(model->ctx.slots);
     model->ctx.slots = value_none();
     return ok;
@@ -199,7 +201,44 @@ static Function *make_entry(PythonModel *model, const char *name, const Argument
     e->fn.compiler->err = e->err = err;
     Function *function = compile_entry(e, &(Request){model->root, name, types, has_code});
     if (function) function->module_slots = &entry->slots;
+    entry->assigned = e->assigned;
     return export_slots(model, &entry->slots, function ? err : &(Error){0}) ? function : NULL;
+}
+
+const char *python_model_assigned(const PythonModel *model, const Function *entry)
+{
+    const Entry *found = model->entries;
+    while (found && &found->slots != entry->module_slots)
+        found = found->next;
+    return found ? found->assigned : NULL;
+}
+
+bool python_model_has_module(const PythonModel *model)
+{
+    return model->root->kind == OBJECT_INSTANCE;
+}
+
+/* A public method that the user wrote, perhaps behind one of the library's decorators. */
+static bool is_listed(const Slot *slot)
+{
+    const Object *value = slot->value;
+    if (!value || value->kind != OBJECT_FUNCTION || slot->name[0] == '_') return false;
+    return value->frame->module->file || namespace_find(value->attributes, "__wrapped__") ||
+           names_equal(slot->name, "forward");
+}
+
+const char *python_model_method_name(const PythonModel *model, int index)
+{
+    const Object *class = model->root->class;
+    for (int i = 0; i < class->count; i++) {
+        const Namespace *names = item_of(class, i)->attributes;
+        for (size_t j = 0; names && j < names->count; j++) {
+            const Slot *slot = names->slots[j];
+            if (is_listed(slot) && class_find(class, NULL, slot->name) == slot->value && index-- == 0)
+                return slot->name;
+        }
+    }
+    return NULL;
 }
 
 Function *python_model_declare(PythonModel *model, const char *name, const ArgumentTypes *types, Error *err)

@@ -28,6 +28,11 @@ void python_model_free(PythonModel *model); /* Accepts NULL. */
 bool python_model_load(PythonModel *model, const PythonParts *parts, Error *err);
 bool python_model_uses_weights(const PythonModel *model);   /* If not, it has copied them, and they may be released. */
 const Text *python_model_printed(const PythonModel *model); /* While it loaded. */
+bool python_model_has_module(const PythonModel *model);
+const char *python_model_method_name(const PythonModel *model, int index); /* Of the module; NULL after the last. */
+/* The name of an attribute or global that this entry assigns, for the length of its call alone. It is empty for the
+ * contents of a list or dict, and NULL if there is none. */
+const char *python_model_assigned(const PythonModel *model, const Function *entry);
 /* The parameters that python_model_entry would give it, for which `types` is asked. It has no code. */
 Function *python_model_declare(PythonModel *model, const char *name, const ArgumentTypes *types, Error *err);
 /* A method, as "generate" or "encoder.forward". NULL calls the module. `types` may be NULL. */

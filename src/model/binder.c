@@ -64,6 +64,7 @@ static const Specialized *specialize(Binder *binder, const Signature *signature,
 
 static bool finish_own(const Binder *binder, const Arguments *chosen, Argument *own, ConformOptions options, Error *err)
 {
+    options.inferred = NULL; /* Lines may differ in the types of these, and so in their dtypes. */
     for (int i = 0; i < chosen->entry->param_count; i++) {
         if (!own[i].given || !parameter_is_open(&binder->declared.entry->params[i])) continue;
         Value value;

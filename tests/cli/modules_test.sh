@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # An nn.Module from its source: the types of its arguments, and the inputs of its jobs.
-cp "$here"/../checkpoints/tensor.pt .
+cp "${here:?}"/../checkpoints/tensor.pt .
 cat > echo.py <<'END'
 from torch import nn
 
@@ -11,6 +11,9 @@ class Echo(nn.Module):
 
     def scaled(self, x, k=None):
         return x + x if k is None else x * k
+
+    def summed(self, x, k=1):
+        return x.sum() * k
 
     def named(self, x, w):
         return x, w.keys()
@@ -69,6 +72,8 @@ cat > odd.jsonl <<END
 {"x": $vector, "k": "x.npy"}
 {"x": 3, "k": null}
 {"x": {}}
+{"x": [1, 2]}
+{"x": [0.5, 2]}
 {"x": 4}
 END
 alone() {
@@ -85,7 +90,7 @@ together() {
     { yes '{"x": 1}' | head -n 5000; cat odd.jsonl; } | tsi batch echo.py --examples - "$@" |
         sed '1,5000d; s/^{"error.*/error/'
 }
-for entry in forward scaled; do
+for entry in forward scaled summed; do
     gives 0 "$(alone --entry $entry)" together --entry $entry --threads 4
     gives 0 "$(alone --entry $entry)" together --entry $entry --batch-size 3
 done
@@ -96,7 +101,7 @@ printf '{"x": 1}\n{"x": 1, "k": "s"}\n{"x": 1, "k": [3]}\n{"x": 1.5}\n' > shared
 gives 0 '{"result": [1, [2]]}\n{"result": [1, "s"]}\n{"result": [1, [3]]}\n{"result": [1.5, [2]]}' \
     tsi batch echo.py k='[2]' --examples shared.jsonl
 echo '{"x": 1.5}' > one.jsonl
-holds sh -c "'$program' batch echo.py --emit --examples one.jsonl | grep -q 'x%0: Lanes.float'"
+holds sh -c "'${program:?}' batch echo.py --emit --examples one.jsonl | grep -q 'x%0: Lanes.float'"
 
 # The limit falls on the same lines, however many threads read them.
 python3 - > many.jsonl <<'END'

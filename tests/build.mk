@@ -16,10 +16,11 @@ DEBIAN_PACKAGES += python3
 test: test-conformance
 test-conformance: $(BUILD)/tsi
 	$(CHECK_CONFORMANCE) printing refusals
-	$(CHECK_CONFORMANCE) programs pitfalls archives gradients storage --modes batch
+	$(CHECK_CONFORMANCE) programs pitfalls archives gradients storage python --modes batch
 
 conformance: $(BUILD)/tsi
 	$(CHECK_CONFORMANCE) --strict --bitwise
+	$(CHECK_CONFORMANCE) language pitfalls programs gradients storage --as-python --modes batch --strict
 
 .PHONY: test-aten
 test: test-aten

@@ -13,6 +13,14 @@ enum { MAX_PARAMETERS = 255, MAX_COMPILE_DEPTH = 2000, MAX_COMPILE_STEPS = 40000
 typedef struct Class Class;
 typedef struct Symbol Symbol;
 
+typedef struct Compiler Compiler;
+
+/* Where the constants of a file come from, if it had to be run for them. */
+typedef struct Constants {
+    const struct Member *(*find)(void *data, Compiler *compiler, Symbol *constant);
+    void *data;
+} Constants;
+
 /* The names of a module or of a class body. */
 typedef struct Scope {
     NameTable symbols;
@@ -22,6 +30,7 @@ typedef struct Scope {
     size_t starred_count, starred_capacity;
     bool is_prelude;
     const Ast *seed_setting, *grad_setting; /* Calls that were not run, or NULL: see settings.c. */
+    Constants constants;
 } Scope;
 
 /* A place from which names are looked up. */
@@ -88,7 +97,6 @@ typedef struct {
     bool is_recursive;  /* A call of it was compiled before its end. */
     Signature *signature;
     Instance *instances;
-    NameTable *changes; /* What a call changes, if the module's own statements call it. */
 } Definition;
 
 typedef struct {
@@ -116,7 +124,7 @@ typedef enum {
     SYMBOL_EXTERNAL,    /* `path`: a module or one of its members, which may not exist. */
     SYMBOL_FUNCTION,    /* `definition` */
     SYMBOL_CLASS,       /* `class` */
-    SYMBOL_CONSTANT,    /* `syntax` and `annotation`. It may be a type's alias. */
+    SYMBOL_CONSTANT,    /* `syntax` and `annotation`, which may be NULL. It may be a type's alias. */
     SYMBOL_METHOD,      /* In a variable: `syntax` is an attribute of the hidden variable that holds the receiver. */
     SYMBOL_TRANSFORMED, /* In a variable: `callable`. `syntax` names the hidden variable that holds its options. */
     SYMBOL_UNPARSED,    /* In the prelude: `span` is its text. */
@@ -138,7 +146,7 @@ struct Symbol {
     const Type *alias; /* Likewise. */
 };
 
-typedef struct {
+struct Compiler {
     Arena *arena;
     Error *err;
     NameTable operators; /* Overloads by qualified name. */
@@ -149,7 +157,8 @@ typedef struct {
     bool draws;                    /* Whether the function being compiled may draw random numbers. */
     const struct Dialect *dialect; /* NULL for source. With one, compiling goes on after most failures, */
     bool is_broken;                /* but not after one that leaves a function half made, or passes a limit. */
-} Compiler;
+    bool needs_python;             /* It has refused something that Python source may use. */
+};
 
 /* Fills the error of a Compiler or Lowering. It is NULL, which serves as false too. */
 #define refuse(context, span, ...) (error_fill((context)->err, ERROR_INPUT, span, __VA_ARGS__), NULL)
@@ -170,16 +179,8 @@ bool library_is_private(const char *name);
 /* scope.c: binds the names that a module's or class's statements define. */
 bool scope_bind(Compiler *compiler, Scope *scope, Class *owner, const Ast *block);
 Symbol *scope_add(Compiler *compiler, Scope *scope, SymbolKind kind, const char *name, Span span);
+bool scope_is_main_guard(const Ast *statement);
 bool scope_is_method_decorator(const Ast *decorator);
-bool scope_changes_receiver(const char *method);
-
-/* changes.c: adds each name that the statement changes, with the syntax that does it. Skip those left with NULL. */
-bool changes_find(Compiler *compiler, const Scope *scope, const Ast *statement, NameTable *changed);
-const Ast *changes_base(const Ast *expression); /* As ast_root, and also through methods that make views. */
-/* Whether it is a slice, and not of a constant that looks like a tensor. */
-bool changes_copies_list(const Scope *scope, const Ast *expression);
-/* Refuses a compiled function that changes a constant through another name, as the change would be lost. */
-bool changes_check_function(Compiler *compiler, Definition *function);
 
 /* settings.c: the first looks at a statement of the module, and the second at what such statements would do to an
  * entry. */

@@ -13,6 +13,8 @@ struct Module {
     TypeComments comments;
     Compiler *compiler; /* NULL after a failure, which may leave definitions half made. */
     Scope *scope;
+    Constants constants;
+    bool needs_python;
 };
 
 Module *module_parse(const Source *source, Error *err)
@@ -40,7 +42,7 @@ static bool bind_module(Module *module, Error *err)
     module->compiler = compiler_new(&module->arena, err);
     module->scope = module->compiler ? arena_alloc(&module->arena, 1, sizeof *module->scope, err) : NULL;
     if (!module->scope) return false;
-    *module->scope = (Scope){.module = module->scope, .comments = module->comments};
+    *module->scope = (Scope){.module = module->scope, .comments = module->comments, .constants = module->constants};
     return scope_bind(module->compiler, module->scope, NULL, module->syntax);
 }
 
@@ -66,15 +68,104 @@ bool module_is_of_classes(const Module *module, const char *entry)
         for (int j = 0; statement->kind == AST_CLASS && statement->left && j < statement->left->count; j++) {
             const Ast *base = statement->left->items[j];
             has_class |= names_equal(base->text, "Module") || names_equal(ast_root(base)->text, "nn");
+            for (int k = 0; k < statement->body->count; k++)
+                has_class |= statement->body->items[k]->kind == AST_FUNCTION &&
+                             names_equal(statement->body->items[k]->text, "forward");
         }
     }
     return has_class;
 }
 
-static const char *default_entry(const Module *module, Error *err)
+static bool is_literal(const Ast *expression)
 {
-    if (names_find(&module->scope->symbols, "forward")) return "forward";
-    if (names_find(&module->scope->symbols, "main")) return "main";
+    for (int i = 0; expression->kind == AST_TUPLE && i < expression->count; i++) {
+        if (!is_literal(expression->items[i])) return false;
+    }
+    if (expression->kind == AST_UNARY || expression->kind == AST_ATTRIBUTE) return is_literal(expression->value);
+    return expression->kind == AST_TUPLE || expression->kind == AST_NAME || expression->kind == AST_NONE ||
+           (expression->kind >= AST_BOOL && expression->kind <= AST_STRING);
+}
+
+static bool is_code(const Ast *statement)
+{
+    switch (statement->kind) {
+    case AST_BLOCK:
+        for (int i = 0; i < statement->count; i++) {
+            if (is_code(statement->items[i])) return true;
+        }
+        return false;
+    case AST_CLASS:
+        return is_code(statement->body);
+    case AST_ASSIGN:
+        return statement->count > 1 || statement->items[0]->kind != AST_NAME || !is_literal(statement->value);
+    case AST_ANNOTATED:
+    case AST_EXPRESSION:
+        return statement->value && !is_literal(statement->value);
+    default:
+        return statement->kind != AST_FUNCTION && statement->kind != AST_IMPORT && statement->kind != AST_PASS &&
+               !scope_is_main_guard(statement);
+    }
+}
+
+bool module_has_code(const Module *module)
+{
+    return is_code(module->syntax);
+}
+
+void module_take_constants(Module *module, const Constants *constants)
+{
+    module->constants = *constants;
+    module->compiler = NULL;
+}
+
+bool module_needs_python(const Module *module)
+{
+    return module->needs_python;
+}
+
+static bool defines(const Module *module, const char *name)
+{
+    for (int i = 0; i < module->syntax->count; i++) {
+        const Ast *statement = module->syntax->items[i],
+                  *named = statement->kind == AST_ASSIGN ? statement->items[0] : statement;
+        if ((named->kind == AST_FUNCTION || named->kind == AST_NAME) && names_equal(named->text, name)) return true;
+    }
+    return false;
+}
+
+/* A `# type:` comment counts too. */
+static const Type *commented_type(Module *module, const Ast *function, const char *parameter)
+{
+    const Symbol *symbol = names_find(&module->scope->symbols, function->text);
+    if (!symbol || symbol->kind != SYMBOL_FUNCTION || symbol->span.start != function->span.start) return NULL;
+    const Signature *signature = definition_signature(module->compiler, symbol->definition);
+    for (int i = 0; signature && i < signature->count; i++) {
+        const Formal *formal = &signature->formals[i];
+        if (names_equal(formal->name, parameter) && !formal->assumed) return formal->type;
+    }
+    return NULL;
+}
+
+const Type *module_parameter_type(Module *module, const Ast *function, const Ast *parameter)
+{
+    Error ignored;
+    if (!parameter->annotation && module->comments.count == 0) return NULL;
+    ignored.message[0] = '\0';
+    const Type *type = NULL;
+    if (module->compiler || bind_module(module, &ignored)) {
+        View view = view_of_module(module->scope);
+        module->compiler->err = &ignored;
+        type = parameter->annotation ? annotation_type(module->compiler, &view, parameter->annotation)
+                                     : commented_type(module, function, parameter->text);
+    }
+    if (ignored.message[0]) module->compiler = NULL;
+    return type;
+}
+
+const char *module_default_entry(const Module *module, Error *err)
+{
+    if (defines(module, "forward")) return "forward";
+    if (defines(module, "main")) return "main";
     Text names = {0};
     const char *only = NULL;
     int count = 0;
@@ -85,8 +176,7 @@ static const char *default_entry(const Module *module, Error *err)
         text_printf(&names, "%s%s", count++ > 0 ? ", " : "", only);
     }
     const char *file = module->source->name;
-    if (count == 0)
-        error_set(err, "%s defines no function outside a class; the entry cannot be a method or a Module", file);
+    if (count == 0) error_set(err, "%s defines no function and no nn.Module", file);
     if (count > 1)
         error_set(err, "%s has no 'forward' or 'main'; choose an entry among: %s", file, text_string(&names));
     text_free(&names);
@@ -98,7 +188,7 @@ static Function *compile_entry(Module *module, const char *name, Error *err)
     Compiler *compiler = module->compiler;
     compiler->err = err;
     compiler->steps = 0;
-    if (!name) name = default_entry(module, err);
+    if (!name) name = module_default_entry(module, err);
     if (!name) return NULL;
     Symbol *symbol = names_find(&module->scope->symbols, name);
     if (!symbol) {
@@ -118,6 +208,7 @@ static Function *compile_entry(Module *module, const char *name, Error *err)
 Function *module_entry(Module *module, const char *name, Error *err)
 {
     Function *function = module->compiler || bind_module(module, err) ? compile_entry(module, name, err) : NULL;
+    module->needs_python = module->compiler && module->compiler->needs_python;
     if (!function) module->compiler = NULL;
     return function;
 }

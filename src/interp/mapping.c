@@ -11,7 +11,10 @@ Rows *mapping_begin(Context *ctx, const bool *mapped, Value *args, int count, Er
     }
     for (int lane = 0; lane < ctx->active->count; lane++)
         ctx->examples[ctx->active->examples[lane]].draws = DRAWS_FORBIDDEN;
-    bool ok = true;
+    /* The rows read attributes and constants as they do an argument that is not mapped. */
+    rows->parents_slots = ctx->slots;
+    ctx->slots = value_none();
+    bool ok = rows_carry_in(ctx, rows, rows->parents_slots, tape_share, &ctx->slots, err);
     for (int i = 0; ok && i < count; i++) {
         Value seen;
         ok = rows_carry_in(ctx, rows, args[i], mapped[i] ? tape_spread : tape_share, &seen, err);
@@ -28,6 +31,8 @@ Rows *mapping_begin(Context *ctx, const bool *mapped, Value *args, int count, Er
 
 bool mapping_leave(Context *ctx, Rows *rows, Error *err)
 {
+    value_release(ctx->slots);
+    ctx->slots = rows->parents_slots;
     bool ok = rows_leave(ctx, rows, err);
     ctx->failed_count = 0;
     rows_release(rows);

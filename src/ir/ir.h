@@ -86,7 +86,6 @@ struct Function {
     TapeUse tape_use;                       /* These two are of the whole program: see gradients.h. */
     bool keeps_history; /* Equal tensors may differ in how they were made, so none may move or stand for another. */
     bool is_flat;       /* It meets no nested tensor. */
-    bool is_constant;   /* It builds a constant of the module, afresh at each call: see shared_constants.h. */
     bool keeps_state;   /* Of a root: other calls use the attributes before it and after it. */
 };
 

@@ -36,23 +36,25 @@ bool model_read_config(const char *path, const PathGuard *guard, Value *config, 
     return ok;
 }
 
+static bool asks_for_module(const ModelOptions *options)
+{
+    return options->module || options->config.kind != VALUE_NONE || options->weights.kind != VALUE_NONE;
+}
+
 static bool load_python(Model *model, const ModelOptions *options, Error *err)
 {
     model->config = value_retain(options->config);
     model->weights = value_retain(options->weights);
-    PythonParts parts = {&model->source, options->module, model->config,
-                         model->weights, options->guard,  options->is_only_checked};
+    PythonParts parts = {&model->source, options->module,          model->config,           model->weights,
+                         options->guard, options->is_only_checked, .script = model->module, .entry = options->entry};
+    parts.has_module = asks_for_module(options) || module_is_of_classes(model->module, options->entry);
+    parts.is_script = !path_ends_with(model->source.name, ".py");
     model->python = python_model_new(err);
     if (!model->python || !python_model_load(model->python, &parts, err)) return false;
     if (python_model_uses_weights(model->python)) return true;
     value_release(model->weights);
     model->weights = value_none();
     return true;
-}
-
-static bool asks_for_module(const ModelOptions *options)
-{
-    return options->module || options->config.kind != VALUE_NONE || options->weights.kind != VALUE_NONE;
 }
 
 static bool load_source(Model *model, const Storage *file, const char *path, const ModelOptions *options, Error *err)
@@ -62,13 +64,8 @@ static bool load_source(Model *model, const Storage *file, const char *path, con
     text_append(&model->bytes, file->data + mark, file->size - mark);
     if (model->bytes.failed) return error_out_of_memory(err);
     model->source = (Source){.name = path, .text = model->bytes.data, .length = model->bytes.length};
-    if (asks_for_module(options)) return load_python(model, options, err);
     model->module = module_parse(&model->source, err);
-    if (!model->module || !path_ends_with(path, ".py") || !module_is_of_classes(model->module, options->entry))
-        return model->module != NULL;
-    module_free(model->module);
-    model->module = NULL;
-    return load_python(model, options, err);
+    return model->module && load_python(model, options, err);
 }
 
 /* The one piece of an archive's code that runs while it is loaded: each __setstate__, on the CPU. What they leave
@@ -166,5 +163,5 @@ void model_eval(Model *model)
 const Function *model_entry(Model *model, const char *name, const ArgumentTypes *types, Error *err)
 {
     if (model->python) return python_model_entry(model->python, name, types, err);
-    return model->tree ? module_tree_entry(model->tree, name, err) : module_entry(model->module, name, err);
+    return module_tree_entry(model->tree, name, err);
 }

@@ -17,7 +17,7 @@ typedef struct {
     bool is_only_checked; /* See PythonParts. */
 } ModelOptions;
 
-/* One of `module`, `python` and `saved` is set. */
+/* Source has `module` and `python`, and an archive `saved`. */
 typedef struct {
     Text bytes;
     Source source;

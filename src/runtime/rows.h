@@ -18,6 +18,7 @@ typedef struct Rows {
     Context *context;
     bool jagged;                 /* They are the components of such a tensor. */
     struct Rows *higher, *lower; /* Among those that it holds. */
+    Value parents_slots;         /* Context.slots, while the rows of a mapped call have their own view of them. */
     int firsts[];                /* By lane of `parents`: its first row. Then the number after the last. */
 } Rows;
 

@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -173,6 +174,21 @@ class Checker:
         return list(found.values())
 
 
+def programs_in(folder: Path) -> list[Path]:
+    in_python = [path for path in folder.rglob("*.py") if path.with_suffix(".cases.jsonl").exists()]
+    return sorted([*folder.rglob("*.ts"), *in_python])
+
+
+def as_python(programs: list[Path], folder: Path) -> list[Path]:
+    """Links to the source programs under names that end in .py, beside their other files."""
+    for suite in {program.parent for program in programs}:
+        (folder / suite.name).mkdir()
+        for file in suite.iterdir():
+            (folder / suite.name / file.name.replace(".ts", ".py")).symlink_to(file)
+    sources = [program for program in programs if not zipfile.is_zipfile(program)]
+    return [folder / program.parent.name / f"{program.stem}.py" for program in sources]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paths", nargs="*", default=[HERE], help="suites or programs (default: all)")
@@ -182,6 +198,7 @@ def main() -> int:
     parser.add_argument("--strict", action="store_true", help="a per-example fallback is a failure")
     parser.add_argument("--bitwise", action="store_true", help="results must not change with the batch")
     parser.add_argument("--flags", default=[], type=str.split, help="more for tsi, as in --flags=--force-fallback")
+    parser.add_argument("--as-python", action="store_true", help="run source files as if their names ended in .py")
     parser.add_argument("--timeout", default=60, type=float, help="seconds for one call")
     parser.add_argument("--show", default=1, type=int, help="failures to print for each program")
     options = parser.parse_args()
@@ -195,10 +212,11 @@ def main() -> int:
         path = (HERE / given if (HERE / given).exists() else Path(given)).resolve()
         if not path.exists():
             parser.error(f"no suite or program {given}")
-        programs += sorted(path.rglob("*.ts")) if path.is_dir() else [path]
+        programs += programs_in(path) if path.is_dir() else [path]
 
     passed, total = Counter(), Counter()
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with tempfile.TemporaryDirectory() as links, ThreadPoolExecutor(os.cpu_count()) as pool:
+        programs = as_python(programs, Path(links)) if options.as_python else programs
         outcomes = pool.map(lambda program: Checker(options, program).faults(), programs)
         for program, faults in zip(programs, outcomes, strict=True):
             suite = program.parent.name

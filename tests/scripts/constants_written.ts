@@ -1,4 +1,4 @@
-# A write that reaches a constant through a container, an object or a result lasts for the call.
+# A write to a constant lasts for the call, and for that example alone.
 from typing import Dict, List, Tuple
 
 import torch

@@ -1,7 +1,6 @@
 #include "batch/transform/transform.h"
 
 #include "ir/clone.h"
-#include "ir/shared_constants.h"
 
 static Var *make_default(Function *root, Block *block, const Parameter *param, Error *err)
 {
@@ -86,5 +85,5 @@ bool batch_transform(Arena *arena, const Function *entry, const Role *roles, Tra
     Function *root = make_root(arena, entry, roles, err);
     if (root) root->keeps_state = options.keeps_state;
     *program = (BatchProgram){.body = root ? clone_program(arena, root, err) : NULL};
-    return program->body && share_written_constants(program->body, err) && pipeline_run(program, &options, err);
+    return program->body && pipeline_run(program, &options, err);
 }

@@ -3,16 +3,6 @@
 
 #include "frontend/lowering/transforms.h"
 
-bool check_not_constant(Lowering *fn, const Ast *changed)
-{
-    const Ast *root = ast_root(changed);
-    Symbol *symbol;
-    if (!lower_symbol(fn, root, &symbol)) return false;
-    if (!symbol || symbol->kind != SYMBOL_CONSTANT) return true;
-    return refuse(fn, root->span, "'%s' is a constant of the module, and cannot be changed; work on a copy",
-                  root->text);
-}
-
 static int find_star(const Ast *pattern, int from)
 {
     for (int i = from; i < pattern->count; i++) {
@@ -73,7 +63,7 @@ static bool unpack(Lowering *fn, const Ast *pattern, Var *value)
 
 static Var *lower_owner(Lowering *fn, const Ast *attribute)
 {
-    return check_not_constant(fn, attribute) ? lower_expression(fn, attribute->value, NULL) : NULL;
+    return lower_expression(fn, attribute->value, NULL);
 }
 
 bool assign_target(Lowering *fn, const Ast *target, Var *value)
@@ -89,8 +79,7 @@ bool assign_target(Lowering *fn, const Ast *target, Var *value)
     case AST_ATTRIBUTE:
         return emit_set_attribute(fn, lower_owner(fn, target), target->text, value, ast_attribute_span(target));
     case AST_SUBSCRIPT:
-        return check_not_constant(fn, target) && subscript_evaluate(fn, target, &subscript) &&
-               subscript_write(fn, &subscript, value);
+        return subscript_evaluate(fn, target, &subscript) && subscript_write(fn, &subscript, value);
     default:
         return refuse(fn, target->span, "only a variable, an attribute or an item can be assigned to");
     }
@@ -218,7 +207,6 @@ static bool update_item(Lowering *fn, const Ast *statement)
 bool lower_augmented(Lowering *fn, const Ast *statement)
 {
     const Ast *target = statement->target;
-    if (!check_not_constant(fn, target)) return false;
     if (target->kind == AST_SUBSCRIPT) return update_item(fn, statement);
     if (target->kind != AST_ATTRIBUTE) {
         if (target->kind != AST_NAME)
@@ -236,8 +224,7 @@ bool lower_delete(Lowering *fn, const Ast *target)
 {
     Subscript subscript;
     if (target->kind == AST_SUBSCRIPT)
-        return check_not_constant(fn, target) && subscript_evaluate(fn, target, &subscript) &&
-               subscript_delete(fn, &subscript);
+        return subscript_evaluate(fn, target, &subscript) && subscript_delete(fn, &subscript);
     if (target->kind == AST_TUPLE || target->kind == AST_LIST) {
         for (int i = 0; i < target->count; i++) {
             if (!lower_delete(fn, target->items[i])) return false;

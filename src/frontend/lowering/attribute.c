@@ -39,6 +39,7 @@ bool has_attribute(Lowering *fn, const Type *type, const char *name)
 
 static Var *report_no_attribute(Lowering *fn, const Type *type, const char *name, Span span)
 {
+    fn->compiler->needs_python |= type->kind == TYPE_TENSOR;
     Suggestion suggestion = {.wanted = name};
     const char *prefix = method_operator(fn, type, "", "");
     if (!prefix) return NULL;

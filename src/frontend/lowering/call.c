@@ -159,7 +159,6 @@ static Var *call_method(Lowering *fn, const Ast *call)
     if (!name) return NULL;
     if (!operator_exists(fn, name) || !is_visible(fn, name))
         return call_value(fn, emit_attribute(fn, self, attribute->text, ast_attribute_span(attribute)), call);
-    if (scope_changes_receiver(attribute->text) && !check_not_constant(fn, attribute->value)) return NULL;
     Arguments args = {0};
     if (!arguments_push(fn, &args, (Argument){.value = self, .span = attribute->value->span})) return NULL;
     return call_library(fn, name, call, &args);

@@ -1,5 +1,6 @@
 /* expression.c: literals and names, and the way to each other kind of expression. */
 #include "frontend/dialect.h"
+#include "frontend/lowering/modules.h"
 
 static bool is_class_parameter(const Lowering *fn, const Ast *name)
 {
@@ -30,6 +31,13 @@ bool lower_path(Lowering *fn, const Ast *expression, const char **path)
 
 Var *constant_value(Lowering *fn, Symbol *constant)
 {
+    const Constants *constants = &constant->scope->module->constants;
+    if (constants->find && names_find(&constant->scope->symbols, constant->name) == constant) {
+        const Member *held = constants->find(constants->data, fn->compiler, constant);
+        return held ? emit_held(fn, held) : NULL;
+    }
+    if (!constant->syntax)
+        return refuse(fn, fn->span, "the value that '%s' has at this point is not kept", constant->name);
     Function *value = compile_constant(fn->compiler, constant);
     if (value && !value->result) return refuse(fn, fn->span, "the value of '%s' depends on itself", constant->name);
     return emit_call(fn, value, NULL, 0);

@@ -98,7 +98,7 @@ static bool lower_body(Compiler *compiler, Definition *definition, Instance *ins
     if (fn.block && !enter_decorators(&fn, definition->syntax)) return false;
     if (!lower_statement(&fn, definition->syntax->body) || !lower_ending(&fn)) return false;
     if (!definition->scope->module->is_prelude) instance->followed_result = find_followed_result(compiler, function);
-    return definition->scope->module->is_prelude || compiler->dialect || changes_check_function(compiler, definition);
+    return true;
 }
 
 static bool same_bindings(const Bindings *a, const Bindings *b)
@@ -199,7 +199,6 @@ Function *compile_constant(Compiler *compiler, Symbol *constant)
     if (!annotation_of_constant(compiler, &view, constant->annotation, &type)) return NULL;
     constant->value = function_new(compiler->arena, constant->name, NULL, 0, compiler->err);
     if (!constant->value) return NULL;
-    constant->value->is_constant = !constant->scope->module->is_prelude;
     if (!lower_value(compiler, constant->value, &view, constant->syntax, type, RULES_SCRIPT)) constant->value = NULL;
     return constant->value;
 }

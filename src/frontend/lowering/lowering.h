@@ -337,7 +337,6 @@ bool lower_assignment(Lowering *fn, const Ast *statement);
 bool lower_annotated(Lowering *fn, const Ast *statement);
 bool lower_augmented(Lowering *fn, const Ast *statement);
 bool lower_delete(Lowering *fn, const Ast *target);
-bool check_not_constant(Lowering *fn, const Ast *changed);
 
 /* statement.c */
 bool lower_statement(Lowering *fn, const Ast *statement); /* Accepts NULL. */

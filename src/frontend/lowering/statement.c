@@ -91,6 +91,18 @@ static bool is_inert_manager(const char *path)
     return names_equal(path, "torch.autograd.profiler.record_function") || names_equal(path, "torch.jit.strict_fusion");
 }
 
+/* An archive has this class, but what it does lies in PyTorch's executor. */
+static bool is_autocast(const Type *type)
+{
+    return names_after(type->name, "__torch__.torch.") && names_equal(strrchr(type->name, '.'), ".autocast");
+}
+
+static bool check_autocast(Lowering *fn, Var *object)
+{
+    Var *device = emit_attribute(fn, object, "device", fn->span);
+    return device && CALL(fn, "_check_autocast", device, emit_attribute(fn, object, "_enabled", fn->span));
+}
+
 static bool enter_manager(Lowering *fn, const Ast *item)
 {
     const char *path = NULL;
@@ -107,6 +119,7 @@ static bool enter_manager(Lowering *fn, const Ast *item)
     if (!manager) return false;
     if (!class_method(object->type, "__enter__") || !class_method(object->type, "__exit__"))
         return refuse(fn, item->span, "'with' needs __enter__ and __exit__, which %s lacks", spell(fn, object->type));
+    if (is_autocast(object->type) && !check_autocast(fn, object)) return false;
     *manager = (Manager){.object = object, .outer = fn->manager};
     fn->manager = manager;
     return try_method(fn, "__enter__", &object, 1, &entered) &&

@@ -74,6 +74,7 @@ static const Callable *lower_callable(Lowering *fn, const Ast *expression)
 {
     const Callable *transformed;
     Symbol *symbol;
+    fn->compiler->needs_python |= expression->kind == AST_LAMBDA;
     if (!lower_transformed(fn, expression, &transformed)) return NULL;
     if (transformed) return transformed;
     if (!lower_symbol(fn, expression, &symbol)) return NULL;

@@ -12,16 +12,12 @@ typedef struct {
 static const Advice advice[] = {
     {"torch.optim. ", "; update the weights in place, under torch.no_grad()"},
     {"torch.autograd.functional. ", "; use torch.func.jacrev or torch.autograd.grad"},
-    {"Tensor.grad_fn Tensor.register_hook torch.autograd.Function ", "; the tape cannot be read or extended"},
+    {"Tensor.grad_fn Tensor.register_hook ", "; the tape cannot be read or extended"},
     {"torch.complex128 torch.cdouble torch.complex32 torch.chalf linalg.eig linalg.eigvals ",
      "; tsi has only enough of complex64 for spectrograms"},
     {"torch.Generator ", "; use torch.manual_seed, or --seed"},
-    {"torch.distributions. ", "; draw with torch.multinomial, torch.normal, torch.rand and the like"},
-    {"torch.LongTensor torch.FloatTensor torch.IntTensor torch.BoolTensor torch.from_numpy ", "; use torch.tensor"},
     {"torch.load torch.save ", "; pass tensors as arguments, and return them"},
-    {"Tensor.numpy ", "; there is no NumPy, so keep the tensor or use tolist()"},
     {"Tensor.astype ", "; use to()"},
-    {"Tensor.new ", "; use new_zeros() or new_tensor()"},
     {"map filter ", "; use a comprehension"},
     {"set frozenset ", "; use a Dict[K, bool]"},
     {"iter next ", "; use a for loop or an index"},
@@ -41,9 +37,6 @@ static bool is_listed(const char *names, const char *path)
 
 const char *advice_for(const char *path, const char *otherwise)
 {
-    const char *layer = names_after(path, "torch.nn.");
-    if (layer && layer[0] >= 'A' && layer[0] <= 'Z')
-        return "; call torch.nn.functional, and pass the weights as arguments";
     for (size_t i = 0; path && i < COUNT_OF(advice); i++) {
         if (is_listed(advice[i].names, path)) return advice[i].advice;
     }

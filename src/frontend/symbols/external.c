@@ -211,6 +211,7 @@ const char *external_spelling(const char *path)
 
 bool external_report_missing(Compiler *compiler, const char *path, Span span)
 {
+    compiler->needs_python = true;
     const char *dot = strrchr(path, '.');
     if (!dot) return refuse(compiler, span, "'%s' cannot be used in this way", path);
     const char *prefix = arena_string(compiler->arena, path, dot + 1 - path, compiler->err);

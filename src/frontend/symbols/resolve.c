@@ -77,6 +77,7 @@ static Symbol *find_name(Compiler *compiler, const View *view, const Ast *name)
     if (!symbol) return find_external(compiler, view, name);
     if (symbol->kind == SYMBOL_UNPARSED) return parse_symbol(compiler, symbol);
     if (symbol->kind != SYMBOL_UNAVAILABLE) return symbol;
+    compiler->needs_python = true;
     return refuse(compiler, name->span, "'%s' %s (line %d)", name->text, symbol->path,
                   span_position(symbol->span).line);
 }
@@ -120,7 +121,7 @@ static bool follow_alias(Compiler *compiler, Symbol **symbol)
 
 bool resolve_alias(Compiler *compiler, Symbol **symbol)
 {
-    if ((*symbol)->kind != SYMBOL_CONSTANT || (*symbol)->value) return true;
+    if ((*symbol)->kind != SYMBOL_CONSTANT || (*symbol)->value || !(*symbol)->syntax) return true;
     Span span = (*symbol)->span;
     if (!compiler_enter(compiler, span)) return false;
     bool ok = follow_alias(compiler, symbol);

@@ -1,5 +1,4 @@
-/* scope.c: binds the names that a module or a class body defines. Nothing there is run: a name that only running a
- * statement could give its value is marked, and refused if the entry reaches it. */
+/* scope.c: binds the names that a module or a class body defines. Nothing is run here: see Constants. */
 #include <string.h>
 
 #include "frontend/compiler.h"
@@ -26,54 +25,14 @@ static bool bind_path(const Binder *binder, SymbolKind kind, const char *name, S
     return symbol;
 }
 
-static bool mark_name(const Binder *binder, const char *name, Span span)
-{
-    return bind_path(binder, SYMBOL_UNAVAILABLE, name, span,
-                     "is changed by a statement outside any function, and only plain assignments take effect there");
-}
-
-/* Marks the name at the root of something that is changed. An attribute of torch or the like is harmless. */
-static bool mark_changed(void *data, const Ast *target)
+/* Only running the statement gives the name its value. */
+static bool bind_computed(void *data, const Ast *target)
 {
     const Binder *binder = data;
-    const Ast *root = ast_root(target);
-    if (root->kind != AST_NAME) return true;
-    const Symbol *known = names_find(&binder->scope->symbols, root->text);
-    if (root != target && (!known || known->kind != SYMBOL_CONSTANT)) return true;
-    return mark_name(binder, root->text, target->span);
-}
-
-/* After `B = A` or `B = A[0]`, a change to B is one to A as well. */
-static bool mark_constant(const Binder *binder, const char *name, Span span)
-{
-    const Symbol *known;
-    while ((known = names_find(&binder->scope->symbols, name)) && known->kind == SYMBOL_CONSTANT) {
-        if (!mark_name(binder, name, span)) return false;
-        const Ast *base = changes_base(known->syntax);
-        if (base->kind == AST_NAME && !changes_copies_list(binder->scope, known->syntax)) name = base->text;
-    }
-    return true;
-}
-
-static bool mark_changes(const Binder *binder, const Ast *statement)
-{
-    NameTable changed = {0};
-    if (!changes_find(binder->compiler, binder->scope, statement, &changed)) return false;
-    for (size_t i = 0; i < changed.capacity; i++) {
-        const Ast *place = changed.slots[i].value;
-        if (place && !mark_constant(binder, changed.slots[i].name, place->span)) return false;
-    }
-    return true;
-}
-
-bool scope_changes_receiver(const char *method)
-{
-    static const char *const methods[] = {"append", "extend", "insert", "pop",     "popitem",   "remove",
-                                          "clear",  "sort",   "update", "reverse", "setdefault"};
-    for (size_t i = 0; i < sizeof methods / sizeof *methods; i++) {
-        if (names_equal(methods[i], method)) return true;
-    }
-    return method[strlen(method) - 1] == '_';
+    if (target->kind != AST_NAME) return true;
+    Symbol *symbol = scope_add(binder->compiler, binder->scope, SYMBOL_CONSTANT, target->text, target->span);
+    if (symbol && symbol->previous) symbol->annotation = symbol->previous->annotation;
+    return symbol;
 }
 
 static const char *import_path(Compiler *compiler, const char *dotted)
@@ -146,9 +105,9 @@ static bool bind_constant(Binder *binder, const Ast *statement, const Ast *targe
         symbol->annotation = statement->annotation;
         return true;
     }
-    if (target->kind != AST_TUPLE && target->kind != AST_LIST) return mark_changed(binder, target);
+    if (target->kind != AST_TUPLE && target->kind != AST_LIST) return bind_computed(binder, target);
     for (int i = 0; i < target->count; i++) {
-        if (target->items[i]->kind == AST_STARRED) return ast_visit_targets(statement, mark_changed, binder);
+        if (target->items[i]->kind == AST_STARRED) return ast_visit_targets(statement, bind_computed, binder);
     }
     for (int i = 0; i < target->count; i++) {
         const Ast *item = item_of(binder->compiler, value, i, target->count);
@@ -213,13 +172,15 @@ static bool bind_class(const Binder *binder, const Ast *syntax)
     return scope_bind(compiler, &class->members, class, syntax->body);
 }
 
-static bool is_main_guard(const Ast *condition)
+bool scope_is_main_guard(const Ast *statement)
 {
+    const Ast *condition = statement->condition;
+    if (statement->kind != AST_IF || statement->otherwise) return false;
     if (condition->kind != AST_COMPARISON || condition->items[0]->op != OPERATOR_EQUAL) return false;
     return names_equal(condition->left->text, "__name__") || names_equal(condition->items[0]->value->text, "__name__");
 }
 
-/* Within a compound statement, imports take effect, as under `try`, and whatever else is bound is marked. */
+/* Within a compound statement, imports take effect, as under `try`, and definitions are refused. */
 static bool bind_nested(Binder *binder, const Ast *statement)
 {
     if (!statement) return true;
@@ -235,8 +196,7 @@ static bool bind_nested(Binder *binder, const Ast *statement)
 
 static bool bind_statement(Binder *binder, const Ast *statement)
 {
-    if (statement->kind == AST_IF && is_main_guard(statement->condition)) return true;
-    if (!mark_changes(binder, statement)) return false;
+    if (scope_is_main_guard(statement)) return true;
     switch (statement->kind) {
     case AST_FUNCTION:
         return bind_function(binder, statement);
@@ -250,7 +210,7 @@ static bool bind_statement(Binder *binder, const Ast *statement)
         }
         return true;
     default:
-        return ast_visit_targets(statement, mark_changed, binder) && bind_nested(binder, statement);
+        return ast_visit_targets(statement, bind_computed, binder) && bind_nested(binder, statement);
     }
 }
 

@@ -91,6 +91,7 @@ static const Type *named_type(Compiler *compiler, const View *view, const Ast *n
     if (symbol->kind == SYMBOL_EXTERNAL) return external_type(compiler, view, symbol->path, name->span);
     if (symbol->kind == SYMBOL_CLASS) return class_type(compiler, symbol->class);
     View above = view_of_constant(symbol);
+    if (!symbol->syntax) return refuse(compiler, symbol->span, "'%s' is not a type", symbol->name);
     if (!symbol->alias) symbol->alias = annotation_type(compiler, &above, symbol->syntax);
     return symbol->alias;
 }

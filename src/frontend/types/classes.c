@@ -149,8 +149,8 @@ static bool read_bases(Compiler *compiler, Class *class)
         } else if (names_equal(path, "enum.Enum") || names_equal(path, "enum.IntEnum")) {
             class->type.kind = TYPE_ENUM;
         } else if (names_equal(path, "torch.nn.Module")) {
-            return refuse(compiler, bases->items[i]->span,
-                          "a Module cannot be compiled from source; write a function that takes its weights");
+            compiler->needs_python = true;
+            return refuse(compiler, bases->items[i]->span, "a Module that has weights must be the one of --module");
         } else if (!names_equal(path, "builtins.object") && !mixes_into_enum) {
             return refuse(compiler, bases->items[i]->span, "a class may inherit only from NamedTuple or Enum");
         }

@@ -31,7 +31,8 @@ static bool find_in_class(Evaluator *e, Object *class, const char *name, Object 
     if (names_equal(name, "__mro__")) return (*result = tuple_new(e, class->buffer->items, class->count));
     Object *found = class_find(class, NULL, name);
     if (found) return (*result = bind_found(e, found, NULL, class));
-    return class != builtin(e, "_Tensor") || library_member(e, "Tensor", name, result);
+    const char *family = class == builtin(e, "_Tensor") ? "Tensor" : class == builtin(e, "str") ? "str" : NULL;
+    return !family || library_member(e, family, name, result);
 }
 
 static bool find_in_super(Evaluator *e, const Object *proxy, const char *name, Object **result)

@@ -21,6 +21,7 @@ Frame *frame_new(Evaluator *e, Frame *enclosing)
     frame->enclosing = enclosing;
     frame->module = enclosing ? enclosing->module : NULL;
     frame->caller = e->frame;
+    frame->is_script = e->frame && e->frame->is_script;
     frame->branches = e->branches;
     return frame;
 }
@@ -152,6 +153,12 @@ Object *call_function(Evaluator *e, Object *function, const CallArguments *args)
     if (!frame || !bind_arguments(e, function, frame->locals, args)) return NULL;
     frame->function = function;
     frame->first_argument = args->count > 0 ? args->values[0] : function;
+    bool is_of_script_file = e->is_script && !e->is_loading && function->frame->module == e->file;
+    frame->is_script =
+        function->frame->module->file && (frame->is_script || function->is_scripted || is_of_script_file);
+    Object *result = NULL;
+    if (function->is_scripted && !call_scripted(e, frame, &result)) return NULL;
+    if (result) return result;
     if (is_recursive(e, function)) return call_recursive(e, frame);
     return check_recursion(e, frame) ? run_frame(e, frame) : NULL;
 }

@@ -30,30 +30,25 @@ static Function *default_function(Evaluator *e, Object *value, const Type *type)
     return var && emit_terminator(&e->fn, NODE_RETURN, NULL, &var, 1) ? function : NULL;
 }
 
-/* NULL if it has none, or one that says nothing, as the name of a class of modules does. */
-static const Type *declared_type(Evaluator *e, const Ast *parameter)
-{
-    Scope *scope = parameter->annotation ? arena_alloc(e->arena, 1, sizeof *scope, e->err) : NULL;
-    if (!scope) return NULL;
-    scope->module = scope;
-    View view = view_of_module(scope);
-    return annotation_type(e->fn.compiler, &view, parameter->annotation);
-}
-
 typedef enum { PASS_BY_POSITION, PASS_BY_NAME, PASS_NOTHING } Passing;
 
 /* One with no annotation has the type of its argument. If it gets none, its default stays known. */
-static bool declare_parameter(Evaluator *e, const Ast *syntax, Object *fallback, const ArgumentTypes *types,
-                              Parameter *param, Passing *passing)
+static bool declare_parameter(Evaluator *e, const Object *function, const Ast *syntax, Object *fallback,
+                              const ArgumentTypes *types, Parameter *param, Passing *passing)
 {
     *passing = fallback || param->keyword_only ? PASS_BY_NAME : PASS_BY_POSITION;
-    const Type *declared = declared_type(e, syntax);
+    const Type *declared = module_parameter_type(e->script, function->syntax, syntax);
+    if (declared && types && type_holds(declared, TYPE_ANY)) declared = NULL;
+    if (declared && !(declared = script_type_adopted(e, declared))) return false;
     const Type *given = !declared && types ? types->find(types->data, e->arena, syntax->text) : NULL;
     if (given) return (param->type = guess_argument(e, given, place_within(0, (uintptr_t)syntax)));
     param->type = declared ? declared : type_simple(TYPE_TENSOR);
     if (!fallback) return true;
     bool is_plain = type_of(e, fallback) && is_known(e, fallback, false);
-    if (!declared || !is_plain) {
+    if (!declared && !types && is_plain) {
+        param->type = object_is(fallback, VALUE_NONE) ? type_join(e, param->type, type_simple(TYPE_NONE))
+                                                      : type_completed(e, type_of(e, fallback));
+    } else if (!declared || !is_plain) {
         *passing = PASS_NOTHING;
         fallback = is_plain ? fallback : object_none(e);
         param->type = fallback ? type_completed(e, type_of(e, fallback)) : NULL;
@@ -81,7 +76,7 @@ static Function *declare_entry(Evaluator *e, Object *method, const ArgumentTypes
         if (syntax->integer > 0 || i < is_bound) continue;
         params[count] = (Parameter){.name = syntax->text, .keyword_only = keyword_only};
         Object *fallback = syntax->value ? function->defaults[i] : NULL;
-        if (!declare_parameter(e, syntax, fallback, types, &params[count], &(*passings)[count])) return NULL;
+        if (!declare_parameter(e, function, syntax, fallback, types, &params[count], &(*passings)[count])) return NULL;
         count++;
     }
     Function *entry = function_new(e->arena, function->name, params, count, e->err);
@@ -101,6 +96,14 @@ static const Type *with_origins(Evaluator *e, const Type *type, Place place)
     return is_container ? type_as_found(e, type, type->origin ? type->origin : place) : type;
 }
 
+static bool holds_type(const Type *type, const Type *wanted, int depth)
+{
+    for (int i = 0; type->kind != TYPE_ENUM && depth < MAX_TYPE_DEPTH / 4 && i < type->count; i++) {
+        if (holds_type(type->items[i], wanted, depth + 1)) return true;
+    }
+    return type == wanted;
+}
+
 /* Hooks see only positional arguments, so those with no default are passed that way. */
 static bool emit_entry(Evaluator *e, Object *method, Function *entry, const Passing *passings)
 {
@@ -113,10 +116,12 @@ static bool emit_entry(Evaluator *e, Object *method, Function *entry, const Pass
         var->type = with_origins(e, var->type, place_within(0, (uintptr_t)param->name));
         if (!var->type || !call_arguments_push(e, &args, keyword, object_of_var(e, var))) return false;
     }
-    Object *result = call_object(e, method, &args);
+    Object *result = call_loader(e, "begin_entry", NULL, 0) ? call_object(e, method, &args) : NULL;
     entry->result = type_simple(TYPE_NONE);
     if (!result) return e->has_left;
     Var *var = var_of(e, call_loader(e, "as_result", &result, 1));
+    if (var && holds_type(var->type, &e->numbering->type, 0))
+        return unsupported(e, "the result holds a module, a function or the like, which cannot be returned");
     if (var) entry->result = var->type;
     return var && emit_terminator(&e->fn, NODE_RETURN, NULL, &var, 1);
 }
@@ -171,12 +176,9 @@ Function *compile_entry(Evaluator *e, const Request *request)
 {
     e->numbering = arena_alloc(e->arena, 1, sizeof *e->numbering, e->err);
     if (!e->numbering) return NULL;
-    e->entry_start = ++e->clock;
-    e->steps = 0;
     e->must_unroll = false;
     Function *function = compile_rounds(e, request);
     address_map_free(&e->numbering->numbers);
-    address_map_free(&e->findings);
-    e->findings = (AddressMap){0};
+    e->numbering = NULL;
     return function;
 }

@@ -50,6 +50,7 @@ struct Frame {
     Frame *enclosing; /* Where other names are found; NULL for a module's. */
     Object *module;
     bool is_class_body;
+    bool is_script;         /* `**`, `and` and `or` are TorchScript's. */
     Object *class;          /* Of a class body, once it has run. */
     Object *function;       /* Of a call, */
     Object *first_argument; /* for super(), */
@@ -118,6 +119,9 @@ struct Evaluator {
     Namespace *builtins;
     const char *folder; /* Of the model's file, with its slash. */
     const Ast *model_syntax;
+    Object *file;   /* The model's, once it has run, */
+    Module *script; /* and as the front end sees it. */
+    bool is_script; /* Its functions have TorchScript's meaning. */
     const PathGuard *guard;
 
     Context *ctx; /* A batch of one, in which known operators run. */
@@ -182,7 +186,8 @@ Var *container_var(Evaluator *e, Object *container, const Type *added);
 Var *container_with_room(Evaluator *e, Object *container, Object *key, Object *value);
 
 /* tables.c */
-Var *held_var(Evaluator *e, Holding *holding, const char *name, const Type *type, Value value);
+const Member *hold_object(Evaluator *e, Object *object, const char *name, const Type *type);
+Var *held_var(Evaluator *e, Object *object, const Type *type);
 bool is_table(const Evaluator *e, const Object *items);
 Var *table_var(Evaluator *e, Object *items, const Type *type, bool is_kept);
 
@@ -190,6 +195,8 @@ Var *table_var(Evaluator *e, Object *items, const Type *type, bool is_kept);
 Object *instance_new(Evaluator *e, Object *class);
 bool record_find(Evaluator *e, Object *object, const char *name, Object **result); /* Leaves NULL if there is none. */
 bool record_set(Evaluator *e, Object *object, const char *name, Object *value);
+const Type *record_type_with(Evaluator *e, Object *class, const char *const *fields, const Type *const *types,
+                             int count);
 Object *class_of_origin(const Evaluator *e, const Type *type); /* NULL unless it is a record's or a named tuple's. */
 bool name_tuple_type(Evaluator *e, Object *class, Type *type);
 const Type *type_of_numbered(Evaluator *e, const Object *object); /* NULL if it has no number. */
@@ -200,13 +207,20 @@ Var *report_not_held(Evaluator *e, Object *object);
 
 static inline bool is_record(const Object *object)
 {
-    return object->kind == OBJECT_VAR && object->var->type->kind == TYPE_CLASS;
+    return object->kind == OBJECT_VAR && object->var->type->kind == TYPE_CLASS && object->var->type->origin;
 }
 
 /* recursion.c */
 bool is_recursive(const Evaluator *e, const Object *function);
 bool check_recursion(Evaluator *e, const Frame *callee);
 Object *call_recursive(Evaluator *e, const Frame *frame);
+
+/* script.c */
+const Member *script_constant(Evaluator *e, Compiler *compiler, Symbol *constant);
+/* Leaves NULL if the front end cannot take the call, as that of a method or with objects. */
+bool call_scripted(Evaluator *e, const Frame *frame, Object **result);
+const Type *script_type_adopted(Evaluator *e, const Type *type);
+Object *choice_of_member(Evaluator *e, Var *var); /* Of an enum that the front end has typed. */
 
 /* transforms.c */
 Object *call_transformed(Evaluator *e, const char *path, Object *function, const CallArguments *options,
@@ -227,6 +241,7 @@ Object *object_of_result(Evaluator *e, Value value); /* Of any value of the cont
 /* tensors.c: those that were made while loading. */
 Object *tensor_uninitialized(Evaluator *e, Object *shape, Object *dtype);
 bool tensor_initialize(Evaluator *e, Object *tensor); /* Gives it elements, if it has none. */
+bool tensor_prepare(Evaluator *e, Object *tensor);    /* For an entry to hold. */
 Var *tensor_var(Evaluator *e, Object *tensor);
 /* A call of an operator that is answered without running it. Leaves NULL otherwise. */
 bool tensor_shortcut(Evaluator *e, const char *path, const CallArguments *args, Object **result);

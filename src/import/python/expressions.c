@@ -225,9 +225,12 @@ typedef struct {
 static Object *evaluate_short_circuit(Evaluator *e, bool taken, const void *data)
 {
     const Chain *chain = data;
-    if (taken == (chain->expression->kind == AST_AND)) return evaluate(e, chain->expression->right);
+    if (taken == (chain->expression->kind == AST_AND)) {
+        Object *right = evaluate(e, chain->expression->right);
+        return e->frame->is_script ? truth_of(e, right) : right;
+    }
     bool is_bool = chain->left->kind == OBJECT_VAR && chain->left->var->type->kind == TYPE_BOOL;
-    return is_bool ? object_bool(e, taken) : chain->left;
+    return is_bool || e->frame->is_script ? object_bool(e, taken) : chain->left;
 }
 
 static Object *evaluate_links(Evaluator *e, bool holds, const void *data)

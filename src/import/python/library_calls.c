@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "import/python/evaluator.h"
 
+static const char own_method[] = "self."; /* Before the name of a method of one of the prelude's classes. */
+
 /* In a method, only these may run at once: others make tensors, or depend on the run. */
 static bool is_pure(const char *path)
 {
@@ -20,7 +22,8 @@ static bool is_pure(const char *path)
                                            "torch.Size",
                                            "prim.range_length",
                                            "torch.get_default_dtype",
-                                           "_int_power"};
+                                           "_int_power",
+                                           "_check_"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
         if (names_after(path, prefixes[i])) return !names_equal(path, "builtins.print");
     }
@@ -69,6 +72,8 @@ static Var *emit_library_call(Evaluator *e, const char *path, const CallArgument
 {
     Arguments lowered = {0};
     if (!lower_objects(e, args, &lowered)) return NULL;
+    const char *method = names_after(path, own_method);
+    if (method) return invoke_definition(&e->fn, class_method(lowered.items[0].value->type, method), &lowered);
     Var *result = NULL;
     if (names_equal(path, "str.format") && !apply_intrinsic(&e->fn, path, &lowered, &result)) return NULL;
     if (!result) result = invoke_operator(&e->fn, path, &lowered);
@@ -81,7 +86,8 @@ static Object *as_python_result(Evaluator *e, const char *path, Object *result)
 {
     bool is_of_tensors = names_after(path, "torch.") || names_after(path, "Tensor.") || names_after(path, "autograd.");
     if (!result || !is_of_tensors || names_equal(path, "Tensor.tolist")) return result;
-    result->is_size = names_equal(path, "Tensor.shape.getter") || names_equal(path, "Tensor.size");
+    result->is_size = names_equal(path, "Tensor.shape.getter") || names_equal(path, "Tensor.size") ||
+                      names_equal(path, "Tensor.numel");
     if (result->kind == OBJECT_VAR && result->var->type->kind == TYPE_LIST) result->class = builtin(e, "tuple");
     return result->kind == OBJECT_CONTAINER ? list_as_tuple(e, result) : result;
 }
@@ -166,7 +172,8 @@ static bool join_spread(Evaluator *e, const char *path, const CallArguments *arg
 
 Object *call_library(Evaluator *e, const char *path, const CallArguments *args)
 {
-    if (!operator_exists(&e->fn, path)) return unsupported(e, "'%s' cannot be called", external_spelling(path));
+    if (!names_after(path, own_method) && !operator_exists(&e->fn, path))
+        return unsupported(e, "'%s' cannot be called", external_spelling(path));
     CallArguments joined = {0};
     if (args->is_spread && !join_spread(e, path, args, &joined)) return NULL;
     if (args->is_spread) args = &joined;
@@ -213,6 +220,10 @@ bool library_attribute(Evaluator *e, Object *object, const char *name, Object **
 {
     if (object->kind != OBJECT_VALUE && object->kind != OBJECT_VAR) return true;
     const Type *type = type_of(e, object);
+    if (class_method(type, name)) {
+        const char *path = names_format(e->arena, e->err, "%s%s", own_method, name);
+        return (*result = object_method(e, object_named(e, OBJECT_OPERATOR, path), object));
+    }
     const char *getter = method_operator(&e->fn, type, name, ".getter"),
                *method = method_operator(&e->fn, type, name, "");
     if (!getter || !method) return false;

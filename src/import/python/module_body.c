@@ -112,15 +112,39 @@ static bool is_mutable(const Object *object)
     return object->kind == OBJECT_CONTAINER || object->kind == OBJECT_INSTANCE || object_is(object, VALUE_TENSOR);
 }
 
-/* False if the node names something mutable that is needed, or a function that does or assigns a global. */
+static const Object *global_named(const Evaluator *e, const Ast *node)
+{
+    const Slot *slot = node->kind == AST_NAME ? namespace_find(e->frame->locals, node->text) : NULL;
+    return slot ? slot->value : NULL;
+}
+
+/* As `Registry.add(...)`, `patch(Net)` or `settings.load()`. To call a class is taken to leave it as it is. */
+static bool may_change_definitions(const Evaluator *e, const Ast *call)
+{
+    for (int i = -1; i < call->count; i++) {
+        const Ast *part = i >= 0 ? call->items[i] : call->value->kind == AST_ATTRIBUTE ? ast_root(call->value) : call;
+        const Object *object = global_named(e, part->kind == AST_KEYWORD ? part->value : part);
+        if (object && (object->kind == OBJECT_CLASS || (object->kind == OBJECT_MODULE && object->file))) return true;
+    }
+    return false;
+}
+
+static bool is_setting(const char *function)
+{
+    if (!function) return false;
+    return names_after(function, "set_default_") || names_equal(function, "set_grad_enabled");
+}
+
+/* False if the node names something mutable that is needed, a setting of torch, or a function that does or assigns a
+ * global. */
 static bool is_harmless(void *data, const Ast *node)
 {
     Needs *needs = data;
     Evaluator *e = needs->e;
     if (node->kind == AST_GLOBAL) return false;
-    const Slot *slot = node->kind == AST_NAME ? namespace_find(e->frame->locals, node->text) : NULL;
-    if (!slot) return true;
-    const Object *object = slot->value;
+    if (node->kind == AST_CALL) return !is_setting(node->value->text) && !may_change_definitions(e, node);
+    const Object *object = global_named(e, node);
+    if (!object) return true;
     if (object->kind != OBJECT_FUNCTION) return !is_mutable(object) || !names_find(&needs->needed, node->text);
     if (names_find(&needs->called, node->text)) return true;
     needs->has_failed |= !names_put(e->arena, &needs->called, node->text, needs, e->err);
@@ -145,13 +169,61 @@ static bool spoil(void *data, const char *name)
     return namespace_set(e, e->frame->locals, name, needs->unusable);
 }
 
-/* A call that failed halfway may have changed its receiver. */
-static bool spoil_receiver(Needs *needs, const Ast *statement)
+/* A module's state is that of --weights, whatever a training script would do to it. */
+static bool spoil_if_mutable(Needs *needs, const Ast *expression)
 {
-    if (statement->kind != AST_EXPRESSION || statement->value->kind != AST_CALL) return true;
-    const Ast *root = changes_base(statement->value->value);
-    const Slot *slot = root->kind == AST_NAME ? namespace_find(needs->e->frame->locals, root->text) : NULL;
-    return !slot || !is_mutable(slot->value) || spoil(needs, root->text);
+    const Ast *root = ast_root(expression);
+    while (root->kind == AST_CALL)
+        root = ast_root(root->value);
+    const Object *object = global_named(needs->e, root);
+    return !object || !is_mutable(object) || class_find(object->class, NULL, "_call_impl") || spoil(needs, root->text);
+}
+
+static bool only_reads(const char *method)
+{
+    static const char *const methods[] = {"get",   "items", "keys", "values", "index",
+                                          "count", "copy",  "size", "to",     "item"};
+    for (size_t i = 0; i < COUNT_OF(methods); i++) {
+        if (names_equal(methods[i], method)) return true;
+    }
+    return false;
+}
+
+static bool spoil_target(void *needs, const Ast *target)
+{
+    return target->kind == AST_NAME || spoil_if_mutable(needs, target);
+}
+
+static bool spoil_named(void *needs, const Ast *node)
+{
+    return node->kind != AST_NAME || spoil(needs, node->text);
+}
+
+static bool spoil_within(void *data, const Ast *node)
+{
+    Needs *needs = data;
+    if (node->kind == AST_GLOBAL) return visit_syntax(node->value, spoil_named, needs);
+    if (node->kind != AST_CALL) return true;
+    const Ast *callee = node->value;
+    if (callee->kind == AST_ATTRIBUTE && !only_reads(callee->text) && !spoil_if_mutable(needs, callee)) return false;
+    const Object *function = global_named(needs->e, ast_root(callee));
+    bool is_foreign = function && (function->kind == OBJECT_FUNCTION || function->kind == OBJECT_UNUSABLE);
+    for (int i = 0; is_foreign && i < node->count; i++) {
+        const Ast *argument = node->items[i]->kind == AST_KEYWORD ? node->items[i]->value : node->items[i];
+        if (argument->kind == AST_NAME && !spoil_if_mutable(needs, argument)) return false;
+    }
+    if (!function || function->kind != OBJECT_FUNCTION || names_find(&needs->called, function->name)) return true;
+    return names_put(needs->e->arena, &needs->called, function->name, needs, needs->e->err) &&
+           ast_visit_targets(function->syntax->body, spoil_target, needs) &&
+           visit_syntax(function->syntax, spoil_within, needs);
+}
+
+/* What a statement that failed would have changed: receivers, arguments, and what its functions assign. */
+static bool spoil_changed(Needs *needs, const Ast *statement)
+{
+    needs->called = (NameTable){0};
+    return statement->kind == AST_FUNCTION || statement->kind == AST_CLASS ||
+           visit_syntax(statement, spoil_within, needs);
 }
 
 static bool run_or_spoil(Needs *needs, const Ast *statement)
@@ -166,7 +238,7 @@ static bool run_or_spoil(Needs *needs, const Ast *statement)
     const char *why = runs ? e->err->message : "this statement was not run, since the model did not seem to need it";
     needs->unusable =
         object_unusable(e, runs ? e->err->span : statement->span, arena_string(e->arena, why, strlen(why), e->err));
-    return needs->unusable && visit_bound(statement, spoil, needs) && (!runs || spoil_receiver(needs, statement));
+    return needs->unusable && visit_bound(statement, spoil, needs) && (!runs || spoil_changed(needs, statement));
 }
 
 static bool run_each_import(Needs *needs, const Ast *statement)

@@ -3,9 +3,9 @@
 
 #include "base/memory.h"
 #include "import/python/evaluator.h"
+#include "ops/builtins/builtin.h"
 
-#define NATIVE(name) \
-    static Object *name(Evaluator *e, Object **args __attribute__((unused)), int count __attribute__((unused)))
+#define NATIVE(name) static Object *name(Evaluator *e UNUSED, Object **args UNUSED, int count UNUSED)
 
 static Object *none_if(Evaluator *e, bool ok)
 {
@@ -341,6 +341,18 @@ NATIVE(transform)
     return call_transformed(e, path, args[1], &options, &arguments);
 }
 
+NATIVE(mark_scripted)
+{
+    if (args[0]->kind == OBJECT_FUNCTION) args[0]->is_scripted = true;
+    return args[0];
+}
+
+/* Of the code that calls it. */
+NATIVE(is_scripting)
+{
+    return object_bool(e, e->frame->is_script);
+}
+
 NATIVE(refuse_by_message)
 {
     const char *message = object_text(e, args[0]);
@@ -413,6 +425,8 @@ static const struct {
     {"operator", find_operator, 1},
     {"loading", is_loading, 0},
     {"can_hold", can_hold, 2},
+    {"script", mark_scripted, 1},
+    {"is_scripting", is_scripting, 0},
     {"transform", transform, 5},
     {"takes_gradients", takes_gradients, 0},
     {"refuse", refuse_by_message, 1},

@@ -16,7 +16,8 @@ typedef uint64_t Place;
 
 /* A slot of the entry that was compiled when the clock said `since`. */
 typedef struct {
-    Member *member;
+    const Member *member; /* NULL if it is only a part of what a slot holds. */
+    Value value;
     uint64_t since;
 } Holding;
 
@@ -84,7 +85,7 @@ struct Object {
     Buffer *buffer;
     Object *self;
     bool is_dict;
-    bool is_size;   /* A torch.Size. */
+    bool is_size;   /* A torch.Size, or an int that is made of sizes and so cannot overflow. */
     bool is_shared; /* Two names led to it where paths met. */
     union {
         struct {
@@ -99,6 +100,7 @@ struct Object {
             const Ast *syntax;
             Frame *frame;
             Object **defaults; /* By parameter. */
+            bool is_scripted;
         };
         Object *function;
         struct {

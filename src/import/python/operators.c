@@ -129,8 +129,31 @@ static Object *count_quickly(Evaluator *e, Operator op, Object *left, const Obje
     }
     if (!object_is(left, VALUE_INT) || !object_is(right, VALUE_INT)) return NULL;
     if (op == OPERATOR_LESS) return object_bool(e, left->value.i < right->value.i);
-    if (op == OPERATOR_ADD) return object_int(e, (int64_t)((uint64_t)left->value.i + (uint64_t)right->value.i));
-    return NULL;
+    int64_t sum;
+    return op == OPERATOR_ADD && !__builtin_add_overflow(left->value.i, right->value.i, &sum) ? object_int(e, sum)
+                                                                                              : NULL;
+}
+
+static bool is_small(const Object *number)
+{
+    enum { SMALL = 1 << 20 };
+    return number->kind == OBJECT_VALUE && number->value.i > -SMALL && number->value.i < SMALL;
+}
+
+/* Python's ints have no bounds, so one that passes 64 bits must not wrap. Sizes and counting never get there. */
+static bool check_overflow(Evaluator *e, Operator op, Object **operands, Object *result)
+{
+    TypeKind kind = kind_of(e, result);
+    if ((kind != TYPE_INT && kind != TYPE_SCALAR) || !e->frame->module->file || e->frame->is_script) return true;
+    bool is_modest[] = {operands[0]->is_size || is_small(operands[0]), operands[1]->is_size || is_small(operands[1])};
+    bool is_sum = op == OPERATOR_ADD || op == OPERATOR_SUBTRACT, is_shift = op == OPERATOR_SHIFT_LEFT;
+    if (!is_shift && op != OPERATOR_POWER && is_modest[0] && is_modest[1]) return (result->is_size = true);
+    if (is_sum ? is_modest[0] || is_modest[1] : op != OPERATOR_MULTIPLY && !is_shift) return true;
+    const char *check = is_shift             ? "_check_shift"
+                        : !is_sum            ? "_check_product"
+                        : op == OPERATOR_ADD ? "_check_sum"
+                                             : "_check_difference";
+    return call_library_with(e, check, OBJECTS(operands[0], operands[1], result));
 }
 
 /* Arithmetic on a list from JSON is that of a tensor. Lists may be compared, and those of ints joined. */
@@ -157,16 +180,18 @@ static Object *binary_narrowed(Evaluator *e, Object **operands, int count, const
     if (result) return result;
     if ((op == OPERATOR_EQUAL || op == OPERATOR_NOT_EQUAL) && !may_be_equal(e, left, right))
         return apply_binary(e, op == OPERATOR_EQUAL ? OPERATOR_IS : OPERATOR_IS_NOT, left, right);
-    bool is_negative = object_is(right, VALUE_INT) && right->value.i < 0;
-    if (op == OPERATOR_POWER && is_integer(e, left) && is_integer(e, right) && !is_negative)
-        return call_library_with(e, "_int_power", operands, count);
-    bool divides_numbers = op == OPERATOR_DIVIDE && kind_of(e, left) != TYPE_TENSOR && right->kind == OBJECT_VALUE;
-    if (divides_numbers && value_is_number(right->value) && value_number(right->value) == 0)
-        return raise_error(e, "ZeroDivisionError", "division by zero");
+    if (op == OPERATOR_POWER && is_integer(e, left) && is_integer(e, right) && !e->frame->is_script)
+        return call_with(e, builtin(e, "_integer_power"), operands, count);
+    bool is_of_numbers = is_value(left) && is_value(right) && type_is_plain_number(type_of(e, left)) &&
+                         type_is_plain_number(type_of(e, right));
+    if (op == OPERATOR_DIVIDE && is_of_numbers && !e->frame->is_script &&
+        !call_library_with(e, "_check_divisor", &right, 1))
+        return NULL;
     Operation operation;
     if (!operation_begin(e, &operation, operands, count, true)) return NULL;
     Var *first = var_of(e, left);
-    return operation_end(e, &operation, first ? emit_binary(&e->fn, op, first, var_of(e, right)) : NULL);
+    result = operation_end(e, &operation, first ? emit_binary(&e->fn, op, first, var_of(e, right)) : NULL);
+    return result && check_overflow(e, op, operands, result) ? result : NULL;
 }
 
 static bool may_be_same(const Type *a, const Type *b)
@@ -261,5 +286,7 @@ static Object *length_narrowed(Evaluator *e, Object **operands, int count, const
 
 Object *length_of(Evaluator *e, Object *object)
 {
-    return with_narrowed(e, &object, 1, 1, length_narrowed, NULL);
+    Object *length = with_narrowed(e, &object, 1, 1, length_narrowed, NULL);
+    if (length && length->kind == OBJECT_VAR) length->is_size = true;
+    return length;
 }

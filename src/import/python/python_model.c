@@ -22,6 +22,7 @@ typedef struct Loan {
 } Loan;
 
 struct PythonModel {
+    PythonParts parts;
     Arena arena;
     Evaluator evaluator;
     Backend *cpu;
@@ -29,7 +30,7 @@ struct PythonModel {
     Value imported[2]; /* The configuration and the weights. */
     Text printed;
     Frame *frame; /* Within the model's file. */
-    Object *root;
+    Object *root; /* The module, or else the file. NULL until it has run. */
     Entry *entries;
     Loan *loans;
     bool uses_weights;
@@ -56,6 +57,7 @@ void python_model_free(PythonModel *model)
     context_destroy(&model->ctx);
     if (model->cpu) model->cpu->destroy(model->cpu);
     address_map_free(&model->evaluator.codes);
+    address_map_free(&model->evaluator.findings);
     arena_free(&model->evaluator.scratch);
     arena_free(&model->arena);
     text_free(&model->printed);
@@ -138,21 +140,38 @@ static Object *load_weights(PythonModel *model, Object *module, const PythonPart
     return is_shared ? module : NULL;
 }
 
-bool python_model_load(PythonModel *model, const PythonParts *parts, Error *err)
+/* The functions that may become entries, as an expression. */
+static const Ast *name_functions(Evaluator *e, const PythonParts *parts)
 {
+    Ast *names = ast_new(e->arena, &(Ast){.kind = AST_TUPLE}, e->err);
+    const char *name = parts->entry ? parts->entry : module_function_name(parts->script, 0);
+    for (int i = 1; names && name; name = parts->entry ? NULL : module_function_name(parts->script, i++)) {
+        Ast *item = ast_new(e->arena, &(Ast){.kind = AST_NAME, .text = name}, e->err);
+        if (!item || !ast_append(e->arena, names, item, e->err)) return NULL;
+    }
+    return names;
+}
+
+static bool run_file(PythonModel *model, Error *err)
+{
+    const PythonParts *parts = &model->parts;
     Evaluator *e = &model->evaluator;
-    *e = (Evaluator){.arena = &model->arena, .ctx = &model->ctx, .guard = parts->guard, .is_loading = true};
+    if (model->cpu) return model->root || error_set(err, "%s could not be loaded", parts->source->name);
+    e->is_loading = true;
     Compiler *compiler = start_context(model, parts, err) ? compiler_new(e->arena, err) : NULL;
     e->fn.compiler = compiler;
     e->err = err;
     if (!compiler || !begin_function(e, function_new(e->arena, "load", NULL, 0, err))) return false;
-    const Ast *expression = parse_expression(e, parts->expression);
+    const Ast *expression = parts->has_module ? parse_expression(e, parts->expression) : name_functions(e, parts);
     Object *file = expression ? run_source(e, parts->source, expression) : NULL;
     Frame *frame = file ? frame_new(e, NULL) : NULL;
     if (!frame) return false;
     frame->module = file;
     frame->locals = file->attributes;
     e->frame = model->frame = frame;
+    e->file = file;
+    e->is_loading = parts->has_module;
+    if (!parts->has_module) return (model->root = file);
     Object *maker = parts->expression ? evaluate(e, expression) : find_outermost_class(e, file);
     Object *config = maker ? object_of_result(e, model->imported[0]) : NULL;
     model->root = config ? load_weights(model, call_loader(e, "build", OBJECTS(maker, config)), parts) : NULL;
@@ -178,6 +197,18 @@ static bool lend_storages(PythonModel *model, Value value, int depth, Error *err
     return true;
 }
 
+bool python_model_load(PythonModel *model, const PythonParts *parts, Error *err)
+{
+    model->parts = *parts;
+    model->evaluator = (Evaluator){.arena = &model->arena,
+                                   .ctx = &model->ctx,
+                                   .guard = parts->guard,
+                                   .script = parts->script,
+                                   .is_script = parts->is_script};
+    bool can_wait = parts->is_script && !parts->has_module && !module_has_code(parts->script);
+    return can_wait || run_file(model, err);
+}
+
 /* The entry keeps only the tensors that it uses, apart from the context in which they were made. */
 static bool export_slots(PythonModel *model, ModuleSlots *slots, Error *err)
 {
@@ -189,20 +220,73 @@ static bool export_slots(PythonModel *model, ModuleSlots *slots, Error *err)
     return ok;
 }
 
-static Function *make_entry(PythonModel *model, const char *name, const ArgumentTypes *types, bool has_code, Error *err)
+static const Member *find_constant(void *evaluator, Compiler *compiler, Symbol *constant)
+{
+    return script_constant(evaluator, compiler, constant);
+}
+
+static bool open_slots(PythonModel *model, Error *err)
 {
     Evaluator *e = &model->evaluator;
     Entry *entry = arena_alloc(e->arena, 1, sizeof *entry, err);
-    if (!entry || !list_new(NULL, VALUE_TUPLE, 0, &entry->slots.slots, err)) return NULL;
+    if (!entry || !list_new(NULL, VALUE_TUPLE, 0, &entry->slots.slots, err)) return false;
     entry->next = model->entries;
     model->entries = entry;
     e->slots = &entry->slots;
+    e->entry_start = ++e->clock;
+    e->steps = 0;
+    e->assigned = NULL;
     e->frame = model->frame;
     e->fn.compiler->err = e->err = err;
-    Function *function = compile_entry(e, &(Request){model->root, name, types, has_code});
-    if (function) function->module_slots = &entry->slots;
-    entry->assigned = e->assigned;
-    return export_slots(model, &entry->slots, function ? err : &(Error){0}) ? function : NULL;
+    if (module_has_code(e->script)) module_take_constants(e->script, &(Constants){find_constant, e});
+    return true;
+}
+
+static Function *close_slots(PythonModel *model, Function *function, Error *err)
+{
+    ModuleSlots *slots = model->evaluator.slots;
+    model->entries->assigned = model->evaluator.assigned;
+    address_map_free(&model->evaluator.findings);
+    model->evaluator.findings = (AddressMap){0};
+    if (function && (slots->slots.list->count > 0 || model->evaluator.assigned)) function->module_slots = slots;
+    return export_slots(model, slots, function ? err : &(Error){0}) ? function : NULL;
+}
+
+static Function *evaluate_entry(PythonModel *model, const char *name, const ArgumentTypes *types, bool has_code,
+                                Error *err)
+{
+    if (!run_file(model, err) || !open_slots(model, err)) return NULL;
+    return close_slots(model, compile_entry(&model->evaluator, &(Request){model->root, name, types, has_code}), err);
+}
+
+/* What only Python has, such as a module or a distribution, sends the whole entry to the evaluator. */
+static Function *compile_script(PythonModel *model, const char *name, Error *err)
+{
+    Module *script = model->parts.script;
+    if (model->root && !open_slots(model, err)) return NULL;
+    Function *function = module_entry(script, name, err);
+    if (model->root) function = close_slots(model, function, err);
+    if (function || !model->parts.is_script || !module_needs_python(script)) return function;
+    Error refusal = *err;
+    function = evaluate_entry(model, name, NULL, true, err);
+    if (!function && err->kind == ERROR_INPUT && span_position(err->span).line == span_position(refusal.span).line)
+        *err = refusal;
+    return function;
+}
+
+static bool is_scripted(const PythonModel *model, const char *name)
+{
+    if (model->parts.is_script) return true;
+    const Slot *slot = namespace_find(model->root->attributes, name);
+    return slot && slot->value->kind == OBJECT_FUNCTION && slot->value->is_scripted;
+}
+
+static Function *make_entry(PythonModel *model, const char *name, const ArgumentTypes *types, bool has_code, Error *err)
+{
+    if (model->parts.has_module) return evaluate_entry(model, name, types, has_code, err);
+    if (!name && !(name = module_default_entry(model->parts.script, err))) return NULL;
+    if (!is_scripted(model, name)) return evaluate_entry(model, name, types, has_code, err);
+    return has_code ? compile_script(model, name, err) : function_new(&model->arena, name, NULL, 0, err);
 }
 
 const char *python_model_assigned(const PythonModel *model, const Function *entry)
@@ -215,7 +299,7 @@ const char *python_model_assigned(const PythonModel *model, const Function *entr
 
 bool python_model_has_module(const PythonModel *model)
 {
-    return model->root->kind == OBJECT_INSTANCE;
+    return model->parts.has_module;
 }
 
 /* A public method that the user wrote, perhaps behind one of the library's decorators. */

@@ -1,9 +1,9 @@
-/* python_model.h: an nn.Module, made by running its Python source, with its methods as functions.
+/* python_model.h: a source file that has run as Python, with its functions or its nn.Module's methods as entries.
  * It belongs to one thread, and errors may point into it. */
 #pragma once
 
+#include "frontend/module.h"
 #include "io/file.h"
-#include "ir/ir.h"
 
 typedef struct PythonModel PythonModel;
 
@@ -15,6 +15,10 @@ typedef struct {
     Value weights;          /* A dict of tensors, or None. Loading converts them to the module's dtypes. */
     const PathGuard *guard; /* For imported files. */
     bool is_only_checked;   /* Nothing will run, so a module needs no weights. */
+    Module *script;         /* The source, as the front end has parsed it. */
+    const char *entry;      /* The one function that will be asked for, or NULL. */
+    bool has_module;        /* Else the entries are the file's functions. */
+    bool is_script;         /* Those have TorchScript's meaning. */
 } PythonParts;
 
 /* The type of the argument that a parameter will get, or NULL if that is not known. */

@@ -81,6 +81,18 @@ static bool add_field(Evaluator *e, RecordClass *record, const char *name)
     return true;
 }
 
+const Type *record_type_with(Evaluator *e, Object *class, const char *const *fields, const Type *const *types,
+                             int count)
+{
+    RecordClass *record = record_class_of(e, class);
+    for (int i = 0; record && i < count; i++) {
+        if (type_field_index(&record->type, fields[i]) >= 0) continue;
+        if (!add_field(e, record, fields[i])) return NULL;
+        record->types[record->type.count - 1] = types[i];
+    }
+    return record ? &record->type : NULL;
+}
+
 bool record_set(Evaluator *e, Object *object, const char *name, Object *value)
 {
     RecordClass *record = (RecordClass *)object->var->type;
@@ -153,7 +165,7 @@ Object *instance_new(Evaluator *e, Object *class)
 static int number_of(const Evaluator *e, const Object *object)
 {
     size_t number;
-    return address_map_find(&e->numbering->numbers, object, &number) ? (int)number : -1;
+    return e->numbering && address_map_find(&e->numbering->numbers, object, &number) ? (int)number : -1;
 }
 
 const Type *type_of_numbered(Evaluator *e, const Object *object)
@@ -209,7 +221,7 @@ static bool want_within(Evaluator *e, Object *object, uint64_t visit)
 
 bool want_held(Evaluator *e, Object *object)
 {
-    return e->is_loading || want_within(e, object, ++e->clock);
+    return e->is_loading || !e->numbering || want_within(e, object, ++e->clock);
 }
 
 Var *report_not_held(Evaluator *e, Object *object)

@@ -109,6 +109,7 @@ static Object *run_with_parameters(Evaluator *e, Recursion *r, const Frame *firs
         if (name && !namespace_set(e, frame->locals, name, item_of(arguments, next++))) return NULL;
     }
     frame->function = first->function;
+    frame->is_script = first->is_script;
     frame->first_argument = arguments->count > 0 ? item_of(arguments, 0) : r->function;
     return run_frame(e, frame);
 }

@@ -21,7 +21,8 @@ typedef struct {
     Evaluator *e;
     uint64_t start, visit;
     uint64_t parts_start; /* Mutable objects that are older stay whole. */
-    bool has_changed;
+    bool has_changed;     /* A shape has. */
+    bool must_repeat;     /* An object has. */
 } Widening;
 
 static bool outlives(const Object *object, uint64_t start)
@@ -140,7 +141,10 @@ static bool widen(Widening *w, Shape *shape, Object *object, int depth)
         return true;
     }
     bool is_mutable = object->kind == OBJECT_CONTAINER || object->kind == OBJECT_INSTANCE;
-    if (is_mutable && object->born > w->start && object->visit == w->visit) update(w, &object->is_shared, true);
+    if (is_mutable && object->born > w->start && object->visit == w->visit) {
+        w->must_repeat |= !object->is_shared;
+        object->is_shared = true;
+    }
     object->visit = w->visit;
     if (!shape->model && !start_shape(w, shape, object, depth)) return false;
     update(w, &shape->is_same, shape->is_same && is_alike(shape->model, object));
@@ -246,7 +250,7 @@ static bool flatten_path(Widening *w, Columns *columns, Path *path)
         if (!flatten(e, column->shape, column_value(column, path), w->parts_start, &path->inputs)) return false;
     }
     if (e->trail_count == mark) return true;
-    w->has_changed = true;
+    w->must_repeat = true;
     return path_record(e, path);
 }
 
@@ -267,9 +271,9 @@ bool columns_settle(Evaluator *e, Columns *columns, const Region *region)
             .e = e, .start = region->start, .parts_start = columns->keeps_identity ? UINT64_MAX : region->start};
         if (!add_columns(&w, columns, region) || !visit_paths(&w, columns, region, widen_path)) return false;
         columns->has_changed |= w.has_changed;
-        if (w.has_changed) continue;
+        if (w.has_changed || w.must_repeat) continue;
         if (!visit_paths(&w, columns, region, flatten_path)) return false;
-        if (!w.has_changed) return true;
+        if (!w.must_repeat) return true;
     }
     return unsupported(e, "the values that meet here never settle on their types");
 }

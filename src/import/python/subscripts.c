@@ -223,7 +223,7 @@ static Object *get_narrowed(Evaluator *e, Object **operands, int count, const vo
 Object *get_item(Evaluator *e, Object *object, Object *index)
 {
     Object *item = with_narrowed(e, OBJECTS(object, index), 2, get_narrowed, NULL);
-    if (item && object->is_size && is_slice(e, index)) item->is_size = true;
+    if (item && object->is_size && (is_slice(e, index) || item->kind == OBJECT_VAR)) item->is_size = true;
     return item;
 }
 

@@ -35,17 +35,19 @@ bool tensor_initialize(Evaluator *e, Object *tensor)
     return kept;
 }
 
+bool tensor_prepare(Evaluator *e, Object *tensor)
+{
+    if (!tensor_initialize(e, tensor)) return false;
+    tensor->value.tensor->is_parameter |= tensor->requires_grad;
+    if (!(tensor->self ? tensor->self : tensor)->is_random) return true;
+    return unsupported(e, "this uses a tensor that was drawn at random while the model loaded, and is not among its "
+                          "weights; make it a parameter, a buffer or an argument");
+}
+
 Var *tensor_var(Evaluator *e, Object *tensor)
 {
-    if (!tensor_initialize(e, tensor)) return NULL;
-    if (e->is_eager) return emit_constant(&e->fn, type_simple(TYPE_TENSOR), tensor->value);
-    if ((tensor->self ? tensor->self : tensor)->is_random) {
-        return unsupported(e,
-                           "this uses a tensor that was drawn at random while the model loaded, and is not among its "
-                           "weights; make it a parameter or a buffer");
-    }
-    tensor->value.tensor->is_parameter |= tensor->requires_grad;
-    return held_var(e, &tensor->holding, tensor->name, type_simple(TYPE_TENSOR), tensor->value);
+    if (!e->is_eager) return held_var(e, tensor, type_simple(TYPE_TENSOR));
+    return tensor_initialize(e, tensor) ? emit_constant(&e->fn, type_simple(TYPE_TENSOR), tensor->value) : NULL;
 }
 
 static Object *shape_of(Evaluator *e, const Tensor *tensor)

@@ -67,19 +67,11 @@ static Var *build_tuple_variable(Evaluator *e, Var *tuple, const Type *type, boo
     return items ? build_items(e, items, type, is_kept) : NULL;
 }
 
-typedef struct {
-    const Type *type;
-    bool is_kept;
-} Target;
-
-static Object *build_option(Evaluator *e, Object **option, int count, const void *data)
+static Var *build_choice(Evaluator *e, const Object *choice, const Type *type, bool is_kept)
 {
-    (void)count;
-    const Target *target = data;
-    Var *var = emit_cast(&e->fn, build(e, *option, target->type, target->is_kept), target->type);
-    Object *object = var ? object_new(e, OBJECT_VAR) : NULL;
-    if (object) object->var = var;
-    return object;
+    const Type *list = type_list(e->arena, type, e->err);
+    Var *options = list ? build_items(e, choice, list, is_kept) : NULL;
+    return options ? CALL(&e->fn, "operator.getitem", options, choice->var) : NULL;
 }
 
 static Var *build(Evaluator *e, Object *object, const Type *type, bool is_kept)
@@ -93,10 +85,7 @@ static Var *build(Evaluator *e, Object *object, const Type *type, bool is_kept)
     if (held->kind == OBJECT_VAR && own->kind == TYPE_TUPLE && member && !type_is_subtype(own, member))
         return build_tuple_variable(e, held->var, member, is_kept);
     if (held->kind == OBJECT_VAR) return fit_variable(e, held->var, type, is_kept);
-    if (held->kind == OBJECT_CHOICE) {
-        const Object *chosen = with_narrowed(e, &held, 1, 1, build_option, &(Target){type, is_kept});
-        return chosen ? chosen->var : NULL;
-    }
+    if (held->kind == OBJECT_CHOICE) return build_choice(e, held, type, is_kept);
     if (!has_items(held) && !type_is_subtype(own, type)) return report_misfit(e, own, type);
     if (object_is(held, VALUE_TENSOR)) return tensor_var(e, held);
     if (held->kind == OBJECT_VALUE) return emit_constant(&e->fn, own, held->value);

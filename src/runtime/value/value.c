@@ -222,6 +222,8 @@ static void abandon_within(Value value, const Cohort *examples, int depth)
     if (value.kind < VALUE_TUPLE || *value.refs != 1 || depth == MAX_SEARCH_DEPTH) return;
     List *list = value.list;
     for (int lane = 0; list->copies && lane < examples->count; lane++) {
+        /* An item may have been added by only some of them. */
+        if (!cohort_has(list->copies->cohort, examples->examples[lane])) continue;
         Value *copy = &list->copies->values[cohort_lane(list->copies->cohort, examples->examples[lane])];
         value_release(*copy);
         *copy = value_none();

@@ -2,7 +2,6 @@
 
 import _tsi
 import torch
-from torch import nn
 
 MOST_LISTED = 8
 
@@ -15,6 +14,11 @@ class Config(dict):
 
     def __setattr__(self, name, value):
         self[name] = value
+
+
+def is_module(value):
+    """A file of functions need not import torch.nn."""
+    return hasattr(type(value), "_call_impl")
 
 
 def as_config(value):
@@ -81,10 +85,10 @@ def load_weights(state, weights):
 
 
 def build(maker, config):
-    if isinstance(maker, nn.Module) and config is not None:
+    if is_module(maker) and config is not None:
         _tsi.refuse("with --config, --module must be a class or a function, not a module that is already made")
-    module = maker if isinstance(maker, nn.Module) else maker(**as_config(config or {}))
-    if not isinstance(module, nn.Module):
+    module = maker if is_module(maker) else maker(**as_config(config or {}))
+    if not is_module(module):
         _tsi.refuse(f"--module must give an nn.Module, not {type(module).__name__}")
     return module
 
@@ -111,26 +115,41 @@ def load(module, state, weights, will_run):
 def find_entry(module, name):
     for word in name.split(".") if name else []:
         if not hasattr(module, word):
-            _tsi.refuse(f"the module {type(module).__name__} has no method or submodule '{word}'")
+            _tsi.refuse(
+                f"the module {type(module).__name__} has no method or submodule '{word}'"
+                if is_module(module)
+                else f"the file has no function '{word}'"
+            )
         module = getattr(module, word)
     return module
 
 
+def begin_entry():
+    if not torch._grad_mode_of_load:
+        torch.set_grad_enabled(False)
+
+
 def signature_of(method):
     """The method whose parameters a call takes, behind any decorators."""
-    if isinstance(method, nn.Module):
-        method = method.forward if type(method).__call__ is nn.Module.__call__ else method.__call__
+    if is_module(method):
+        method = method.forward if type(method).__call__ is type(method)._call_impl else method.__call__
     while hasattr(method, "__wrapped__"):
         method = _tsi.new_method(method.__wrapped__, method)
     return method
 
 
 def as_result(value):
-    """A dataclass goes out as a dict."""
+    """A member of an enum goes out as its value, and a dataclass as a dict."""
+    if _tsi.is_plain(value):
+        return value
+    if hasattr(type(value), "_members"):
+        return value.value
     if hasattr(type(value), "_dataclass_fields"):
         return {name: as_result(getattr(value, name)) for name in value._dataclass_fields}
-    if isinstance(value, torch.Tensor) or not _tsi.is_unrolled(value) or _tsi.is_plain(value):
-        return value
     if isinstance(value, dict):
         return {key: as_result(item) for key, item in value.items()}
-    return tuple([as_result(item) for item in value])
+    if isinstance(value, list):
+        return [as_result(item) for item in value]
+    if isinstance(value, tuple):
+        return _tsi.new_tuple(type(value), [as_result(item) for item in value])
+    return value

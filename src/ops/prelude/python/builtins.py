@@ -571,11 +571,33 @@ def max(*items, key=None, default=_missing):
     return _extreme("builtins.max", lambda a, b: a > b, items, key, default)
 
 
+def _merge_sort(keys):
+    """The positions of the keys, in their order."""
+    order, width = list(range(len(keys))), 1
+    while width < len(keys):
+        merged = []
+        for start in range(0, len(keys), 2 * width):
+            middle, end = min(start + width, len(keys)), min(start + 2 * width, len(keys))
+            left, right = start, middle
+            while left < middle and right < end:
+                takes_right = bool(keys[order[right]] < keys[order[left]])
+                merged.append(order[right if takes_right else left])
+                left, right = left + int(not takes_right), right + int(takes_right)
+            merged += order[left:middle] + order[right:end]
+        order, width = merged, 2 * width
+    return order
+
+
 def sorted(items, *, key=None, reverse=False):
-    items = list(items)
-    sign = -1 if reverse else 1
-    ranked = [(item if key is None else key(item), sign * position) for position, item in enumerate(items)]
-    return [items[sign * pair[1]] for pair in _op("builtins.sorted")(ranked, reverse=reverse)] if items else []
+    items = list(items)[::-1] if reverse else list(items)
+    keys = items if key is None else [key(item) for item in items]
+    if _tsi.is_unrolled(keys) and len(keys) < 2:
+        return items
+    if _tsi.is_plain(keys):
+        order = [pair[1] for pair in _op("builtins.sorted")([(keys[i], i) for i in range(len(keys))])]
+    else:
+        order = _merge_sort(keys)
+    return [items[position] for position in (order[::-1] if reverse else order)]
 
 
 def abs(value):
@@ -592,6 +614,10 @@ def round(number, ndigits=None):
 
 def pow(base, exponent, *modulus):
     return _op("builtins.pow")(base, exponent, *modulus) if modulus else base**exponent
+
+
+def _integer_power(base, exponent):
+    return float(base) ** exponent if exponent < 0 else _op("_int_power")(base, exponent)
 
 
 def divmod(a, b):

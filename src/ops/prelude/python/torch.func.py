@@ -7,7 +7,7 @@ _differentiating = False
 
 
 def _transform(path, function, options):
-    given = {name: value for name, value in options.items() if value is not None}
+    given = {name: value for name, value in options.items() if not _tsi.is_known(value) or value is not None}
 
     def transformed(*args, **kwargs):
         return _tsi.transform(path, function, given, args, kwargs)

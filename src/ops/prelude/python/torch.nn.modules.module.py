@@ -183,6 +183,8 @@ class Module:
             return _call_with_hooks(self, args, kwargs)
         return self.forward(*args, **kwargs)
 
+    _call_impl = __call__
+
     def forward(self, *args, **kwargs):
         raise NotImplementedError(f"{type(self).__name__} has no method 'forward'")
 

@@ -102,8 +102,32 @@ def set_default_dtype(new):
         _tsi.refuse_all("the default dtype is always float32; pass dtype= instead")
 
 
+def set_default_tensor_type(new):
+    if new is not FloatTensor and new != "torch.FloatTensor":
+        set_default_dtype(None)
+
+
+def set_default_device(device):
+    """The device is that of --device."""
+
+
+def set_printoptions(*args, **options):
+    """Tensors are always printed with the default options."""
+
+
+_grad_mode_of_load = True  # Each entry starts in it.
+
+
 def is_grad_enabled():
-    return _tsi.loading() or _op("torch.is_grad_enabled")()
+    return _grad_mode_of_load if _tsi.loading() else _op("torch.is_grad_enabled")()
+
+
+def _swap_grad_mode(mode):
+    global _grad_mode_of_load
+    if not _tsi.loading():
+        return _op("prim.swap_grad_mode")(mode)
+    previous, _grad_mode_of_load = _grad_mode_of_load, mode
+    return previous
 
 
 class _Scope:
@@ -126,11 +150,10 @@ class _GradMode(_Scope):
         return _GradMode(self.mode)
 
     def __enter__(self):
-        self.previous = _tsi.loading() or _op("prim.swap_grad_mode")(self.mode)
+        self.previous = _swap_grad_mode(self.mode)
 
     def __exit__(self, *exception):
-        if not _tsi.loading():
-            _op("prim.swap_grad_mode")(self.previous)
+        _swap_grad_mode(self.previous)
 
 
 def no_grad(function=None):
@@ -166,8 +189,7 @@ class autocast(_Scope):
         return self
 
     def __enter__(self):
-        if self.enabled and (self.device_type == "cpu" or _op("cuda.is_available")()):
-            raise NotImplementedError("autocast would lower the precision, which is not supported")
+        _op("_check_autocast")(self.device_type, self.enabled)
 
     def __exit__(self, *exception):
         pass

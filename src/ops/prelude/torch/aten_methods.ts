@@ -133,3 +133,13 @@ def is_autocast_enabled(device_type: str) -> bool:
 
 def is_autocast_cpu_enabled() -> bool:
     return False
+
+
+def get_autocast_dtype(device_type: str) -> torch.dtype:
+    return torch.bfloat16 if device_type == "cpu" else torch.float16
+
+
+# That of a device on which the model does not run has no effect.
+def _check_autocast(device_type: str, enabled: bool) -> None:
+    if enabled and (device_type == "cpu") != torch.cuda.is_available():
+        raise NotImplementedError("autocast to a lower precision is not supported")

@@ -1,0 +1,5 @@
+import scipy
+
+
+def main() -> None:
+    print(scipy.special.erf(2))

@@ -1,5 +1,0 @@
-import numpy as np
-
-
-def main() -> None:
-    print(np.zeros(2))

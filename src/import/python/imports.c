@@ -88,9 +88,13 @@ static bool find_beside_model(Evaluator *e, const char *name, Object **module)
 
 static bool find_module(Evaluator *e, const char *name, bool may_be_users, Object **module)
 {
+    /* Each use of an operator, such as F.linear, asks whether it is a module, and a search reads the whole library. */
+    static const Object not_in_library;
     if (!name) return false;
-    if ((*module = names_find(&e->modules, name))) return true;
-    if (!find_in_library(e, name, module)) return false;
+    Object *found = names_find(&e->modules, name);
+    *module = found == &not_in_library ? NULL : found;
+    if (!found && !find_in_library(e, name, module)) return false;
+    if (!found && !*module && !names_put(e->arena, &e->modules, name, (void *)&not_in_library, e->err)) return false;
     return *module || !may_be_users || find_beside_model(e, name, module);
 }
 

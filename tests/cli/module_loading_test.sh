@@ -20,11 +20,15 @@ class Known(nn.Module):
 
     def category(self, text: str):
         return unicodedata.category("a") + unicodedata.category(text)
+
+    def among(self, text: str):
+        return [text in ("a", "b"), text in ["b", 1, None], text in (1, 2), text in (), text in {"a": 1}]
 END
 gives 0 '[1, 2, 3, 4, 5]' tsi run known.py
 gives 0 '[True, False, True, True, False, True]' tsi run known.py --entry searches
 gives 0 '[True, False, False, True, True]' tsi run known.py --entry comparisons
 gives 0 "'LlNd'" tsi run known.py --entry category text='"7"'
+gives 0 '[True, False, False, False, True]' tsi run known.py --entry among text=a
 
 cat > saved.ts <<'END'
 import torch
@@ -67,3 +71,20 @@ for wide in 1 1000; do
     gives 0 "[2.001953125, 0.3333333432674408, 0.0, 3.0, $wide.0]" \
         tsi run mixed.py --module "Mixed($wide)" --weights mixed.safetensors
 done
+
+# Layers get no elements before their weights come. These would take terabytes.
+cat > vast.py <<'END'
+import torch
+from torch import nn
+
+
+class Vast(nn.Module):
+    def __init__(self):
+        super().__init__()
+        layer = nn.Linear(2**21, 2**21, bias=False).half()
+        self.facts = layer.weight.dtype == torch.float16, layer.weight.device.type
+
+    def forward(self):
+        return self.facts
+END
+gives 0 "(True, 'cpu')" tsi run vast.py

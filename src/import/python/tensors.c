@@ -78,6 +78,7 @@ static bool answer_layout(Evaluator *e, const char *name, const CallArguments *a
     if (names_equal(name, "dim") || names_equal(name, "ndim.getter") || names_equal(name, "ndimension"))
         return (*result = object_int(e, tensor->rank));
     if (names_equal(name, "numel")) return (*result = object_int(e, layout_numel(&layout)));
+    if (names_equal(name, "is_floating_point")) return (*result = object_bool(e, dtype_is_float(tensor->dtype)));
     if (!names_equal(name, "dtype.getter")) return true;
     return (*result = object_of_value(e, (Value){.kind = VALUE_DTYPE, .i = tensor->dtype}));
 }
@@ -98,6 +99,8 @@ static bool answer_while_loading(Evaluator *e, const char *name, const CallArgum
     Object *tensor = args->values[0];
     if (tensor->is_uninitialized && is_among(name, random_fills, COUNT_OF(random_fills))) return (*result = tensor);
     if (names_equal(name, "data.getter") || names_equal(name, "detach")) return (*result = alias_of(e, tensor));
+    if (names_equal(name, "device.getter"))
+        return (*result = object_of_value(e, (Value){.kind = VALUE_DEVICE, .i = DEVICE_CPU}));
     if (names_equal(name, "requires_grad.getter")) return (*result = object_bool(e, tensor->requires_grad));
     if (!names_equal(name, "requires_grad_") && !names_equal(name, "requires_grad.setter")) return true;
     tensor->requires_grad = args->count == 1 || args->values[1]->value.i;

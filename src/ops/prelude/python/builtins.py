@@ -135,7 +135,8 @@ class _Sequence:
     __getitem__ = _tsi.get_item
 
     def __contains__(self, item):
-        return _op("operator.contains")(self, item) if _can_look_up(item, self) else _is_among(item, self)
+        items = [*self] if _tsi.is_unrolled(self) else self
+        return _op("operator.contains")(items, item) if _can_look_up(item, items) else _is_among(item, self)
 
     def __eq__(self, other):
         if not isinstance(other, _Sequence):
@@ -339,7 +340,8 @@ def _select_each(tensor, indices):
 
 
 def _can_look_up(item, items):
-    is_short = _tsi.is_unrolled(items) and (len(items) < 8 or _tsi.is_known(item) and _tsi.is_known(items))
+    few = 1 if isinstance(item, str) else 8
+    is_short = _tsi.is_unrolled(items) and (len(items) < few or _tsi.is_known(item) and _tsi.is_known(items))
     return not is_short and _tsi.is_plain(items) and _tsi.can_hold(items, item)
 
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Runs the prelude's torch.nn, torch.distributions and NumPy, and compares with what PyTorch gave for the same file.
-With --record, which needs PyTorch, it rewrites the weights' shapes and the results in layers.txt."""
+With --record, which needs PyTorch, it rewrites the results in layers.txt, and fills in the weights' shapes if a case
+has none."""
 
 import argparse
 import json
@@ -16,38 +17,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CASES = Path(__file__).with_name("layers.txt")
+SCOPE = Path(__file__).with_name("layers_scope.py")
 CASES_IN_A_MODEL = 40
 KEPT_ELEMENTS = 6
 STORED_AS = {"float32": ("F32", "f"), "float64": ("F64", "d"), "int64": ("I64", "q")}
-HEADING = """\
-import copy
-import math
-from collections import OrderedDict
-
-import numpy as np
-import torch
-import torch.distributions as D
-import torch.nn as nn
-import torch.nn.functional as F
-from torch.nn.utils import parametrizations, rnn
-
-
-def wave(*shape, phase=0.0):
-    angles = torch.arange(math.prod(shape), dtype=torch.float64) * 2.3 + (1.0 + phase)
-    return torch.sin(angles * angles / 7.0).float().reshape(shape)
-
-
-def unit(*shape):
-    return wave(*shape, phase=0.5) * 0.4 + 0.5
-
-
-def tensors(*arrays):
-    return tuple([torch.from_numpy(np.array(array)) for array in arrays])
-
-
-def names(pairs):
-    return " ".join([name for name, _ in pairs])
-"""
 
 
 @dataclass
@@ -76,7 +49,7 @@ def function_source(signature, code):
 
 
 def model_source(cases):
-    source = HEADING
+    source = SCOPE.read_text()
     for i, case in enumerate(cases):
         source += function_source(f"make{i}()", case.module or "None") + function_source(f"call{i}(m)", case.code)
     source += "\n\nclass Cases(nn.Module):\n    def __init__(self):\n        super().__init__()\n"
@@ -157,7 +130,7 @@ def record_case(case):
     scope = {}
     exec(model_source([case]), scope)
     model = scope["Cases"]().eval()
-    case.weights = {
+    case.weights = case.weights or {
         key.removeprefix("m0."): list(t.shape) if t.dtype == torch.float32 else {dtype_name(t): list(t.shape)}
         for key, t in model.state_dict().items()
     }

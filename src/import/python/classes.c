@@ -97,6 +97,8 @@ Object *class_of_object(Evaluator *e, Object *object)
     case OBJECT_FUNCTION:
     case OBJECT_METHOD:
         return builtin(e, "_function");
+    case OBJECT_MODULE:
+        return builtin(e, "_module");
     default:
         return builtin(e, "object");
     }

@@ -174,7 +174,7 @@ const Type *type_like(Evaluator *e, const Type *model, const Type *const *items)
 const Type *type_from(Evaluator *e, const Type *type, Place origin);
 const Type *type_as_found(Evaluator *e, const Type *type, Place origin); /* With room for all that it will get. */
 const Type *type_completed(Evaluator *e, const Type *type);              /* Gives a type to the items of empty lists. */
-Object *stand_in(Object *object); /* A container's contents, the tensor of a NumPy array, or else itself. */
+Object *stand_in(Object *object);                                        /* A container's contents, or else itself. */
 bool is_known(Evaluator *e, Object *object, bool with_tensors);
 
 /* values.c: objects as variables. */
@@ -245,6 +245,8 @@ bool tensor_prepare(Evaluator *e, Object *tensor);    /* For an entry to hold. *
 Var *tensor_var(Evaluator *e, Object *tensor);
 /* A call of an operator that is answered without running it. Leaves NULL otherwise. */
 bool tensor_shortcut(Evaluator *e, const char *path, const CallArguments *args, Object **result);
+/* Notes whether the result of an operator that ran at once comes from random numbers. */
+bool tensor_note_origin(Evaluator *e, const char *path, const CallArguments *args, Object *result);
 bool tensor_set_data(Evaluator *e, Object *tensor, Object *data);
 
 /* shapes.c: what the values of a slot on several paths have in common. */
@@ -345,6 +347,7 @@ Object *call_spread(Evaluator *e, Object *function, const CallArguments *args);
 /* library_calls.c: tsi's operators. */
 Object *call_library(Evaluator *e, const char *path, const CallArguments *args);
 bool lower_objects(Evaluator *e, const CallArguments *args, Arguments *lowered);
+Object *with_tensors_for_arrays(Evaluator *e, Object *object); /* Of NumPy, also in a known tuple or list. */
 Object *call_library_with(Evaluator *e, const char *path, Object **values, int count);
 /* Each leaves NULL if there is none: a member of a module of operators, and an attribute of a value. */
 bool library_member(Evaluator *e, const char *module, const char *name, Object **result);
@@ -386,9 +389,11 @@ bool find_submodule(Evaluator *e, const Object *package, const char *name, Objec
 bool execute_import(Evaluator *e, const Ast *statement);
 /* `wanted` is an expression whose names must be bound, or NULL for all names. */
 Object *run_module(Evaluator *e, const char *name, const Source *source, const Ast *wanted);
+const Ast *parse_expression(Evaluator *e, const char *name, const char *text);
 
 /* module_body.c: runs what the model needs of a user's file. */
 bool execute_needed(Evaluator *e, const Ast *body, const Ast *wanted);
+bool mentions(const Ast *syntax, const char *name);
 Object *find_outermost_class(Evaluator *e, Object *file);
 
 /* natives.c */

@@ -37,6 +37,16 @@ Object *run_module(Evaluator *e, const char *name, const Source *source, const A
     return ok ? module : NULL;
 }
 
+const Ast *parse_expression(Evaluator *e, const char *name, const char *text)
+{
+    Source *source = arena_raw(e->arena, 1, sizeof *source, e->err);
+    text = source ? arena_string(e->arena, text, strlen(text), e->err) : NULL;
+    if (!text) return NULL;
+    *source = (Source){.name = name, .text = text, .length = strlen(text)};
+    if (!parse_check_source(source, e->err)) return NULL;
+    return parse(e->arena, (Span){source, 0, (uint32_t)source->length}, GOAL_EXPRESSION, NULL, e->err);
+}
+
 /* A package of the library needs no file of its own. */
 static bool find_in_library(Evaluator *e, const char *name, Object **module)
 {

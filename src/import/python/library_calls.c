@@ -68,6 +68,19 @@ static bool suspect_rows(Evaluator *e, const char *path, const CallArguments *ar
     return false;
 }
 
+/* The numbers that tolist() gives may be ints or floats, and a list of sizes or dimensions takes only ints. */
+static bool suspect_ints(Evaluator *e, Arguments *lowered)
+{
+    bool found = false;
+    for (int i = 0; i < lowered->count; i++) {
+        Var **list = &lowered->items[i].value;
+        if ((*list)->type->kind != TYPE_LIST || (*list)->type->items[0]->kind != TYPE_SCALAR) continue;
+        if (!(*list = CALL(&e->fn, "_as_ints", *list))) return false;
+        found = true;
+    }
+    return found;
+}
+
 static Var *emit_library_call(Evaluator *e, const char *path, const CallArguments *args)
 {
     Arguments lowered = {0};
@@ -77,7 +90,8 @@ static Var *emit_library_call(Evaluator *e, const char *path, const CallArgument
     Var *result = NULL;
     if (names_equal(path, "str.format") && !apply_intrinsic(&e->fn, path, &lowered, &result)) return NULL;
     if (!result) result = invoke_operator(&e->fn, path, &lowered);
-    if (!result && suspect_rows(e, path, args, &lowered)) return invoke_operator(&e->fn, path, &lowered);
+    if (!result && (suspect_rows(e, path, args, &lowered) || suspect_ints(e, &lowered)))
+        return invoke_operator(&e->fn, path, &lowered);
     return result;
 }
 
@@ -132,15 +146,57 @@ static bool narrow_an_item(Evaluator *e, Object **values, int count, LibraryCall
     return true;
 }
 
+static Object *replace_arrays(Evaluator *e, Object *object, int depth)
+{
+    if (depth == MAX_RANK || !object) return object;
+    if (class_find(object->class, NULL, "_wraps_tensor")) return get_attribute(e, object, "_tensor");
+    const Object *items = stand_in(object);
+    Object *copy = NULL;
+    for (int i = 0; has_items(items) && !items->is_dict && i < items->count; i++) {
+        Object *item = replace_arrays(e, item_of(items, i), depth + 1);
+        if (!item) return NULL;
+        if (item == item_of(items, i)) continue;
+        if (!copy && !(copy = items_like(e, items, items->buffer->items))) return NULL;
+        copy->buffer->items[i] = item;
+    }
+    return copy ? copy : object;
+}
+
+Object *with_tensors_for_arrays(Evaluator *e, Object *object)
+{
+    return names_find(&e->modules, "numpy") ? replace_arrays(e, object, 0) : object;
+}
+
+static Object *argument_for(Evaluator *e, const char *path, Object *given)
+{
+    if (names_after(path, "list.") || names_after(path, "dict.")) return given;
+    Object *value = with_tensors_for_arrays(e, given);
+    bool makes_tensor = names_equal(path, "torch.tensor") || names_equal(path, "torch.as_tensor");
+    if (!value || value == given || !makes_tensor) return value;
+    return call_with(e, get_attribute(e, import_module(e, "numpy"), "_tensor"), &given, 1); /* It stacks a list. */
+}
+
+static bool holds_none(Evaluator *e, Object *const *values, int count)
+{
+    for (int i = 0; i < count; i++) {
+        const Type *type = type_of(e, values[i]);
+        if (type && type_holds(type, TYPE_NONE)) return true;
+    }
+    return false;
+}
+
 static Object *call_narrowed(Evaluator *e, Object **values, int count, const void *data)
 {
     const LibraryCall *call = data;
-    CallArguments args = *call->args;
-    args.values = values;
+    CallArguments args = {0};
     Object *result;
-    if (!narrow_an_item(e, values, count, *call, &result) ||
-        (!result && !tensor_shortcut(e, call->path, &args, &result)))
-        return NULL;
+    if (!narrow_an_item(e, values, count, *call, &result) || result) return result;
+    for (int i = 0; i < count; i++) {
+        if (!call_arguments_push(e, &args, call->args->keywords[i], argument_for(e, call->path, values[i])))
+            return NULL;
+    }
+    values = args.values;
+    if (!tensor_shortcut(e, call->path, &args, &result)) return NULL;
     if (result) return as_python_result(e, call->path, result);
     /* While loading there is no tape, so the flag is only noted. */
     bool has_flag = e->is_loading && count > 0 && names_equal(args.keywords[count - 1], "requires_grad");
@@ -148,6 +204,10 @@ static Object *call_narrowed(Evaluator *e, Object **values, int count, const voi
     Operation operation;
     if (!operation_begin(e, &operation, values, args.count, is_pure(call->path))) return NULL;
     result = operation_end(e, &operation, emit_library_call(e, call->path, &args));
+    if (result && e->is_loading && !tensor_note_origin(e, call->path, &args, result)) return NULL;
+    /* A branch that the data never takes may pass what its caller left unset. */
+    bool is_refused = !result && !e->has_left && !e->raised && !e->is_stale;
+    if (is_refused && e->fn.block != e->fn.function->body && holds_none(e, values, count)) note_raised(e, "TypeError");
     if (result && has_flag) result->requires_grad = values[count - 1]->value.i;
     return as_python_result(e, call->path, result);
 }

@@ -70,9 +70,10 @@ static bool unroll(Evaluator *e, const Iteration *it, bool *gave_up)
     Region exits, turn;
     region_begin(e, &exits);
     Object *outcome;
+    bool is_open = !e->is_loading && (!it->sequence || class_find(it->sequence->class, NULL, "_is_endless"));
     for (int64_t i = 0;; i++) {
         Object *index = object_int(e, i), *test = outcome = goes_on(e, it, index);
-        bool may_be_endless = !it->sequence && !e->is_loading && (i > MOST_UNROLLED_WHILE || e->paths != exits.earlier);
+        bool may_be_endless = is_open && (i > MOST_UNROLLED_WHILE || e->paths != exits.earlier);
         *gave_up = test && (test->kind != OBJECT_VALUE || may_be_endless);
         if (*gave_up) {
             region_discard(e, &exits);

@@ -269,13 +269,17 @@ static bool is_other_name(void *name, const Ast *node)
     return node->kind != AST_NAME || !names_equal(node->text, name);
 }
 
+bool mentions(const Ast *syntax, const char *name)
+{
+    return !visit_syntax(syntax, is_other_name, (char *)name);
+}
+
 /* Of the file's classes of modules, those that no other class of the file names. */
 static bool is_outermost(const Ast *body, const Ast *class)
 {
     for (int i = 0; i < body->count; i++) {
         const Ast *other = body->items[i];
-        if (other != class && other->kind == AST_CLASS && !visit_syntax(other, is_other_name, (char *)class->text))
-            return false;
+        if (other != class && other->kind == AST_CLASS && mentions(other, class->text)) return false;
     }
     return true;
 }

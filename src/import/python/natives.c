@@ -43,6 +43,14 @@ NATIVE(new_tensor)
     return tensor && tensor_set_data(e, tensor, args[1]) ? with_class(e, tensor, args[0]) : NULL;
 }
 
+/* The same known number or string, as one of a subclass. */
+NATIVE(new_value)
+{
+    if (args[1]->kind != OBJECT_VALUE)
+        return unsupported(e, "this value depends on the data, but must be known before");
+    return with_class(e, object_of_value(e, args[1]->value), args[0]);
+}
+
 NATIVE(new_class)
 {
     const char *name = object_text(e, args[0]);
@@ -80,6 +88,18 @@ NATIVE(class_of_argument)
     return with_narrowed(e, args, 1, 1, class_of_narrowed, NULL);
 }
 
+static Object *call_second(Evaluator *e, Object **args, int count, const void *data)
+{
+    (void)count, (void)data;
+    return call_with(e, args[1], args, 1);
+}
+
+/* Calls a function with a value, in a branch for each thing that the value may be. */
+NATIVE(call_for_each_kind)
+{
+    return with_narrowed(e, args, 2, 1, call_second, NULL);
+}
+
 static bool is_among_classes(const Object *class, const Object *wanted)
 {
     for (int i = 0; wanted->kind == OBJECT_TUPLE && i < wanted->count; i++) {
@@ -88,9 +108,21 @@ static bool is_among_classes(const Object *class, const Object *wanted)
     return class->kind == OBJECT_CLASS && is_subclass(class, wanted);
 }
 
+/* Whether any of them stands for a kind of value, as Sequence does, or is no class at all. */
+static bool needs_asking(const Object *wanted)
+{
+    for (int i = 0; wanted->kind == OBJECT_TUPLE && i < wanted->count; i++) {
+        if (needs_asking(item_of(wanted, i))) return true;
+    }
+    if (wanted->kind != OBJECT_CLASS) return wanted->kind != OBJECT_TUPLE;
+    return namespace_find(wanted->attributes, "_has_instance");
+}
+
 NATIVE(test_subclass)
 {
-    return object_bool(e, is_among_classes(args[0], args[1]));
+    bool is_derived = is_among_classes(args[0], args[1]);
+    if (!is_derived && needs_asking(args[1])) return unsupported(e, "issubclass() cannot test for this class");
+    return object_bool(e, is_derived);
 }
 
 /* What item() gives is an int or a float only when the program runs. */
@@ -99,6 +131,8 @@ static Object *test_instance_narrowed(Evaluator *e, Object **args, int count, co
     (void)count, (void)data;
     if (e->frame->module->file) used_as_any(e, args[0]);
     const Object *class = class_of_object(e, args[0]);
+    if (needs_asking(args[1]) && !is_among_classes(class, args[1]))
+        return call_with(e, builtin(e, "_is_instance"), args, 2);
     if (class != builtin(e, "_Number")) return object_bool(e, is_among_classes(class, args[1]));
     bool takes_int = is_among_classes(builtin(e, "int"), args[1]),
          takes_float = is_among_classes(builtin(e, "float"), args[1]);
@@ -140,13 +174,7 @@ NATIVE(write_plain_attribute)
     return none_if(e, name && set_plain_attribute(e, args[0], name, count > 2 ? args[2] : NULL));
 }
 
-static bool may_be_none_or(Evaluator *e, Object *object, const Object *class)
-{
-    if (object->kind >= OBJECT_CHOICE || needs_narrowing(object) || object_is(object, VALUE_NONE)) return true;
-    return is_subclass(class_of_object(e, object), class);
-}
-
-/* A new dict of an object's own attributes. Given a class, it leaves out those of other classes, but for None. */
+/* A new dict of an object's own attributes. */
 NATIVE(own_attributes)
 {
     if (is_record(args[0]))
@@ -156,10 +184,46 @@ NATIVE(own_attributes)
     for (size_t i = 0; dict && names && i < names->count; i++) {
         const Slot *slot = names->slots[i];
         bool is_readable = slot->value && slot->value->kind != OBJECT_UNUSABLE;
-        bool is_wanted = is_readable && (count == 1 || may_be_none_or(e, slot->value, args[1]));
-        if (is_wanted && !dict_put(e, dict, object_string(e, slot->name), slot_read(e, slot))) return NULL;
+        if (is_readable && !dict_put(e, dict, object_string(e, slot->name), slot_read(e, slot))) return NULL;
     }
     return dict;
+}
+
+NATIVE(local_names)
+{
+    Object *dict = own_attributes(e, OBJECTS(&(Object){.kind = OBJECT_INSTANCE, .attributes = e->frame->locals}));
+    /* Python gives a method that calls super() one more. */
+    const Object *function = e->frame->function;
+    bool has_class = function && function->frame->class && mentions(function->syntax, "super");
+    return !has_class || dict_put(e, dict, object_string(e, "__class__"), function->frame->class) ? dict : NULL;
+}
+
+NATIVE(global_names)
+{
+    return call_with(e, builtin(e, "vars"), &e->frame->module, 1);
+}
+
+NATIVE(evaluate_text)
+{
+    if (count > 1) return unsupported(e, "eval() takes only an expression");
+    const char *text = object_text(e, args[0]);
+    const Ast *expression = text ? parse_expression(e, "eval", text + strspn(text, " \t")) : NULL;
+    return expression ? evaluate(e, expression) : NULL;
+}
+
+/* A tuple for each of a function's parameters: its name, its count of stars, and its default if it has one. */
+NATIVE(parameters_of)
+{
+    if (args[0]->kind != OBJECT_FUNCTION) return raise_error(e, "ValueError", "no signature found for this builtin");
+    const Ast *parameters = args[0]->syntax->left;
+    Object *list = container_new(e, false);
+    for (int i = 0; list && i < parameters->count; i++) {
+        const Ast *parameter = parameters->items[i];
+        Object *parts[] = {object_string(e, parameter->text ? parameter->text : ""),
+                           object_int(e, (int64_t)parameter->integer), parameter->value ? args[0]->defaults[i] : NULL};
+        if (!list_append(e, list, tuple_new(e, parts, parameter->value ? 3 : 2))) return NULL;
+    }
+    return list;
 }
 
 NATIVE(identity)
@@ -205,6 +269,13 @@ NATIVE(is_instance)
 NATIVE(is_size)
 {
     return object_bool(e, args[0]->is_size);
+}
+
+NATIVE(new_size)
+{
+    Object *list = container_new(e, false), *size = list_extend(e, list, args[0]) ? list_as_tuple(e, list) : NULL;
+    if (size) size->is_size = true;
+    return size;
 }
 
 NATIVE(count_items)
@@ -294,7 +365,8 @@ static bool holds_instance(const Type *type)
 /* Whether operators understand it. */
 NATIVE(is_plain)
 {
-    const Type *type = args[0]->kind == OBJECT_INSTANCE ? NULL : type_of(e, args[0]);
+    bool is_derived = args[0]->kind == OBJECT_VALUE && args[0]->class && !object_is(args[0], VALUE_TENSOR);
+    const Type *type = args[0]->kind == OBJECT_INSTANCE || is_derived ? NULL : type_of(e, args[0]);
     return object_bool(e, type && !holds_instance(type));
 }
 
@@ -366,9 +438,12 @@ NATIVE(refuse_model)
     return refuse_by_message(e, args, count);
 }
 
+/* With a third argument it is, like torch.empty, not random until something draws it. */
 NATIVE(uninitialized)
 {
-    return tensor_uninitialized(e, args[0], args[1]);
+    Object *tensor = tensor_uninitialized(e, args[0], args[1]);
+    if (tensor && count > 2) tensor->is_random = false;
+    return tensor;
 }
 
 NATIVE(is_uninitialized)
@@ -391,16 +466,22 @@ static const struct {
     {"new_container", new_container, 1},
     {"new_tuple", new_tuple, 2},
     {"new_tensor", new_tensor, 2},
+    {"new_value", new_value, 2},
     {"new_class", new_class, 2},
     {"new_method", new_method, 2},
     {"super", new_super, 0},
     {"class_of", class_of_argument, 1},
+    {"narrow", call_for_each_kind, 2},
     {"issubclass", test_subclass, 2},
     {"isinstance", test_instance, 2},
     {"getattr", read_attribute, 2},
     {"setattr", write_attribute, 2},
     {"set_plain_attribute", write_plain_attribute, 2},
     {"own_attributes", own_attributes, 1},
+    {"locals", local_names, 0},
+    {"globals", global_names, 0},
+    {"eval", evaluate_text, 1},
+    {"parameters", parameters_of, 1},
     {"id", identity, 1},
     {"callable", is_callable, 1},
     {"name_of", name_of, 1},
@@ -421,6 +502,7 @@ static const struct {
     {"item", sequence_element, 2},
     {"is_instance", is_instance, 1},
     {"is_size", is_size, 1},
+    {"new_size", new_size, 1},
     {"refuse_all", refuse_model, 1},
     {"operator", find_operator, 1},
     {"loading", is_loading, 0},

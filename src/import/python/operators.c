@@ -231,6 +231,7 @@ static Object *augmented_narrowed(Evaluator *e, Object **operands, int count, co
     if (result) return result;
     if (kind_of(e, operands[0]) != TYPE_TENSOR) return apply_binary(e, op, operands[0], operands[1]);
     Operation operation;
+    operands[1] = with_tensors_for_arrays(e, operands[1]);
     if (!operation_begin(e, &operation, operands, count, false)) return NULL;
     Var *first = var_of(e, operands[0]);
     result = operation_end(e, &operation, first ? emit_augmented(&e->fn, op, first, var_of(e, operands[1])) : NULL);

@@ -90,17 +90,6 @@ static bool start_context(PythonModel *model, const PythonParts *parts, Error *e
            context_begin(ctx, &(int64_t){0}, 1, err) && list_new(ctx, VALUE_LIST, 0, &model->evaluator.kept, err);
 }
 
-/* With no expression, only the file's classes are wanted. */
-static const Ast *parse_expression(Evaluator *e, const char *text)
-{
-    Source *source = arena_raw(e->arena, 1, sizeof *source, e->err);
-    text = source ? arena_string(e->arena, text ? text : "None", strlen(text ? text : "None"), e->err) : NULL;
-    if (!text) return NULL;
-    *source = (Source){.name = "--module", .text = text, .length = strlen(text)};
-    if (!parse_check_source(source, e->err)) return NULL;
-    return parse(e->arena, (Span){source, 0, (uint32_t)source->length}, GOAL_EXPRESSION, NULL, e->err);
-}
-
 static Object *run_source(Evaluator *e, const Source *source, const Ast *wanted)
 {
     const char *slash = strrchr(source->name, '/'), *file = slash ? slash + 1 : source->name;
@@ -162,7 +151,8 @@ static bool run_file(PythonModel *model, Error *err)
     e->fn.compiler = compiler;
     e->err = err;
     if (!compiler || !begin_function(e, function_new(e->arena, "load", NULL, 0, err))) return false;
-    const Ast *expression = parts->has_module ? parse_expression(e, parts->expression) : name_functions(e, parts);
+    const char *maker_text = parts->expression ? parts->expression : "None";
+    const Ast *expression = parts->has_module ? parse_expression(e, "--module", maker_text) : name_functions(e, parts);
     Object *file = expression ? run_source(e, parts->source, expression) : NULL;
     Frame *frame = file ? frame_new(e, NULL) : NULL;
     if (!frame) return false;

@@ -158,6 +158,14 @@ static bool declare_outer(Evaluator *e, const Ast *names, bool is_global)
     return slot && names_put(e->arena, &e->frame->locals->by_name, names->text, slot, e->err);
 }
 
+static bool describe_class(Evaluator *e, const Ast *body)
+{
+    const Ast *first = body->kind == AST_BLOCK && body->count > 0 ? body->items[0] : body;
+    bool has_docstring = first->kind == AST_EXPRESSION && first->value->kind == AST_STRING;
+    return namespace_set(e, e->frame->locals, "__doc__", has_docstring ? evaluate(e, first->value) : object_none(e)) &&
+           namespace_set(e, e->frame->locals, "__module__", object_string(e, e->frame->module->name));
+}
+
 static Object *evaluate_class(Evaluator *e, const Ast *statement)
 {
     CallArguments bases = {0};
@@ -170,7 +178,7 @@ static Object *evaluate_class(Evaluator *e, const Ast *statement)
     if (!frame) return NULL;
     frame->is_class_body = true;
     e->frame = frame;
-    bool ok = execute(e, statement->body);
+    bool ok = (!frame->module->file || describe_class(e, statement->body)) && execute(e, statement->body);
     e->frame = frame->caller;
     frame->class = ok ? class_new(e, statement->text, tuple_new(e, bases.values, bases.count), frame->locals) : NULL;
     Object *hook = frame->class ? class_find(frame->class, frame->class, "__init_subclass__") : NULL;

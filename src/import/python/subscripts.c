@@ -75,6 +75,10 @@ static bool is_known_index(Evaluator *e, Object *index)
 static Object *access_narrowed(Evaluator *e, Object **operands, int count, const void *data)
 {
     Access access = *(const Access *)data;
+    const Type *type = type_of(e, operands[0]);
+    for (int i = 1; type && type->kind == TYPE_TENSOR && i < count; i++) {
+        if (!(operands[i] = with_tensors_for_arrays(e, operands[i]))) return NULL;
+    }
     Operation operation;
     if (!operation_begin(e, &operation, operands, count, is_known_index(e, operands[count - 1]))) return NULL;
     Object *result = operation_end(e, &operation, emit_access(e, operands, count, access));
@@ -82,11 +86,15 @@ static Object *access_narrowed(Evaluator *e, Object **operands, int count, const
     return result;
 }
 
-/* Of a length that depends on the data. Unlike a list, it has an index for each dimension. */
-static bool is_tuple_of_ints(Evaluator *e, const Object *index)
+/* Whether it has an index for each dimension. PyTorch takes a short list for a tuple, unless it holds only numbers. */
+static bool is_several(Evaluator *e, Object *index, const Object *items)
 {
-    const Type *type = index->kind == OBJECT_VAR && index->class == builtin(e, "tuple") ? index->var->type : NULL;
-    return type && type->kind == TYPE_LIST && type_is_plain_number(type->items[0]);
+    enum { LONGEST_AS_TUPLE = 31 };
+    if (!has_items(items) && (items->kind != OBJECT_VAR || items->var->type->kind != TYPE_LIST)) return false;
+    if (is_subclass(class_of_object(e, index), builtin(e, "tuple"))) return true;
+    const Type *type = type_completed(e, type_of(e, index));
+    if (type && (type->kind != TYPE_LIST || type_is_number(type->items[0]))) return false;
+    return !has_items(items) || items->count <= LONGEST_AS_TUPLE;
 }
 
 /* Of a tensor, a string or a variable. */
@@ -94,16 +102,13 @@ static Object *access_value(Evaluator *e, Object *object, Object *index, Object 
 {
     const Type *type = type_of(e, object);
     const Object *items = index->kind == OBJECT_CONTAINER ? index->contents.value : index;
-    if (type && type->kind == TYPE_TENSOR && is_tuple_of_ints(e, index)) {
-        Object *part = call_with(e, builtin(e, "_select_each"), OBJECTS(object, index));
-        return access == ACCESS_READ || !part ? part : access_value(e, part, builtin(e, "Ellipsis"), value, access);
-    }
-    bool has_slices = has_items(items) && !type_of(e, index);
-    bool is_several = type && type->kind == TYPE_TENSOR && (index->kind == OBJECT_TUPLE || has_slices);
+    bool several = type && type->kind == TYPE_TENSOR && is_several(e, index, items);
+    if (several && !has_items(items))
+        return call_with(e, builtin(e, "_index_each"), (Object *[]){object, index, value}, value ? 3 : 2);
     CallArguments all = {0};
     bool ok = call_arguments_push(e, &all, NULL, object) && (!value || call_arguments_push(e, &all, NULL, value));
-    for (int i = 0; ok && i < (is_several ? items->count : 1); i++)
-        ok = call_arguments_push(e, &all, NULL, is_several ? item_of(items, i) : index);
+    for (int i = 0; ok && i < (several ? items->count : 1); i++)
+        ok = call_arguments_push(e, &all, NULL, several ? item_of(items, i) : index);
     return ok ? with_narrowed(e, all.values, all.count, all.count, access_narrowed, &access) : NULL;
 }
 

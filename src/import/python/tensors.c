@@ -1,5 +1,7 @@
 /* Tensors that are made while a model loads. Weights that a checkpoint will replace get no elements until something
  * needs them, so their random initialisation costs nothing. */
+#include <string.h>
+
 #include "base/memory.h"
 #include "import/python/evaluator.h"
 
@@ -93,11 +95,20 @@ static Object *alias_of(Evaluator *e, Object *tensor)
     return alias;
 }
 
+static void set_random(Object *tensor, bool is_random)
+{
+    tensor->is_random = is_random;
+    if (tensor->self) tensor->self->is_random = is_random;
+}
+
 static bool answer_while_loading(Evaluator *e, const char *name, const CallArguments *args, Object **result)
 {
     static const char *const random_fills[] = {"normal_", "uniform_", "bernoulli_", "exponential_", "random_"};
     Object *tensor = args->values[0];
-    if (tensor->is_uninitialized && is_among(name, random_fills, COUNT_OF(random_fills))) return (*result = tensor);
+    if (tensor->is_uninitialized && is_among(name, random_fills, COUNT_OF(random_fills))) {
+        set_random(tensor, true);
+        return (*result = tensor);
+    }
     if (names_equal(name, "data.getter") || names_equal(name, "detach")) return (*result = alias_of(e, tensor));
     if (names_equal(name, "device.getter"))
         return (*result = object_of_value(e, (Value){.kind = VALUE_DEVICE, .i = DEVICE_CPU}));
@@ -114,6 +125,36 @@ bool tensor_shortcut(Evaluator *e, const char *path, const CallArguments *args, 
     if (!name || args->count == 0 || !object_is(args->values[0], VALUE_TENSOR)) return true;
     if (!answer_layout(e, name, args, result)) return false;
     return *result || !e->is_loading || answer_while_loading(e, name, args, result);
+}
+
+static bool is_random(const Object *object)
+{
+    return object_is(object, VALUE_TENSOR) && (object->self ? object->self : object)->is_random;
+}
+
+static bool ends_with(const char *text, const char *end)
+{
+    return strlen(text) >= strlen(end) && names_equal(text + strlen(text) - strlen(end), end);
+}
+
+bool tensor_note_origin(Evaluator *e, const char *path, const CallArguments *args, Object *result)
+{
+    static const char *const readers[] = {"Tensor.item", "Tensor.tolist", "builtins.int", "builtins.float"};
+    static const char *const overwriters[] = {"Tensor.zero_", "Tensor.fill_", "Tensor.copy_"};
+    if (args->count > 0 && is_random(args->values[0]) && is_among(path, readers, COUNT_OF(readers)))
+        return unsupported(e, "this reads numbers that were drawn at random while the model loaded");
+    if (args->count == 0 || !object_is(result, VALUE_TENSOR)) return true;
+    /* These use no more than the shape and the dtype of some operand. */
+    if (is_among(path, overwriters, COUNT_OF(overwriters))) {
+        set_random(result, args->count > 1 && is_random(args->values[1]));
+    } else if (ends_with(path, "_like") || (names_after(path, "Tensor.new_") && !ends_with(path, "tensor"))) {
+        result->is_random = e->fn.compiler->draws;
+    } else if (ends_with(path, "_as") || names_equal(path, "Tensor.to")) {
+        result->is_random = is_random(args->values[0]);
+    } else if (result->is_random) {
+        set_random(result, true);
+    }
+    return true;
 }
 
 bool tensor_set_data(Evaluator *e, Object *tensor, Object *data)

@@ -105,8 +105,7 @@ const Type *type_completed(Evaluator *e, const Type *type)
 
 Object *stand_in(Object *object)
 {
-    const Slot *slot = object->kind == OBJECT_INSTANCE ? namespace_find(object->attributes, "_tensor") : NULL;
-    return slot ? slot->value : object->kind == OBJECT_CONTAINER ? object->contents.value : object;
+    return object->kind == OBJECT_CONTAINER ? object->contents.value : object;
 }
 
 static const Type *nested_type_of(Evaluator *e, Object *object, int depth);

@@ -115,3 +115,23 @@ def multi_margin_loss(
     if weight is not None:
         losses = losses * weight.index_select(0, classes.squeeze(1))
     return _reduce_loss(losses.view(target.shape), _loss_reduction(size_average, reduce, reduction))
+
+
+def multilabel_margin_loss(
+    input: Tensor,
+    target: Tensor,
+    size_average: Optional[bool] = None,
+    reduce: Optional[bool] = None,
+    reduction: str = "mean",
+) -> Tensor:
+    if input.dim() > 2 or input.shape != target.shape:
+        raise RuntimeError(f"multilabel_margin_loss: targets {list(target.shape)} do not fit scores {list(input.shape)}")
+    scores = torch.atleast_2d(input)
+    labels = torch.atleast_2d(target)
+    # A row's labels end at its first negative one.
+    counts = (labels < 0).cumsum(1) == 0
+    classes = torch.where(counts, labels, 0)
+    is_label = torch.zeros_like(classes).scatter_add(1, classes, counts.long()) > 0
+    shortfalls = (1 - scores.gather(1, classes).unsqueeze(2) + scores.unsqueeze(1)).relu()
+    losses = torch.where(counts.unsqueeze(2) & ~is_label.unsqueeze(1), shortfalls, 0.0).sum(1).mean(1)
+    return _reduce_loss(losses if input.dim() == 2 else losses[0], _loss_reduction(size_average, reduce, reduction))

@@ -35,6 +35,15 @@ def _int_power(base: int, exponent: int) -> int:
     return result
 
 
+def _as_ints(numbers: List[Scalar]) -> List[int]:
+    ints: List[int] = []
+    for number in numbers:
+        if isinstance(number, float):
+            raise TypeError("expected a list of ints, but it holds a float")
+        ints.append(int(number))
+    return ints
+
+
 def _check_unpacked(length: int, count: int, has_star: bool) -> None:
     if length < count or (length > count and not has_star):
         raise ValueError(f"expected {count} values to unpack, but there are {length}")

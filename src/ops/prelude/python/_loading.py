@@ -74,9 +74,11 @@ def fill_tensors(pairs):
     return may_share
 
 
-def load_weights(state, weights):
+def load_weights(module, state, weights):
     if all([key.startswith("module.") for key in state]):
         weights = {key if key in state else "module." + key: tensor for key, tensor in weights.items()}
+    if module._adapt_weights(weights):
+        state = state_of(module)
     state = without_unsaved_ties(state, weights)
     check_weights(state, weights)
     # Of the names of a tied weight, the last one counts.
@@ -107,7 +109,7 @@ def load(module, state, weights, will_run):
     if weights is None and not will_run:
         for tensor in state.values():
             _tsi.mark_loaded(tensor)
-    is_shared = weights is not None and load_weights(state, weights)
+    is_shared = weights is not None and load_weights(module, state, weights)
     module.eval()
     return is_shared
 
@@ -146,6 +148,8 @@ def as_result(value):
         return value.value
     if hasattr(type(value), "_dataclass_fields"):
         return {name: as_result(getattr(value, name)) for name in value._dataclass_fields}
+    if hasattr(type(value), "_wraps_tensor"):
+        return value._tensor
     if isinstance(value, dict):
         return {key: as_result(item) for key, item in value.items()}
     if isinstance(value, list):

@@ -8,3 +8,6 @@ class ABCMeta:
 
 def abstractmethod(function):
     return function
+
+
+abstractproperty, abstractstaticmethod, abstractclassmethod = property, staticmethod, classmethod

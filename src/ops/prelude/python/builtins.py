@@ -1,12 +1,14 @@
 """Python's built-in names. A method that a class here lacks is looked for among tsi's operators."""
 
 import _tsi
-from _tsi import callable, getattr, id, isinstance, issubclass, len, setattr, super  # noqa: F401
+from _tsi import callable, eval, getattr, globals, id, isinstance, issubclass, len, locals, setattr, super  # noqa: F401
 
 _op = _tsi.operator
 
 
 class object:
+    __doc__ = __module__ = ""
+
     def __new__(cls, *args, **kwargs):
         return _tsi.new_instance(cls)
 
@@ -42,9 +44,20 @@ NotImplemented = _Singleton()
 _missing = _Singleton()
 
 
+def _converted(value, kind, method):
+    def convert(one):
+        return (
+            _op("builtins." + kind.__name__)(one)
+            if isinstance(one, (int, float, str, _Tensor))
+            else getattr(one, method)()
+        )
+
+    return _tsi.narrow(value, convert)
+
+
 class int:
     def __new__(cls, value=0, *base):
-        return _op("builtins.int")(value, *base) if _tsi.is_plain(value) else value.__int__()
+        return _op("builtins.int")(value, *base) if _tsi.is_plain(value) else _converted(value, int, "__int__")
 
 
 class bool(int):
@@ -54,7 +67,7 @@ class bool(int):
 
 class float:
     def __new__(cls, value=0.0):
-        return _op("builtins.float")(value) if _tsi.is_plain(value) else value.__float__()
+        return _op("builtins.float")(value) if _tsi.is_plain(value) else _converted(value, float, "__float__")
 
 
 class _Number:
@@ -121,6 +134,10 @@ class _Computed(staticmethod):
 class _function:
     __name__ = __qualname__ = _Computed(_tsi.name_of)
     __doc__ = __module__ = None
+
+
+class _module:
+    pass
 
 
 class slice:
@@ -333,10 +350,53 @@ def _splice(container, index, items=_missing):
             container[position] = item
 
 
-def _select_each(tensor, indices):
+def _is_mask(index):
+    import torch
+
+    return index.dtype == torch.bool or index.dtype == torch.uint8
+
+
+def _dims_taken(index):
+    if isinstance(index, (_Tensor, _Sequence)):
+        index = _op("torch.as_tensor")(index)
+        return index.dim() if _is_mask(index) else 1
+    return 0 if index is None or index is Ellipsis else 1
+
+
+def _apply_index(tensor, dim, index, spare):
+    """Gives a view, how many of its dimensions the index covers, and a tensor if the index is no basic one."""
+    if index is None:
+        return tensor.unsqueeze(dim), 1, None
+    if index is Ellipsis:
+        return tensor, spare, None
+    if isinstance(index, slice):
+        step = 1 if index.step is None else index.step
+        return _op("torch.slice")(tensor, dim, index.start, index.stop, step), 1, None
+    if isinstance(index, bool):
+        raise NotImplementedError("a tensor cannot be indexed by a bool among a varying number of indices")
+    if isinstance(index, int) or (isinstance(index, _Tensor) and index.dim() == 0 and not _is_mask(index)):
+        return tensor.select(dim, _index(index)), 0, None
+    array = _op("torch.as_tensor")(index)
+    return tensor, _dims_taken(array), array
+
+
+def _index_each(tensor, indices, value=_missing):
+    """Indexes with a tuple whose length depends on the data."""
+    if isinstance(indices, list) and len(indices) >= 32:
+        raise NotImplementedError("a tensor cannot be indexed by so long a list of tensors; stack them")
+    spare = tensor.dim() - sum([_tsi.narrow(index, _dims_taken) for index in indices])
+    dim, arrays, has_array = 0, [], False
     for index in indices:
-        tensor = tensor[index]
-    return tensor
+        tensor, covered, array = _tsi.narrow(index, lambda one: _apply_index(tensor, dim, one, spare))  # noqa: B023
+        for _ in range(covered if array is None else 1):
+            arrays.append(array)
+        dim, has_array = dim + covered, has_array or array is not None
+    if value is _missing:
+        return _op("torch.index")(tensor, arrays) if has_array else tensor
+    if has_array:
+        tensor.index_put_(arrays, _op("torch.as_tensor")(value, dtype=tensor.dtype, device=tensor.device))
+    else:
+        tensor[...] = value
 
 
 def _can_look_up(item, items):
@@ -389,6 +449,26 @@ class set:
     def difference(self, other):
         return set([item for item in self if item not in other])
 
+    def symmetric_difference(self, other):
+        return self.difference(other) | set(other).difference(self)
+
+    def isdisjoint(self, other):
+        return len(self.intersection(other)) == 0
+
+    def issuperset(self, other):
+        return set(other).issubset(self)
+
+    def copy(self):
+        return set(self)
+
+    def clear(self):
+        self._items.clear()
+
+    def pop(self):
+        if len(self) > 1:
+            _tsi.refuse("which item a set gives up is not defined")
+        return self._items.popitem()[0]
+
     def issubset(self, other):
         return len(self.difference(other)) == 0
 
@@ -396,6 +476,7 @@ class set:
         return isinstance(other, set) and len(self) == len(other) and self.issubset(other)
 
     __or__, __and__, __sub__, __le__ = union, intersection, difference, issubset
+    __xor__, __ge__ = symmetric_difference, issuperset
 
 
 frozenset = set
@@ -517,6 +598,11 @@ def next(iterator, default=_missing):
     is_list = isinstance(iterator, list)
     if is_list and len(iterator) > 0:
         return iterator.pop(0)
+    if not is_list and default is not _missing and not isinstance(iterator, iter):
+        try:
+            return iterator.__next__()
+        except StopIteration:
+            return default
     if not is_list and (default is _missing or iterator._position < len(iterator._items)):
         return iterator.__next__()
     if default is _missing:
@@ -633,6 +719,34 @@ def hasattr(value, name):
     return getattr(value, name, _missing) is not _missing
 
 
+def _is_instance(value, classes):
+    """A class that stands for a kind of value, as Sequence does, has a test of its own."""
+    if isinstance(classes, tuple):
+        return any([isinstance(value, item) for item in classes])
+    if not hasattr(classes, "_has_instance"):
+        _tsi.refuse("isinstance() cannot test for this, since it is not a class here")
+    return classes._has_instance(value)
+
+
+class _Names:
+    """Of a module, some of whose names are operators, which cannot be listed."""
+
+    def __init__(self, module):
+        self._module = module
+
+    def __contains__(self, name):
+        return hasattr(self._module, name)
+
+
+def dir(value):
+    if isinstance(value, _module):
+        return _Names(value)
+    classes = value.__mro__ if isinstance(value, type) else (value, *type(value).__mro__)
+    if not _tsi.is_instance(value) and not isinstance(value, type):
+        _tsi.refuse("dir() takes only a class or an object of one")
+    return sorted({name for owner in classes for name in _tsi.own_attributes(owner)})
+
+
 def delattr(value, name):
     setattr(value, name)
 
@@ -644,7 +758,7 @@ class _Attributes:
         self._owner = owner
 
     def __getattr__(self, name):
-        if name not in ("keys", "values", "items", "get", "copy"):
+        if name not in ("keys", "values", "items", "copy"):
             _tsi.refuse(f"__dict__.{name} is not supported")
         return getattr(_tsi.own_attributes(self._owner), name)
 
@@ -655,10 +769,13 @@ class _Attributes:
         return len(self.keys())
 
     def __contains__(self, name):
-        return name in self.keys()
+        return hasattr(self._owner, name) if isinstance(self._owner, _module) else name in self.keys()
 
     def __getitem__(self, name):
-        return self.copy()[name]
+        is_global = isinstance(self._owner, _module) and name in self
+        return getattr(self._owner, name) if is_global else self.copy()[name]
+
+    get, setdefault, pop = dict.get, dict.setdefault, dict.pop
 
     def __setitem__(self, name, value):
         _tsi.set_plain_attribute(self._owner, name, value)
@@ -715,6 +832,13 @@ def open(*args, **kwargs):
     _tsi.refuse("a model cannot open files; pass their contents as arguments, --config or --weights")
 
 
+def exit(status=None):
+    raise SystemExit(status)
+
+
+quit = exit
+
+
 class _Tensor:
     """torch.py adds to it."""
 
@@ -736,7 +860,7 @@ def _exceptions(base, *names):
     return [_tsi.new_class(name, (base,)) for name in names]
 
 
-(Exception,) = _exceptions(BaseException, "Exception")
+Exception, KeyboardInterrupt, SystemExit = _exceptions(BaseException, "Exception", "KeyboardInterrupt", "SystemExit")
 ArithmeticError, LookupError, RuntimeError, ImportError, Warning = _exceptions(
     Exception, "ArithmeticError", "LookupError", "RuntimeError", "ImportError", "Warning"
 )
@@ -745,8 +869,10 @@ AssertionError, AttributeError, NameError, OSError, StopIteration, TypeError, Va
 )
 IndexError, KeyError = _exceptions(LookupError, "IndexError", "KeyError")
 OverflowError, ZeroDivisionError = _exceptions(ArithmeticError, "OverflowError", "ZeroDivisionError")
-(NotImplementedError,) = _exceptions(RuntimeError, "NotImplementedError")
+NotImplementedError, RecursionError = _exceptions(RuntimeError, "NotImplementedError", "RecursionError")
+(FileNotFoundError,) = _exceptions(OSError, "FileNotFoundError")
+IOError = EnvironmentError = OSError
 (ModuleNotFoundError,) = _exceptions(ImportError, "ModuleNotFoundError")
-DeprecationWarning, FutureWarning, RuntimeWarning, UserWarning = _exceptions(
-    Warning, "DeprecationWarning", "FutureWarning", "RuntimeWarning", "UserWarning"
+DeprecationWarning, PendingDeprecationWarning, FutureWarning, RuntimeWarning, UserWarning = _exceptions(
+    Warning, "DeprecationWarning", "PendingDeprecationWarning", "FutureWarning", "RuntimeWarning", "UserWarning"
 )

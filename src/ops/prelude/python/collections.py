@@ -2,8 +2,12 @@ import _tsi
 
 
 class OrderedDict(dict):
-    def move_to_end(self, key):
-        self[key] = self.pop(key)
+    def move_to_end(self, key, last=True):
+        for moved in [key] if last else [other for other in self if other != key]:
+            self[moved] = self.pop(moved)
+
+    def copy(self):
+        return type(self)(self)
 
 
 class defaultdict(dict):
@@ -15,6 +19,65 @@ class defaultdict(dict):
         if self.default_factory is not None and key not in self:
             self[key] = self.default_factory()
         return dict.__getitem__(self, key)
+
+    def copy(self):
+        return type(self)(self.default_factory, self)
+
+
+class Counter(dict):
+    def __init__(self, items=()):
+        self.update(items)
+
+    def __getitem__(self, key):
+        return dict.__getitem__(self, key) if key in self else 0
+
+    def update(self, items):
+        for key, count in items.items() if isinstance(items, dict) else [(item, 1) for item in items]:
+            self[key] += count
+
+    def most_common(self, n=None):
+        return sorted(self.items(), key=lambda pair: pair[1], reverse=True)[:n]
+
+
+class deque:
+    def __init__(self, iterable=(), maxlen=None):
+        self._items, self.maxlen = [], maxlen
+        self.extend(iterable)
+
+    def __len__(self):
+        return len(self._items)
+
+    def __iter__(self):
+        return self._items
+
+    def __getitem__(self, position):
+        return self._items[position]
+
+    def __setitem__(self, position, item):
+        self._items[position] = item
+
+    def append(self, item):
+        self._items.append(item)
+        if self.maxlen is not None and len(self._items) > self.maxlen:
+            self._items.pop(0)
+
+    def appendleft(self, item):
+        self._items.insert(0, item)
+        if self.maxlen is not None and len(self._items) > self.maxlen:
+            self._items.pop()
+
+    def extend(self, items):
+        for item in items:
+            self.append(item)
+
+    def pop(self):
+        return self._items.pop()
+
+    def popleft(self):
+        return self._items.pop(0)
+
+    def clear(self):
+        self._items.clear()
 
 
 class _Record(tuple):
@@ -42,8 +105,7 @@ def _define_fields(cls, names, defaults):
     return cls
 
 
-def namedtuple(name, fields, defaults=()):
-    names = fields.replace(",", " ").split() if isinstance(fields, str) else list(fields)
-    return _define_fields(
-        type(name, (_Record,), {}), names, dict(zip(reversed(names), reversed(defaults), strict=False))
-    )
+def namedtuple(typename, field_names, *, defaults=None, module=None):
+    names = field_names.replace(",", " ").split() if isinstance(field_names, str) else list(field_names)
+    last_defaults = dict(zip(reversed(names), reversed(defaults or ()), strict=False))
+    return _define_fields(type(typename, (_Record,), {}), names, last_defaults)

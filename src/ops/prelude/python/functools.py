@@ -32,3 +32,12 @@ def lru_cache(maxsize=128, typed=False):
 
 cache = lru_cache
 cached_property = builtins._Computed
+
+
+class partialmethod(partial):
+    def __get__(self, instance, owner):
+        return partial(self.func, *([] if instance is None else [instance]), *self.args, **self.keywords)
+
+
+def update_wrapper(wrapper, wrapped):
+    return wraps(wrapped)(wrapper)

@@ -1,17 +1,17 @@
 """Nothing is logged."""
 
-DEBUG, INFO, WARNING, ERROR = 10, 20, 30, 40
+NOTSET, DEBUG, INFO, WARNING, ERROR, CRITICAL = range(0, 60, 10)
 
 
 def debug(*args, **kwargs):
     pass
 
 
-info = warn = warning = error = basicConfig = debug
+info = warn = warning = error = critical = exception = log = basicConfig = debug
 
 
 class Logger:
-    debug = info = warn = warning = error = setLevel = debug
+    debug = info = warn = warning = error = critical = exception = log = setLevel = debug
 
 
 def getLogger(name=None):

@@ -1,2 +1,11 @@
-Number = Real = (int, float)
-Integral = int
+class Number:
+    def _has_instance(value):
+        return isinstance(value, (int, float))
+
+
+Complex = Real = Number
+
+
+class Integral(Number):
+    def _has_instance(value):
+        return isinstance(value, int)

@@ -2,10 +2,11 @@
 
 import math
 
+import _tsi
 import torch
 
 pi, e, inf, nan, newaxis = math.pi, math.e, math.inf, math.nan, None
-integer, floating = int, float
+integer, floating, number = int, float, (int, float)
 _NUMBERS = (bool, int, float)
 
 
@@ -13,6 +14,7 @@ class _DType:
     def __init__(self, name, torch_dtype):
         self.name = name
         self._torch = torch_dtype
+        self._has_instance = lambda value: False  # A scalar has become a Python number.
 
     def __call__(self, value=0):
         return _result(_tensor(value, self))
@@ -29,7 +31,7 @@ float64, int64 = _DType("float64", torch.float64), _DType("int64", torch.int64)
 int32, int16 = _DType("int32", torch.int32), _DType("int16", torch.int16)
 int8, uint8 = _DType("int8", torch.int8), _DType("uint8", torch.uint8)
 bool_ = _DType("bool", torch.bool)
-single, double, int_ = float32, float64, int64
+half, single, double, int_, intp, long = float16, float32, float64, int64, int64, int64
 
 
 def dtype(kind):
@@ -59,6 +61,10 @@ def _number_dtype(numbers):
 
 
 def _tensor(value, kind=None):
+    return _tsi.narrow(value, lambda one: _tensor_of(one, kind))
+
+
+def _tensor_of(value, kind):
     if isinstance(value, ndarray):
         return _cast(value._tensor, kind)
     if isinstance(value, torch.Tensor):
@@ -158,6 +164,9 @@ arcsin, arccos, arctanh = _unary(torch.asin), _unary(torch.acos), _unary(torch.a
 deg2rad = radians = _unary(torch.deg2rad, math.radians)
 rad2deg = degrees = _unary(torch.rad2deg, math.degrees)
 floor, ceil = _rounding(torch.floor, math.floor), _rounding(torch.ceil, math.ceil)
+rint, trunc = _unary(torch.round), _rounding(torch.trunc, int)
+arcsinh, arccosh = _unary(torch.asinh), _unary(torch.acosh)
+nan_to_num, fabs = _unary(torch.nan_to_num, floats=False), _unary(torch.abs)
 abs = absolute = _unary(torch.abs, lambda x: -x if x < 0 else x, floats=False)
 sign, square = _unary(torch.sign, floats=False), _unary(torch.square, lambda x: x * x, floats=False)
 negative, invert = _unary(torch.neg, floats=False), _unary(torch.bitwise_not, floats=False)
@@ -176,6 +185,9 @@ equal, not_equal, less, less_equal = _binary(torch.eq), _binary(torch.ne), _bina
 greater, greater_equal = _binary(torch.gt), _binary(torch.ge)
 logical_and, logical_or = _binary(torch.logical_and), _binary(torch.logical_or)
 bitwise_and, bitwise_or = _binary(torch.bitwise_and), _binary(torch.bitwise_or)
+gcd, lcm, kron, fmod = _binary(torch.gcd), _binary(torch.lcm), _binary(torch.kron), _binary(torch.fmod)
+logical_xor, hypot = _binary(torch.logical_xor), _binary(lambda a, b: torch.hypot(_real(a), _real(b)))
+isin, cross = _binary(torch.isin), _binary(lambda a, b: torch.linalg.cross(*torch.broadcast_tensors(a, b)))
 matmul, dot = _binary(torch.matmul), _binary(_dot)
 outer = _binary(lambda a, b: torch.outer(a.flatten(), b.flatten()))
 
@@ -188,6 +200,18 @@ def round(a, decimals=0):
 
 
 around = round
+
+
+def isclose(a, b, rtol=1e-5, atol=1e-8):
+    return _result(torch.isclose(*[_real(tensor) for tensor in _promoted([a, b])], rtol, atol))
+
+
+def allclose(a, b, rtol=1e-5, atol=1e-8):
+    return all(isclose(a, b, rtol, atol))
+
+
+def array_equal(a1, a2):
+    return torch.equal(*_promoted([asarray(a1), asarray(a2)]))
 
 
 def clip(a, a_min=None, a_max=None):
@@ -205,6 +229,14 @@ def nonzero(a):
     return tuple([ndarray(column) for column in _tensor(a).nonzero().unbind(1)])
 
 
+def argwhere(a):
+    return ndarray(_tensor(a).nonzero())
+
+
+def flatnonzero(a):
+    return nonzero(ravel(a))[0]
+
+
 # Making arrays
 
 
@@ -216,8 +248,10 @@ def asarray(a, dtype=None):
     return ndarray(_tensor(a, dtype))
 
 
-def array(object, dtype=None):
-    return ndarray(_tensor(object, dtype).clone())
+def array(object, dtype=None, *, copy=True, ndmin=0):
+    tensor = _tensor(object, dtype)
+    tensor = tensor[(None,) * (ndmin - tensor.dim())] if ndmin > 0 else tensor
+    return ndarray(tensor.clone() if copy else tensor)
 
 
 def ascontiguousarray(a, dtype=None):
@@ -296,11 +330,67 @@ def meshgrid(*xi, indexing="xy"):
     return tuple([ndarray(_tensor(x).flatten()[grids[i]]) for i, x in enumerate(xi)])
 
 
+class _Grid:
+    def __init__(self, is_sparse):
+        self._is_sparse = is_sparse
+
+    def __getitem__(self, key):
+        spans = key if isinstance(key, tuple) else (key,)
+        axes = _promoted([arange(span.start or 0, span.stop, span.step or 1) for span in spans])
+        if not isinstance(key, tuple):
+            return ndarray(axes[0])
+        if not self._is_sparse:
+            return stack(meshgrid(*axes, indexing="ij"))
+        return tuple([reshape(axis, [-1 if i == j else 1 for j in range(len(axes))]) for i, axis in enumerate(axes)])
+
+
+mgrid, ogrid = _Grid(False), _Grid(True)
+
+
+def indices(dimensions, dtype=int):
+    return asarray(mgrid[tuple([slice(size) for size in dimensions])], dtype)
+
+
+def tri(N, M=None, k=0, dtype=float):
+    return tril(ones((N, N if M is None else M), dtype), k)
+
+
+def triu_indices(n, k=0, m=None):
+    return nonzero(~tri(n, m, k - 1, bool))
+
+
+def tril_indices(n, k=0, m=None):
+    return nonzero(tri(n, m, k, bool))
+
+
+def fill_diagonal(a, val):
+    diagonal = a._tensor.diagonal() if a.ndim == 2 else None
+    if diagonal is None or ndim(val) > 0:
+        raise NotImplementedError("numpy.fill_diagonal takes only a matrix and a number")
+    diagonal.fill_(val)
+
+
 # Shapes
 
 
 def shape(a):
     return tuple(_tensor(a).shape)
+
+
+def ndim(a):
+    return _tensor(a).dim()
+
+
+def size(a, axis=None):
+    return _tensor(a).numel() if axis is None else _tensor(a).size(axis)
+
+
+def atleast_1d(a):
+    return ndarray(torch.atleast_1d(_tensor(a)))
+
+
+def atleast_2d(a):
+    return ndarray(torch.atleast_2d(_tensor(a)))
 
 
 def reshape(a, shape):
@@ -363,6 +453,54 @@ def append(arr, values, axis=None):
     return concatenate([arr, values], axis)
 
 
+def array_split(ary, indices_or_sections, axis=0):
+    cuts = indices_or_sections if isinstance(indices_or_sections, int) else [int(i) for i in indices_or_sections]
+    return [ndarray(part) for part in _tensor(ary).tensor_split(cuts, axis)]
+
+
+def split(ary, indices_or_sections, axis=0):
+    if isinstance(indices_or_sections, int) and size(ary, axis) % indices_or_sections != 0:
+        raise ValueError("array split does not result in an equal division")
+    return array_split(ary, indices_or_sections, axis)
+
+
+def take(a, indices, axis=None):
+    tensor, axis = _along(a, axis)
+    return _result(tensor[(slice(None),) * (axis % tensor.dim()) + (_tensor(indices, int),)])
+
+
+def delete(arr, obj, axis=None):
+    tensor, axis = _along(arr, axis)
+    is_kept = ones(tensor.size(axis), bool)
+    is_kept[list(obj) if isinstance(obj, tuple) else obj] = False
+    return take(tensor, flatnonzero(is_kept), axis)
+
+
+def _padded_positions(length, before, after, mode):
+    positions = torch.arange(-before, length + after)
+    if mode in ("constant", "edge") or length == 1:
+        return positions.clamp(0, length - 1)
+    if mode == "wrap":
+        return positions % length
+    if mode not in ("reflect", "symmetric"):
+        raise NotImplementedError(f"numpy.pad has no mode '{mode}' here")
+    period = 2 * length if mode == "symmetric" else 2 * length - 2
+    return torch.minimum(positions % period, period - int(mode == "symmetric") - positions % period)
+
+
+def pad(array, pad_width, mode="constant", constant_values=0):
+    tensor = _tensor(array)
+    widths = _tensor(pad_width).expand(tensor.dim(), 2)
+    fills = _tensor(constant_values).expand(tensor.dim(), 2)
+    for axis in range(tensor.dim()):
+        length, before, after = tensor.size(axis), int(widths[axis, 0]), int(widths[axis, 1])
+        tensor = tensor.index_select(axis, _padded_positions(length, before, after, mode))
+        if mode == "constant":
+            tensor.narrow(axis, 0, before).fill_(fills[axis, 0])
+            tensor.narrow(axis, before + length, after).fill_(fills[axis, 1])
+    return ndarray(tensor)
+
+
 def tile(A, reps):
     return ndarray(torch.tile(_tensor(A), _sizes(reps)))
 
@@ -375,6 +513,18 @@ def repeat(a, repeats, axis=None):
 def flip(m, axis=None):
     tensor = _tensor(m)
     return ndarray(tensor.flip(_sizes(range(tensor.dim()) if axis is None else axis)))
+
+
+def flipud(m):
+    return flip(m, 0)
+
+
+def fliplr(m):
+    return flip(m, 1)
+
+
+def rot90(m, k=1, axes=(0, 1)):
+    return ndarray(torch.rot90(_tensor(m), k, list(axes)))
 
 
 def roll(a, shift, axis=None):
@@ -407,8 +557,30 @@ def argsort(a, axis=-1, kind=None):
     return ndarray(torch.sort(tensor, dim=axis, stable=True).indices)
 
 
-def unique(ar):
-    return ndarray(torch.unique(_tensor(ar)))
+def unique(ar, return_index=False, return_inverse=False, return_counts=False):
+    values, inverse, counts = torch.unique(_tensor(ar), return_inverse=True, return_counts=True)
+    parts = [values]
+    if return_index:
+        parts.append(torch.sort(inverse.flatten(), stable=True).indices[counts.cumsum(0) - counts])
+    parts += [part for part, is_wanted in ((inverse, return_inverse), (counts, return_counts)) if is_wanted]
+    return tuple([ndarray(part) for part in parts]) if len(parts) > 1 else ndarray(values)
+
+
+def searchsorted(a, v, side="left"):
+    return _result(torch.searchsorted(*_promoted([asarray(a), v]), right=side == "right"))
+
+
+def bincount(x, weights=None, minlength=0):
+    return ndarray(torch.bincount(_tensor(x), None if weights is None else _tensor(weights, float), minlength))
+
+
+def trace(a):
+    return _result(_tensor(a).diagonal().sum(-1))
+
+
+def tensordot(a, b, axes=2):
+    dims = axes if isinstance(axes, int) else (_sizes(axes[0]), _sizes(axes[1]))
+    return ndarray(torch.tensordot(*_promoted([a, b]), dims))
 
 
 def einsum(subscripts, *operands):
@@ -459,6 +631,17 @@ argmax = _reduction(lambda t: (t + 0).argmax(-1))
 argmin = _reduction(lambda t: (t + 0).argmin(-1))
 all = _reduction(lambda t: t.bool().all(-1))
 any = _reduction(lambda t: t.bool().any(-1))
+count_nonzero = _reduction(lambda t: (t != 0).sum(-1))
+median = _reduction(lambda t: _real(t).quantile(0.5, -1))
+
+
+def quantile(a, q, axis=None):
+    tensor, axis = _along(a, axis)
+    return _result(_real(tensor).quantile(_tensor(q).to(_real(tensor).dtype), axis))
+
+
+def percentile(a, q, axis=None):
+    return quantile(a, divide(q, 100), axis)
 
 
 def var(a, axis=None, *, ddof=0, keepdims=False):
@@ -469,9 +652,9 @@ def std(a, axis=None, *, ddof=0, keepdims=False):
     return sqrt(var(a, axis, ddof=ddof, keepdims=keepdims))
 
 
-def cumsum(a, axis=None):
-    tensor, axis = _along(a, axis)
-    return ndarray(tensor.cumsum(axis))
+def cumsum(a, axis=None, dtype=None):
+    tensor, axis = _along(_tensor(a, dtype), axis)
+    return asarray(tensor.cumsum(axis), dtype)
 
 
 def cumprod(a, axis=None):
@@ -539,6 +722,8 @@ def _operator(function):
 
 
 class ndarray:
+    _wraps_tensor = True  # So an operator that is given the array takes `_tensor`.
+
     def __init__(self, tensor):
         if not isinstance(tensor, torch.Tensor):
             raise NotImplementedError("make a NumPy array with numpy.empty, not numpy.ndarray")
@@ -559,7 +744,7 @@ class ndarray:
     sum, prod, mean, var, std, max, min, all, any = sum, prod, mean, var, std, max, min, all, any
     argmax, argmin, argsort, cumsum, cumprod, nonzero = argmax, argmin, argsort, cumsum, cumprod, nonzero
     ravel, squeeze, swapaxes, repeat, round, dot, copy = ravel, squeeze, swapaxes, repeat, round, dot, copy
-    astype = array
+    astype, take, trace = array, take, trace
     shape = property(shape)
     T = property(transpose)
 
@@ -622,63 +807,3 @@ class ndarray:
 
     def __setitem__(self, key, value):
         self._tensor[_index(key)] = _tensor(value).to(self._tensor.dtype).clone()
-
-
-class linalg:
-    @staticmethod
-    def norm(x, ord=None, axis=None, keepdims=False):
-        return _result(torch.linalg.norm(_real(_tensor(x)), ord, axis, keepdims))
-
-    @staticmethod
-    def inv(a):
-        return ndarray(torch.linalg.inv(_real(_tensor(a))))
-
-    @staticmethod
-    def pinv(a):
-        return ndarray(torch.linalg.pinv(_real(_tensor(a)), rtol=1e-15))
-
-
-class random:
-    """Draws come from tsi's generator, so those that a seed has fixed cannot be had."""
-
-    _seeded = False
-
-    @staticmethod
-    def seed(seed=None):
-        random._seeded = seed is not None
-
-    @staticmethod
-    def _draw(function, size):
-        if random._seeded:
-            raise NotImplementedError("NumPy's random numbers after numpy.random.seed are not supported")
-        return _result(function([] if size is None else _sizes(size), dtype=torch.float64))
-
-    @staticmethod
-    def rand(*shape):
-        return random._draw(torch.rand, shape)
-
-    @staticmethod
-    def randn(*shape):
-        return random._draw(torch.randn, shape)
-
-    @staticmethod
-    def random(size=None):
-        return random._draw(torch.rand, size)
-
-    @staticmethod
-    def uniform(low=0.0, high=1.0, size=None):
-        width = subtract(high, low)
-        return add(low, width * random._draw(torch.rand, shape(width) if size is None else size))
-
-    @staticmethod
-    def normal(loc=0.0, scale=1.0, size=None):
-        return add(loc, multiply(scale, random._draw(torch.randn, shape(add(loc, scale)) if size is None else size)))
-
-    @staticmethod
-    def randint(low, high=None, size=None):
-        return int64(floor(random.uniform(0, low, size) if high is None else random.uniform(low, high, size)))
-
-    @staticmethod
-    def permutation(x):
-        items = arange(x) if isinstance(x, int) else asarray(x)
-        return items[argsort(random.rand(len(items)))]

@@ -10,8 +10,12 @@ _op = _tsi.operator
 _calls = []
 
 
-def Variable(data, requires_grad=False, volatile=False):
-    return data.detach().requires_grad_() if requires_grad else data.detach()
+class Variable:
+    def __new__(cls, data, requires_grad=False, volatile=False):
+        return data.detach().requires_grad_() if requires_grad else data.detach()
+
+    def _has_instance(value):
+        return isinstance(value, torch.Tensor)
 
 
 def _as_list(tensors):

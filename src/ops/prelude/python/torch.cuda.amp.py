@@ -1,4 +1,5 @@
 import torch
+from torch.amp import custom_bwd, custom_fwd  # noqa: F401
 
 
 def autocast(enabled=True, dtype=None, cache_enabled=None):

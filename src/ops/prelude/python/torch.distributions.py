@@ -40,6 +40,7 @@ class Distribution:
     has_rsample = False
 
     def __init__(self, batch_shape=(), event_shape=(), validate_args=None):
+        super().__init__()
         self.batch_shape = torch.Size(batch_shape)
         self.event_shape = torch.Size(event_shape)
 

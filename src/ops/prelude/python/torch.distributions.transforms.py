@@ -8,6 +8,7 @@ class Transform:
     """A one-to-one function of each element."""
 
     def __init__(self, cache_size=0):
+        super().__init__()
         self._cache_size = cache_size
         self._last = None
 

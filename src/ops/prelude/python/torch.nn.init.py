@@ -6,6 +6,11 @@ import _tsi
 import torch
 
 
+def _is_skipped(tensor):
+    """A draw only marks an uninitialised tensor as random."""
+    return _tsi.is_uninitialized(tensor) and tensor.normal_() is tensor
+
+
 def calculate_gain(nonlinearity, param=None):
     if nonlinearity == "leaky_relu":
         return math.sqrt(2.0 / (1 + (0.01 if param is None else param) ** 2))
@@ -61,19 +66,19 @@ def dirac_(tensor, groups=1):
 
 
 def uniform_(tensor, a=0.0, b=1.0, generator=None):
-    if not _tsi.is_uninitialized(tensor):
+    if not _is_skipped(tensor):
         tensor.data.uniform_(a, b)
     return tensor
 
 
 def normal_(tensor, mean=0.0, std=1.0, generator=None):
-    if not _tsi.is_uninitialized(tensor):
+    if not _is_skipped(tensor):
         tensor.data.normal_(mean, std)
     return tensor
 
 
 def trunc_normal_(tensor, mean=0.0, std=1.0, a=-2.0, b=2.0, generator=None):
-    if not _tsi.is_uninitialized(tensor):
+    if not _is_skipped(tensor):
         scale = std * math.sqrt(2.0)
         draws = tensor.data.uniform_(math.erf((a - mean) / scale), math.erf((b - mean) / scale))
         draws.copy_((torch.erfinv(draws) * scale + mean).clamp(a, b))
@@ -103,7 +108,7 @@ def kaiming_normal_(tensor, a=0, mode="fan_in", nonlinearity="leaky_relu", gener
 
 
 def orthogonal_(tensor, gain=1, generator=None):
-    if not _tsi.is_uninitialized(tensor) and tensor.numel() > 0:
+    if not _is_skipped(tensor) and tensor.numel() > 0:
         rows = tensor.size(0)
         columns = tensor.numel() // rows
         q, r = torch.linalg.qr(torch.randn(max(rows, columns), min(rows, columns), dtype=tensor.dtype))
@@ -113,7 +118,7 @@ def orthogonal_(tensor, gain=1, generator=None):
 
 
 def sparse_(tensor, sparsity, std=0.01, generator=None):
-    if not _tsi.is_uninitialized(tensor):
+    if not _is_skipped(tensor):
         ranks = torch.rand(tensor.shape).argsort(0)
         tensor.data.normal_(0.0, std).masked_fill_(ranks < math.ceil(sparsity * tensor.size(0)), 0)
     return tensor
@@ -122,3 +127,4 @@ def sparse_(tensor, sparsity, std=0.01, generator=None):
 constant, eye, dirac, uniform, normal = constant_, eye_, dirac_, uniform_, normal_
 xavier_uniform, xavier_normal, orthogonal, sparse = xavier_uniform_, xavier_normal_, orthogonal_, sparse_
 kaiming_uniform, kaiming_normal = kaiming_uniform_, kaiming_normal_
+_no_grad_normal_, _no_grad_uniform_, _no_grad_trunc_normal_ = normal_, uniform_, trunc_normal_

@@ -1,5 +1,5 @@
 import torch
-from torch.nn.modules.module import Module, _children, _register, _unregister
+from torch.nn.modules.module import Module, _children, _unregister
 from torch.nn.parameter import Parameter
 
 
@@ -21,7 +21,7 @@ class _ModuleSequence(Module):
         self.extend(modules)
 
     def __len__(self):
-        return len(_children(self))
+        return len(self._module_names)
 
     def __iter__(self):
         return iter(self._items())
@@ -155,10 +155,10 @@ class ParameterDict(_Mapping):
             self.update(parameters)
 
     def items(self):
-        return [(k, v) for k, v in vars(self).items() if k in self._registered or isinstance(v, Parameter)]
+        return self._parameters.items()
 
     def __setitem__(self, key, value):
-        _register(self, key, _as_parameter(value), "parameter")
+        self._parameters[key] = _as_parameter(value)
 
     def get(self, key, default=None):
         return dict(self.items()).get(key, default)

@@ -1,15 +1,13 @@
 import torch.nn.functional as F
+from torch.nn.modules.distance import PairwiseDistance
 from torch.nn.modules.module import Module
 
 
 class _Loss(Module):
     def __init__(self, size_average=None, reduce=None, reduction="mean"):
         super().__init__()
-        if reduce is not None and not reduce:
-            reduction = "none"
-        elif size_average is not None or reduce is not None:
-            reduction = "mean" if size_average is None or size_average else "sum"
-        self.reduction = reduction
+        is_legacy = size_average is not None or reduce is not None
+        self.reduction = F._Reduction.legacy_get_string(size_average, reduce) if is_legacy else reduction
 
 
 class _WeightedLoss(_Loss):
@@ -179,6 +177,25 @@ class TripletMarginLoss(_Loss):
         return F.triplet_margin_loss(
             anchor, positive, negative, self.margin, self.p, self.eps, self.swap, reduction=self.reduction
         )
+
+
+class TripletMarginWithDistanceLoss(_Loss):
+    def __init__(self, *, distance_function=None, margin=1.0, swap=False, reduction="mean"):
+        super().__init__(None, None, reduction)
+        self.distance_function = PairwiseDistance() if distance_function is None else distance_function
+        self.margin = margin
+        self.swap = swap
+
+    def forward(self, anchor, positive, negative):
+        options = {"margin": self.margin, "swap": self.swap, "reduction": self.reduction}
+        return F.triplet_margin_with_distance_loss(
+            anchor, positive, negative, distance_function=self.distance_function, **options
+        )
+
+
+class MultiLabelMarginLoss(_Loss):
+    def forward(self, input, target):
+        return F.multilabel_margin_loss(input, target, reduction=self.reduction)
 
 
 class CTCLoss(_Loss):

@@ -1,46 +1,36 @@
-"""Submodules, parameters and buffers are plain attributes. `_registered` has the kinds that a value cannot show."""
+"""Submodules, parameters and buffers are plain attributes, which are quick to read. A module also has a dict of each
+kind, from their names in PyTorch's order to those attributes."""
 
-from collections import OrderedDict
+from collections import OrderedDict, namedtuple
 
 import _tsi
 import torch
-from torch.nn.parameter import Parameter, _declared_buffers
+from torch.nn.parameter import Buffer, Parameter
+
+_IncompatibleKeys = namedtuple("IncompatibleKeys", ["missing_keys", "unexpected_keys"])
+_set = _tsi.set_plain_attribute
+
+
+def _members(module, names):
+    return [(name, getattr(module, attribute)) for name, attribute in names.items()]
 
 
 def _children(module):
-    registered = module._registered
-    return [
-        (name, value)
-        for name, value in _tsi.own_attributes(module, Module).items()
-        if isinstance(value, Module) or (value is None and registered.get(name) == "module")
-    ]
-
-
-def _kind(module, name, value):
-    registered = module._registered.get(name)
-    if value is None or registered in ("buffer", "transient"):
-        return registered
-    if isinstance(value, Parameter):
-        return "parameter"
-    if _declared_buffers and id(value) in _declared_buffers:
-        return "buffer" if _declared_buffers[id(value)][1] else "transient"
-    return None
-
-
-def _tensors(module, kinds):
-    return [
-        (name, value)
-        for name, value in _tsi.own_attributes(module, torch.Tensor).items()
-        if (value is None or isinstance(value, torch.Tensor)) and _kind(module, name, value) in kinds
-    ]
+    return _members(module, module._module_names)
 
 
 def _parameters(module):
-    return _tensors(module, ("parameter",))
+    return _members(module, module._parameter_names)
 
 
 def _buffers(module):
-    return _tensors(module, ("buffer", "transient"))
+    return _members(module, module._buffer_names)
+
+
+def _saved_tensors(module):
+    saved = _parameters(module)
+    saved.extend([pair for pair in _buffers(module) if pair[0] not in module._non_persistent_buffers_set])
+    return [pair for pair in saved if pair[1] is not None]
 
 
 def _joined(prefix, name):
@@ -61,18 +51,29 @@ def _named_tensors(root, members, prefix, recurse, remove_duplicate):
     return _distinct(pairs) if remove_duplicate else pairs
 
 
-def _register(module, name, value, kind):
+def _register(module, names, name, value):
+    if name not in names:
+        _unregister(module, name)
+        # As in PyTorch, a member does not hide a method or property of the class.
+        names[name] = name + " member" if hasattr(type(module), name) else name
+    _set(module, names[name], value)
+
+
+def _unregister(module, name):
+    for names in module._module_names, module._parameter_names, module._buffer_names:
+        if name in names:
+            _set(module, names.pop(name))
+            return True
+    return False
+
+
+def _check_member(name, value, kind, wanted):
     if not isinstance(name, str):
         raise TypeError(f"the name of a {kind} must be a string")
     if name == "" or "." in name:
         raise KeyError(f"'{name}' cannot name a member of a module: it is empty or has a dot")
-    module._registered[name] = kind
-    setattr(module, name, value)
-
-
-def _unregister(module, name):
-    module._registered.pop(name, None)
-    delattr(module, name)
+    if value is not None and not isinstance(value, wanted):
+        raise TypeError(f"the {kind} '{name}' cannot be {type(value).__name__}")
 
 
 def _converted(tensor, dtype):
@@ -80,31 +81,30 @@ def _converted(tensor, dtype):
 
 
 def _convert(root, dtype, integers_too=False):
-    for module in root.modules():
-        for name, tensor in _parameters(module) + _buffers(module):
-            if tensor is None or tensor.dtype == dtype or not (integers_too or tensor.is_floating_point()):
-                continue
-            kind = _kind(module, name, tensor)
-            if kind == "parameter":
-                tensor.data = _converted(tensor, dtype)
-            else:
-                _register(module, name, _converted(tensor, dtype), kind)
-    return root
+    def convert(tensor):
+        changes = tensor.dtype != dtype and (integers_too or tensor.is_floating_point())
+        return _converted(tensor, dtype) if changes else tensor
+
+    return root._apply(convert)
+
+
+def _load_tensor(tensor, given):
+    if not (_tsi.is_uninitialized(given) and _tsi.is_uninitialized(tensor)):
+        tensor.data.copy_(given.data)
 
 
 class _Members:
     """The attributes of one kind, as a dictionary that writes through to the module."""
 
-    def __init__(self, module, members, kind):
+    def __init__(self, module, names):
         self.module = module
-        self.members = members
-        self.kind = kind
+        self.names = names
 
     def items(self):
-        return self.members(self.module)
+        return _members(self.module, self.names)
 
     def keys(self):
-        return [name for name, _ in self.items()]
+        return self.names.keys()
 
     def values(self):
         return [value for _, value in self.items()]
@@ -113,41 +113,52 @@ class _Members:
         return dict(self.items())
 
     def get(self, name, default=None):
-        return self.copy().get(name, default)
+        return self[name] if name in self.names else default  # noqa: SIM401
+
+    def update(self, members):
+        for name, value in dict(members).items():
+            self[name] = value
+
+    def clear(self):
+        for name in self.keys():
+            del self[name]
 
     def pop(self, name, *default):
-        value = self.copy().pop(name, *default)
-        if name in self:
-            _unregister(self.module, name)
+        if default and name not in self.names:
+            return default[0]
+        value = self[name]
+        _unregister(self.module, name)
         return value
 
     def __getitem__(self, name):
-        return self.copy()[name]
+        return getattr(self.module, self.names[name]) if _tsi.is_known(name) else self.copy()[name]
 
     def __setitem__(self, name, value):
-        _register(self.module, name, value, self.module._registered.get(name, self.kind))
+        _register(self.module, self.names, name, value)
 
     def __delitem__(self, name):
         self.pop(name)
 
     def __contains__(self, name):
-        return name in self.copy()
+        return name in self.names
 
     def __iter__(self):
         return iter(self.keys())
 
     def __len__(self):
-        return len(self.items())
+        return len(self.names)
 
 
 class RemovableHandle:
-    def __init__(self, hooks, hook, prepend, with_kwargs):
-        self.hooks = hooks
-        self.entry = [hook, with_kwargs]
-        hooks.insert(0 if prepend else len(hooks), self.entry)
+    def __init__(self, hooks, hook, prepend=False):
+        self.hooks, self.id = hooks, id(self)
+        later = dict(hooks) if prepend else {}
+        for key in later:
+            del hooks[key]
+        hooks.update({self.id: hook, **later})
 
     def remove(self):
-        self.hooks[:] = [entry for entry in self.hooks if entry is not self.entry]
+        self.hooks.pop(self.id, None)
 
     def __enter__(self):
         return self
@@ -156,27 +167,57 @@ class RemovableHandle:
         self.remove()
 
 
+class _WithKwargs:
+    def __init__(self, hook):
+        self.hook = hook
+
+
 def _call_with_hooks(module, args, kwargs):
-    for hook, with_kwargs in list(module._forward_pre_hooks):
-        changed = hook(module, args, kwargs) if with_kwargs else hook(module, args)
+    for hook in module._forward_pre_hooks.values():
+        with_kwargs = isinstance(hook, _WithKwargs)
+        changed = hook.hook(module, args, kwargs) if with_kwargs else hook(module, args)
         if changed is not None and with_kwargs:
             args, kwargs = changed
         elif changed is not None:
             args = changed if isinstance(changed, tuple) else (changed,)
     result = module.forward(*args, **kwargs)
-    for hook, with_kwargs in list(module._forward_hooks):
-        changed = hook(module, args, kwargs, result) if with_kwargs else hook(module, args, result)
+    for hook in module._forward_hooks.values():
+        with_kwargs = isinstance(hook, _WithKwargs)
+        changed = hook.hook(module, args, kwargs, result) if with_kwargs else hook(module, args, result)
         if changed is not None:
             result = changed
     return result
 
 
 class Module:
+    _version = 1
+    _non_persistent_buffers_set = _load_hooks = ()
+    _backward_hooks = {}
+
     def __init__(self):
-        self.training = True
-        self._registered = {}
-        self._forward_pre_hooks = []
-        self._forward_hooks = []
+        _set(self, "training", True)
+        _set(self, "_module_names", {})
+        _set(self, "_parameter_names", {})
+        _set(self, "_buffer_names", {})
+        _set(self, "_forward_pre_hooks", {})
+        _set(self, "_forward_hooks", {})
+
+    def __setattr__(self, name, value):
+        if not isinstance(value, _MEMBERS):
+            _set(self, name, value)
+        elif isinstance(value, Module):
+            _register(self, self._module_names, name, value)
+        elif isinstance(value, Parameter):
+            _register(self, self._parameter_names, name, value)
+        else:
+            self.register_buffer(name, value, value.persistent)
+
+    def __delattr__(self, name):
+        if not _unregister(self, name):
+            _set(self, name)
+
+    def __repr__(self):
+        return f"{self._get_name()}({self.extra_repr()})"
 
     def __call__(self, *args, **kwargs):
         if self._forward_pre_hooks or self._forward_hooks:
@@ -189,46 +230,67 @@ class Module:
         raise NotImplementedError(f"{type(self).__name__} has no method 'forward'")
 
     def register_forward_pre_hook(self, hook, *, prepend=False, with_kwargs=False):
-        return RemovableHandle(self._forward_pre_hooks, hook, prepend, with_kwargs)
+        return RemovableHandle(self._forward_pre_hooks, _WithKwargs(hook) if with_kwargs else hook, prepend)
 
     def register_forward_hook(self, hook, *, prepend=False, with_kwargs=False):
-        return RemovableHandle(self._forward_hooks, hook, prepend, with_kwargs)
+        return RemovableHandle(self._forward_hooks, _WithKwargs(hook) if with_kwargs else hook, prepend)
 
     def register_full_backward_hook(self, hook, prepend=False):
         if _tsi.takes_gradients():
             raise NotImplementedError("backward hooks are not supported")
-        return RemovableHandle([], hook, prepend, False)
+        return RemovableHandle({}, hook)
 
     register_backward_hook = register_full_backward_hook
 
+    def register_load_state_dict_pre_hook(self, hook):
+        return self._register_load_state_dict_pre_hook(hook, True)
+
+    def _register_load_state_dict_pre_hook(self, hook, with_module=False):
+        self._load_hooks = self._load_hooks or {}
+        return RemovableHandle(self._load_hooks, (hook, with_module))
+
     def register_buffer(self, name, tensor, persistent=True):
-        if tensor is not None and not isinstance(tensor, torch.Tensor):
-            raise TypeError(f"the buffer '{name}' must be a tensor or None")
-        _register(self, name, tensor, "buffer" if persistent else "transient")
+        _check_member(name, tensor, "buffer", torch.Tensor)
+        _register(self, self._buffer_names, name, tensor)
+        if not persistent or name in self._non_persistent_buffers_set:
+            others = [other for other in self._non_persistent_buffers_set if other != name]
+            self._non_persistent_buffers_set = tuple(others if persistent else [*others, name])
 
     def register_parameter(self, name, param):
-        if param is not None and not isinstance(param, Parameter):
-            raise TypeError(f"the parameter '{name}' must be a Parameter or None")
-        _register(self, name, param, "parameter")
+        _check_member(name, param, "parameter", Parameter)
+        _register(self, self._parameter_names, name, param)
 
     def add_module(self, name, module):
-        if module is not None and not isinstance(module, Module):
-            raise TypeError(f"the submodule '{name}' must be a Module or None")
-        _register(self, name, module, "module")
+        _check_member(name, module, "submodule", Module)
+        _register(self, self._module_names, name, module)
 
     register_module = add_module
 
     @property
     def _modules(self):
-        return _Members(self, _children, "module")
+        return _Members(self, self._module_names)
+
+    @_modules.setter
+    def _modules(self, modules):
+        modules = dict(modules)
+        self._modules.clear()
+        self._modules.update(modules)
 
     @property
     def _parameters(self):
-        return _Members(self, _parameters, "parameter")
+        return _Members(self, self._parameter_names)
 
     @property
     def _buffers(self):
-        return _Members(self, _buffers, "buffer")
+        return _Members(self, self._buffer_names)
+
+    def __getattr__(self, name):
+        """Only code that calls it finds something, since members are plain attributes."""
+        if name != "_module_names":
+            for names in self._module_names, self._parameter_names, self._buffer_names:
+                if name in names:
+                    return getattr(self, names[name])
+        raise AttributeError(f"'{type(self).__name__}' object has no attribute '{name}'")
 
     def named_children(self):
         return _distinct(_children(self))
@@ -281,29 +343,69 @@ class Module:
 
     def state_dict(self, destination=None, prefix="", keep_vars=False):
         state = OrderedDict() if destination is None else destination
-        for name, tensor in _parameters(self) + _tensors(self, ("buffer",)):
-            if tensor is not None:
-                state[prefix + name] = tensor if keep_vars else tensor.data
+        for name, tensor in _saved_tensors(self):
+            state[prefix + name] = tensor if keep_vars else tensor.data
         for name, child in _children(self):
             if child is not None:
                 child.state_dict(destination=state, prefix=prefix + name + ".", keep_vars=keep_vars)
         return state
 
+    def _load_from_state_dict(
+        self, state_dict, prefix, local_metadata, strict, missing_keys, unexpected_keys, error_msgs
+    ):
+        arguments = state_dict, prefix, local_metadata, strict, missing_keys, unexpected_keys, error_msgs
+        for hook, with_module in dict(self._load_hooks).values():
+            hook(self, *arguments) if with_module else hook(*arguments)
+        for name, tensor in _saved_tensors(self):
+            if prefix + name not in state_dict:
+                missing_keys.append(prefix + name)
+            elif state_dict[prefix + name].shape != tensor.shape:
+                error_msgs.append(f"{prefix}{name} must have the shape {list(tensor.shape)}")
+            else:
+                _load_tensor(tensor, state_dict[prefix + name])
+
+    def _adapt_weights(self, weights):
+        """Runs the code by which modules rename or change what they load. Returns whether there was any."""
+        adapting = [
+            (path + "." if path else "", module)
+            for path, module in self.named_modules(remove_duplicate=False)
+            if module._load_hooks or type(module)._load_from_state_dict is not Module._load_from_state_dict
+        ]
+        for prefix, module in adapting:
+            missing, errors = [], []
+            module._load_from_state_dict(weights, prefix, {}, True, missing, [], errors)
+            if errors:
+                raise RuntimeError("the weights do not fit the module: " + "; ".join(errors))
+            loaded = [(prefix + name, tensor.data) for name, tensor in _saved_tensors(module)]
+            weights.update([pair for pair in loaded if pair[0] not in missing])
+        return len(adapting) > 0
+
     def load_state_dict(self, state_dict, strict=True):
+        state_dict = dict(state_dict)
+        self._adapt_weights(state_dict)
         own = self.state_dict(keep_vars=True)
         missing = [key for key in own if key not in state_dict]
         unexpected = [key for key in state_dict if key not in own]
         if strict and (missing or unexpected):
             raise RuntimeError(f"load_state_dict: missing keys {missing}, unexpected keys {unexpected}")
         for key, tensor in own.items():
-            if key not in state_dict:
-                continue
-            given = state_dict[key]
-            if given.shape != tensor.shape:
+            if key in state_dict and state_dict[key].shape != tensor.shape:
                 raise RuntimeError(f"load_state_dict: '{key}' must have the shape {list(tensor.shape)}")
-            if not (_tsi.is_uninitialized(given) and _tsi.is_uninitialized(tensor)):
-                tensor.data.copy_(given.data)
-        return missing, unexpected
+            if key in state_dict:
+                _load_tensor(tensor, state_dict[key])
+        return _IncompatibleKeys(missing, unexpected)
+
+    def _apply(self, fn):
+        for child in self.children():
+            child._apply(fn)
+        for _, parameter in _parameters(self):
+            changed = parameter if parameter is None else fn(parameter)
+            if changed is not parameter:
+                parameter.data = changed
+        for name, buffer in _buffers(self):
+            if buffer is not None:
+                self._buffers[name] = fn(buffer)
+        return self
 
     def apply(self, fn):
         for child in self.children():
@@ -351,7 +453,7 @@ class Module:
         return self
 
     def type(self, dst_type):
-        return _convert(self, dst_type, True)
+        return _convert(self, torch.zeros(0).type(dst_type).dtype, True)
 
     def float(self):
         return _convert(self, torch.float32)
@@ -370,3 +472,6 @@ class Module:
 
     def extra_repr(self):
         return ""
+
+
+_MEMBERS = Module, Parameter, Buffer

@@ -1,5 +1,6 @@
 # ruff: noqa: F401, F403
 from torch.nn.modules.activation import *
+from torch.nn.modules.adaptive import AdaptiveLogSoftmaxWithLoss
 from torch.nn.modules.batchnorm import *
 from torch.nn.modules.channelshuffle import *
 from torch.nn.modules.container import *
@@ -9,6 +10,7 @@ from torch.nn.modules.dropout import *
 from torch.nn.modules.flatten import *
 from torch.nn.modules.fold import *
 from torch.nn.modules.instancenorm import *
+from torch.nn.modules.lazy import *
 from torch.nn.modules.linear import *
 from torch.nn.modules.loss import *
 from torch.nn.modules.module import Module

@@ -2,14 +2,12 @@ import _tsi
 import torch
 from _tsi import Parameter
 
-# What Buffer() has returned, by id, with whether it is persistent. Holding the tensor keeps its id taken.
-_declared_buffers = {}
 
-
-def Buffer(data=None, *, persistent=True):
-    tensor = torch.empty(0) if data is None else data.detach()
-    _declared_buffers[id(tensor)] = (tensor, persistent)
-    return tensor
+class Buffer(torch.Tensor):
+    def __new__(cls, data=None, *, persistent=True):
+        buffer = _tsi.new_tensor(cls, torch.empty(0) if data is None else data)
+        buffer.persistent = persistent
+        return buffer
 
 
 def _random_parameter(shape, dtype=None):

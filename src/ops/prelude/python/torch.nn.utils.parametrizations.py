@@ -49,6 +49,12 @@ class _SpectralNorm(Module):
 
 
 def weight_norm(module, name="weight", dim=0):
+    def take_older_keys(state_dict, prefix, *rest):
+        if f"{prefix}{name}_g" in state_dict and f"{prefix}{name}_v" in state_dict:
+            state_dict[f"{prefix}parametrizations.{name}.original0"] = state_dict.pop(f"{prefix}{name}_g")
+            state_dict[f"{prefix}parametrizations.{name}.original1"] = state_dict.pop(f"{prefix}{name}_v")
+
+    module._register_load_state_dict_pre_hook(take_older_keys)
     return register_parametrization(module, name, _WeightNorm(dim))
 
 

@@ -15,9 +15,9 @@ def _normalized(g, v, dim):
 
 
 def _take_hook(module, kind, name):
-    for i, (hook, _) in enumerate(module._forward_pre_hooks):
+    for key, hook in module._forward_pre_hooks.items():
         if isinstance(hook, kind) and hook.name == name:
-            del module._forward_pre_hooks[i]
+            del module._forward_pre_hooks[key]
             return hook
     raise ValueError(f"'{name}' has no {kind.__name__} to remove")
 

@@ -24,7 +24,14 @@ _tsi.Parameter, _tsi.uninitialized = Parameter, _uninitialized
 
 class Size(tuple):
     def __new__(cls, sizes=()):
-        return tuple(sizes)
+        return _tsi.new_size([builtins._index(size) for size in sizes])
+
+    def _has_instance(value):
+        return _tsi.is_size(value)
+
+
+def _unwritten(shape, dtype):
+    return _tsi.new_uninitialized(shape, dtype, False)
 
 
 def _legacy_tensor(arguments, dtype, device=None):
@@ -34,30 +41,67 @@ def _legacy_tensor(arguments, dtype, device=None):
     if len(arguments) == 1 and not isinstance(arguments[0], int) and not _tsi.is_size(arguments[0]):
         return _op("torch.tensor")(arguments[0], dtype=dtype, device=device)
     sizes = arguments[0] if len(arguments) == 1 and not isinstance(arguments[0], int) else arguments or (0,)
-    return _uninitialized(sizes, dtype) if _tsi.loading() else _op("torch.zeros")(sizes, dtype=dtype, device=device)
+    return _unwritten(sizes, dtype) if _tsi.loading() else _op("torch.zeros")(sizes, dtype=dtype, device=device)
 
 
-def _legacy_class(name):
+_LEGACY_DTYPES = {
+    "Float": "float32",
+    "Double": "float64",
+    "Half": "float16",
+    "BFloat16": "bfloat16",
+    "Long": "int64",
+    "Int": "int32",
+    "Short": "int16",
+    "Char": "int8",
+    "Byte": "uint8",
+    "Bool": "bool",
+}
+
+
+def _legacy_class(name, place=None):
     import torch
 
-    def new(cls, *arguments, device=None):
-        return _legacy_tensor(arguments, getattr(torch, name), device)
+    kind, text = getattr(torch, _LEGACY_DTYPES[name]), f"torch.cuda.{name}Tensor" if place else f"torch.{name}Tensor"
 
-    return type("LegacyTensor", (), {"__new__": new, "_dtype_name": name})
+    def new(cls, *arguments, device=place):
+        return _legacy_tensor(arguments, kind, device)
+
+    def has_instance(value):
+        return isinstance(value, Tensor) and value.dtype == kind and value.is_cuda == bool(place)
+
+    return type(name + "Tensor", (), {"__new__": new, "_has_instance": has_instance, "dtype": kind, "_text": text})
 
 
-FloatTensor, DoubleTensor, HalfTensor, LongTensor, IntTensor, ShortTensor, CharTensor, ByteTensor, BoolTensor = [
-    _legacy_class(name)
-    for name in ("float32", "float64", "float16", "int64", "int32", "int16", "int8", "uint8", "bool")
-]
+_legacy_classes = [_legacy_class(name) for name in _LEGACY_DTYPES]
+FloatTensor, DoubleTensor, HalfTensor, BFloat16Tensor = _legacy_classes[:4]
+LongTensor, IntTensor, ShortTensor, CharTensor, ByteTensor, BoolTensor = _legacy_classes[4:]
 
 
-def _type(self, kind=None, non_blocking=False):
-    import torch
+def _type_name(tensor):
+    for legacy in _legacy_classes:
+        if tensor.dtype == legacy.dtype:
+            return legacy._text.replace(".", ".cuda.") if tensor.is_cuda else legacy._text
+    raise NotImplementedError("this dtype has no name as a type of tensor")
 
-    if kind is None or isinstance(kind, str):
-        _tsi.refuse("the names of tensor types are not supported; use x.dtype and x.to(dtype)")
-    return self.to(getattr(torch, kind._dtype_name) if isinstance(kind, type) else kind)
+
+def _type(self, dtype=None, non_blocking=False):
+    if dtype is None:
+        return _type_name(self)
+    if dtype is Tensor:
+        return self.float()
+    if isinstance(dtype, type):
+        return self.to(dtype.dtype).cuda() if ".cuda." in dtype._text else self.to(dtype.dtype)
+    if not isinstance(dtype, str):
+        return self.to(dtype)
+    placed = self.cuda() if ".cuda." in dtype else self
+    for legacy in _legacy_classes:
+        if dtype.replace(".cuda.", ".") == legacy._text:
+            return placed.to(legacy.dtype)
+    raise ValueError(f"invalid type: '{dtype}'")
+
+
+def _resize(self, *sizes):
+    return self.reshape(*sizes)
 
 
 def _numpy(self):
@@ -74,10 +118,15 @@ Tensor.__new__ = staticmethod(FloatTensor.__new__)
 Tensor.__abs__ = lambda self: self.abs()
 Tensor.new = lambda self, *arguments: _legacy_tensor(arguments, self.dtype, self.device)
 Tensor.type, Tensor.numpy, Tensor.share_memory_, Tensor.pin_memory = _type, _numpy, _same_tensor, _same_tensor
+Tensor.resize, Tensor.resize_as = _resize, lambda self, other: self.reshape(other.shape)
 
 
 def from_numpy(array):
     return array._tensor
+
+
+def spmm(a, b):
+    return a.mm(b)
 
 
 def is_tensor(value):
@@ -87,7 +136,7 @@ def is_tensor(value):
 def empty(*arguments, **options):
     is_plain = _tsi.loading() and all([name in ("dtype", "device") for name in options]) and len(arguments) > 0
     if is_plain:
-        return _uninitialized(arguments if isinstance(arguments[0], int) else arguments[0], options.get("dtype"))
+        return _unwritten(arguments if isinstance(arguments[0], int) else arguments[0], options.get("dtype"))
     return _op("torch.empty")(*arguments, **options)
 
 

@@ -1,15 +1,53 @@
-"""Annotations are never evaluated, so these need only exist."""
+"""Annotations are never evaluated, so most of these need only exist."""
 
 import collections
+from collections import OrderedDict  # noqa: F401
+from collections.abc import (  # noqa: F401
+    Callable,
+    Collection,
+    Hashable,
+    Iterable,
+    Iterator,
+    Mapping,
+    MutableMapping,
+    MutableSequence,
+    Sequence,
+    Sized,
+)
+
+import _tsi
 
 
 class Generic:
     pass
 
 
-Any = Callable = ClassVar = Dict = Final = Iterable = Iterator = List = Literal = Mapping = Optional = Generic
-OrderedDict = Protocol = Sequence = Set = Text = Tuple = Type = Union = Generic
+class Any:
+    def _has_instance(value):
+        _tsi.refuse("isinstance() cannot test for this annotation")
+
+
+Annotated = AnyStr = ClassVar = Final = Generator = Literal = NoReturn = Optional = Self = Union = Any
+DefaultDict, Dict, FrozenSet, List, Set, Text, Tuple, Type = (
+    collections.defaultdict,
+    dict,
+    set,
+    list,
+    set,
+    str,
+    tuple,
+    type,
+)
+Protocol = TypeAlias = Generic
 TYPE_CHECKING = False
+
+
+class TypedDict(dict):
+    pass
+
+
+def NewType(name, base):
+    return lambda value: value
 
 
 def TypeVar(name, *constraints, **options):
@@ -24,7 +62,7 @@ def overload(function):
     return function
 
 
-final = no_type_check = overload
+final = no_type_check = override = runtime_checkable = overload
 
 
 class NamedTuple(collections._Record):

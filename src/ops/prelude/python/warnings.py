@@ -3,3 +3,9 @@ def warn(*args, **kwargs):
 
 
 filterwarnings = simplefilter = warn
+
+
+def catch_warnings(**options):
+    import contextlib
+
+    return contextlib.nullcontext()

@@ -1,0 +1,85 @@
+"""Draws come from tsi's generator, so those that a seed has fixed cannot be had. That does not matter while a model
+loads, since nothing that is drawn then may be kept."""
+
+import _tsi
+import numpy as np
+import torch
+
+_is_seeded = False
+
+
+def seed(seed=None):
+    global _is_seeded
+    _is_seeded = seed is not None
+
+
+def _draw(function, size):
+    if _is_seeded and not _tsi.loading():
+        raise NotImplementedError("NumPy's random numbers after numpy.random.seed are not supported")
+    return np._result(function([] if size is None else np._sizes(size), dtype=torch.float64))
+
+
+def rand(*shape):
+    return _draw(torch.rand, shape)
+
+
+def randn(*shape):
+    return _draw(torch.randn, shape)
+
+
+def random(size=None):
+    return _draw(torch.rand, size)
+
+
+def standard_normal(size=None):
+    return _draw(torch.randn, size)
+
+
+random_sample = random
+
+
+def uniform(low=0.0, high=1.0, size=None):
+    width = np.subtract(high, low)
+    return np.add(low, width * random(np.shape(width) if size is None else size))
+
+
+def normal(loc=0.0, scale=1.0, size=None):
+    return np.add(loc, np.multiply(scale, standard_normal(np.shape(np.add(loc, scale)) if size is None else size)))
+
+
+def randint(low, high=None, size=None):
+    return np.int64(np.floor(uniform(0, low, size) if high is None else uniform(low, high, size)))
+
+
+def binomial(n, p, size=None):
+    return np.sum(random([*np._sizes(np.shape(p) if size is None else size), n]) < np.expand_dims(p, -1), -1)
+
+
+def permutation(x):
+    items = np.arange(x) if isinstance(x, int) else np.asarray(x)
+    return items[np.argsort(rand(len(items)))]
+
+
+def shuffle(x):
+    x[:] = permutation(x) if isinstance(x, np.ndarray) else [x[i] for i in permutation(len(x))]
+
+
+def choice(a, size=None, replace=True, p=None):
+    items = np.arange(a) if isinstance(a, int) else np.asarray(a)
+    sizes = [] if size is None else np._sizes(size)
+    weights = np._tensor(np.ones(len(items)) if p is None else p, float)
+
+    def positions(shape, dtype):
+        return torch.multinomial(weights, np.prod([1, *shape]), replace).reshape(shape)
+
+    return items[_draw(positions, sizes)]
+
+
+class RandomState:
+    def __init__(self, seed=None):
+        self._is_seeded = seed is not None
+
+    def __getattr__(self, name):
+        if self._is_seeded and not _tsi.loading():
+            raise NotImplementedError("NumPy's random numbers from a seed are not supported")
+        return getattr(np.random, name)

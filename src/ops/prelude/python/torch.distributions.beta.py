@@ -1,0 +1,1 @@
+from torch.distributions import Beta  # noqa: F401

@@ -1,0 +1,1 @@
+from torch.distributions import Dirichlet  # noqa: F401

@@ -1,0 +1,1 @@
+from torch.distributions import Exponential  # noqa: F401

@@ -1,0 +1,1 @@
+from torch.distributions import Gamma  # noqa: F401

@@ -1,0 +1,1 @@
+from torch.distributions import Gumbel  # noqa: F401

@@ -1,0 +1,1 @@
+from torch.distributions import Laplace  # noqa: F401

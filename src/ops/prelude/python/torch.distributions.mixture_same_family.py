@@ -1,0 +1,1 @@
+from torch.distributions import MixtureSameFamily  # noqa: F401

@@ -1,0 +1,1 @@
+from torch.distributions import TransformedDistribution  # noqa: F401

@@ -1,0 +1,1 @@
+from torch.jit import export as wrap  # noqa: F401

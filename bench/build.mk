@@ -6,7 +6,7 @@ BENCH_INSTALLED := $(if $(filter $(BENCH_ENVIRONMENT)/%,$(BENCH_PYTHON)),$(BENCH
 BENCH_SCRIPTS := single scaling programs gradients nested
 DEBIAN_PACKAGES += python3-venv time
 
-.PHONY: bench $(BENCH_SCRIPTS:%=bench-%) bench-million
+.PHONY: bench $(BENCH_SCRIPTS:%=bench-%) bench-million bench-modules
 
 bench: $(BUILD)/tsi $(BENCH_INSTALLED)
 	$(BENCH_PYTHON) bench/bench.py --tsi $< $(BENCH)
@@ -16,6 +16,9 @@ $(BENCH_SCRIPTS:%=bench-%): bench-%: $(BUILD)/tsi $(BENCH_INSTALLED)
 
 bench-million: $(BUILD)/tsi
 	python3 bench/million.py $<
+
+bench-modules: $(BUILD)/tsi
+	python3 bench/modules.py --tsi $(BUILD)/tsi --models $(MODELS) $(BENCH)
 
 $(BENCH_ENVIRONMENT)/installed: bench/requirements.txt | $(filter deps,$(MAKECMDGOALS))
 	python3 -m venv $(@D)

@@ -4,25 +4,38 @@ HF_ENDPOINT ?= https://huggingface.co
 EMBEDDER := $(MODELS)/sentence-transformers/all-MiniLM-L6-v2
 RERANKER := $(MODELS)/cross-encoder/ms-marco-MiniLM-L6-v2
 GENERATOR := $(MODELS)/distilbert/distilgpt2
+ASSISTANT := $(MODELS)/HuggingFaceTB/SmolLM2-135M-Instruct
 
-.PHONY: demo minilm rerank gpt2 compare-models
+# For a model's folder: the files that make its module, and the arguments that name them.
+module_files = $(1)/config.json $(1)/model.safetensors
+module_options = --config $(1)/config.json --weights $(1)/model.safetensors
+byte_pair_files = $(1)/vocab.json $(1)/merges.txt
+byte_pair_arguments = vocab=$(1)/vocab.json merges=$(1)/merges.txt
+
+.PHONY: demo minilm rerank gpt2 llama compare-models
 
 demo: $(BUILD)/tsi
 	$(BUILD)/tsi batch examples/suppress.ts --examples examples/suppress.examples.jsonl
 
-minilm: $(BUILD)/tsi $(EMBEDDER)/model.safetensors $(EMBEDDER)/vocab.txt
+minilm: $(BUILD)/tsi $(call module_files,$(EMBEDDER)) $(EMBEDDER)/vocab.txt
 	sed 's/["\\]/\\&/g; s/.*/{"text": "&"}/' examples/sentences.txt > $(BUILD)/sentences.jsonl
-	$(BUILD)/tsi batch examples/minilm.ts --entry embed w=$(EMBEDDER)/model.safetensors vocab=$(EMBEDDER)/vocab.txt \
-		--examples $(BUILD)/sentences.jsonl --out $(BUILD)/embeddings.safetensors
+	$(BUILD)/tsi batch examples/minilm.py --module Embedder $(call module_options,$(EMBEDDER)) --entry embed \
+		vocab=$(EMBEDDER)/vocab.txt --examples $(BUILD)/sentences.jsonl --out $(BUILD)/embeddings.safetensors
 	$(BUILD)/tsi run examples/nearest.ts sentences=examples/sentences.txt embeddings=$(BUILD)/embeddings.safetensors
 
-rerank: $(BUILD)/tsi $(RERANKER)/model.safetensors $(RERANKER)/vocab.txt
-	$(BUILD)/tsi batch examples/minilm.ts --entry rerank w=$(RERANKER)/model.safetensors vocab=$(RERANKER)/vocab.txt \
-		query='What causes the tides?' --examples examples/rerank.jsonl
+rerank: $(BUILD)/tsi $(call module_files,$(RERANKER)) $(RERANKER)/vocab.txt
+	$(BUILD)/tsi batch examples/minilm.py --module Reranker $(call module_options,$(RERANKER)) --entry rerank \
+		vocab=$(RERANKER)/vocab.txt query='What causes the tides?' --examples examples/rerank.jsonl
 
-gpt2: $(BUILD)/tsi $(GENERATOR)/model.safetensors $(GENERATOR)/merges.txt
-	$(BUILD)/tsi batch examples/gpt2.ts --entry generate w=$(GENERATOR)/model.safetensors \
-		merges=$(GENERATOR)/merges.txt --examples examples/prompts.jsonl
+gpt2: $(BUILD)/tsi $(call module_files,$(GENERATOR)) $(call byte_pair_files,$(GENERATOR))
+	$(BUILD)/tsi batch examples/gpt2.py $(call module_options,$(GENERATOR)) --entry complete \
+		$(call byte_pair_arguments,$(GENERATOR)) --examples examples/prompts.jsonl
+
+llama: $(BUILD)/tsi $(call module_files,$(ASSISTANT)) $(call byte_pair_files,$(ASSISTANT))
+	$(BUILD)/tsi batch examples/llama.py $(call module_options,$(ASSISTANT)) --entry chat \
+		$(call byte_pair_arguments,$(ASSISTANT)) --examples examples/questions.jsonl
+
+bench-modules: $(call module_files,$(EMBEDDER)) $(call module_files,$(GENERATOR))
 
 PYTHON ?= python3
 compare-models: $(BUILD)/tsi

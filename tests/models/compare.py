@@ -1,14 +1,17 @@
 #!/usr/bin/env python3
-"""Compare the example models under `tsi batch` with `transformers`, on their real weights."""
+"""Compare the example models under `tsi batch` with `transformers`, on their real weights. The modules also run
+in PyTorch itself."""
 
 from __future__ import annotations
 
 import argparse
+import importlib
 import json
 import random
 import re
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,14 +20,24 @@ from typing import Any
 
 import torch
 from huggingface_hub import hf_hub_download
-from transformers import AutoModel, AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
+from safetensors.torch import load_model
+from transformers import (
+    AutoModel,
+    AutoModelForCausalLM,
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+    PreTrainedTokenizerFast,
+)
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 GENERATOR = "distilbert/distilgpt2"
+ASSISTANT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TOLERANCE = 1e-4
+LOSS_TOLERANCE = 0.01  # In nats, for a token on average.
 NEW_TOKENS = 24
+IN_PYTORCH = 8  # How many of the examples also run there.
 
 PHRASES = (
     "Crème brûlée à la française",
@@ -63,12 +76,45 @@ def sentences(count: int) -> list[str]:
 
 
 @dataclass
+class Module:
+    script: str
+    name: str
+    config: str
+    weights: str
+
+    def words(self) -> list[str]:
+        return [str(EXAMPLES / self.script), "--module", self.name, "--config", self.config, "--weights", self.weights]
+
+    def in_pytorch(self) -> Any:
+        maker = getattr(importlib.import_module(Path(self.script).stem), self.name)
+        model = maker(**json.loads(Path(self.config).read_text()))
+        load_model(model, self.weights)
+        return model.eval()
+
+
+def published(script: str, name: str, repository: str) -> Module:
+    files = [hf_hub_download(repository, file) for file in ("config.json", "model.safetensors")]
+    return Module(script, name, *files)
+
+
+def name_of(model: Module | str) -> str:
+    return model.script if isinstance(model, Module) else model
+
+
+def byte_pair_files(repository: str) -> dict[str, object]:
+    return {"vocab": hf_hub_download(repository, "vocab.json"), "merges": hf_hub_download(repository, "merges.txt")}
+
+
+@dataclass
 class Tsi:
     binary: str
     device: str
 
-    def batch(self, script: str, entry: str, shared: dict[str, object], examples: list[dict[str, Any]]) -> list[Any]:
-        command = [self.binary, "batch", str(EXAMPLES / script), "--entry", entry, "--device", self.device]
+    def batch(
+        self, model: Module | str, entry: str, shared: dict[str, object], examples: list[dict[str, Any]]
+    ) -> list[Any]:
+        words = model.words() if isinstance(model, Module) else [str(EXAMPLES / model)]
+        command = [self.binary, "batch", *words, "--entry", entry, "--device", self.device]
         command += [f"{name}={value}" for name, value in shared.items()] + ["--examples", "-"]
         lines = "".join(json.dumps(example) + "\n" for example in examples)
         done = subprocess.run(command, input=lines, stdout=subprocess.PIPE, encoding="utf-8", check=False)
@@ -96,13 +142,17 @@ def compare_embeddings(tsi: Tsi, count: int) -> Iterator[Verdict]:
     means = torch.stack([model(torch.tensor([row])).last_hidden_state[0].mean(0) for row in ids])
     expected = torch.nn.functional.normalize(means, dim=1)
 
-    shared = {"w": hf_hub_download(EMBEDDER, "model.safetensors")}
-    results = tsi.batch("minilm.ts", "forward", shared, [{"ids": row} for row in ids])
+    module = published("minilm.py", "Embedder", EMBEDDER)
+    results = tsi.batch(module, "forward", {}, [{"ids": row} for row in ids])
     lengths = f"{min(map(len, ids))} to {max(map(len, ids))} tokens"
-    yield closeness(f"minilm forward ({lengths})", [result["data"] for result in results], expected)
-    shared["vocab"] = hf_hub_download(EMBEDDER, "vocab.txt")
-    results = tsi.batch("minilm.ts", "embed", shared, [{"text": text} for text in texts])
-    yield closeness("minilm embed", [result["data"] for result in results], expected)
+    yield closeness(f"minilm.py forward ({lengths})", [result["data"] for result in results], expected)
+    vocab = hf_hub_download(EMBEDDER, "vocab.txt")
+    for script, shared in (module, {}), ("minilm.ts", {"w": module.weights}):
+        results = tsi.batch(script, "embed", shared | {"vocab": vocab}, [{"text": text} for text in texts])
+        yield closeness(f"{name_of(script)} embed", [result["data"] for result in results], expected)
+    ours, lines = module.in_pytorch(), Path(vocab).read_text().splitlines()
+    results = [ours.embed(text, lines).tolist() for text in texts[:IN_PYTORCH]]
+    yield closeness("minilm.py embed in PyTorch", results, expected[:IN_PYTORCH])
 
 
 def compare_reranking(tsi: Tsi, count: int) -> Iterator[Verdict]:
@@ -115,9 +165,14 @@ def compare_reranking(tsi: Tsi, count: int) -> Iterator[Verdict]:
     inputs = [tokenizer(*pair, truncation=True, max_length=512, return_tensors="pt") for pair in pairs]
     expected = torch.cat([model(**tensors).logits[0] for tensors in inputs])
 
-    shared = {"w": hf_hub_download(RERANKER, "model.safetensors"), "vocab": hf_hub_download(RERANKER, "vocab.txt")}
+    module, vocab = published("minilm.py", "Reranker", RERANKER), hf_hub_download(RERANKER, "vocab.txt")
     examples = [{"query": query, "passage": passage} for query, passage in pairs]
-    yield closeness("minilm rerank", tsi.batch("minilm.ts", "rerank", shared, examples), expected)
+    for script, shared in (module, {}), ("minilm.ts", {"w": module.weights}):
+        results = tsi.batch(script, "rerank", shared | {"vocab": vocab}, examples)
+        yield closeness(f"{name_of(script)} rerank", results, expected)
+    ours, lines = module.in_pytorch(), Path(vocab).read_text().splitlines()
+    results = [ours.rerank(*pair, lines) for pair in pairs[:IN_PYTORCH]]
+    yield closeness("minilm.py rerank in PyTorch", results, expected[:IN_PYTORCH])
 
 
 def compare_generation(tsi: Tsi, count: int) -> Iterator[Verdict]:
@@ -129,20 +184,66 @@ def compare_generation(tsi: Tsi, count: int) -> Iterator[Verdict]:
     end, full_stop = tokenizer.eos_token_id, tokenizer.convert_tokens_to_ids(".")
     settings = {"do_sample": False, "max_new_tokens": NEW_TOKENS, "eos_token_id": [end, full_stop], "pad_token_id": end}
     expected = [model.generate(torch.tensor([row]), **settings)[0, len(row) :].tolist() for row in ids]
-
-    shared = {"w": hf_hub_download(GENERATOR, "model.safetensors"), "max_tokens": NEW_TOKENS}
-    results = tsi.batch("gpt2.ts", "forward", shared | {"stop": full_stop}, [{"ids": row} for row in ids])
-    yield equality(f"gpt2 forward ({min(map(len, expected))} to {max(map(len, expected))} tokens)", results, expected)
-    shared["merges"] = hf_hub_download(GENERATOR, "merges.txt")
-    results = tsi.batch("gpt2.ts", "generate", shared, [{"prompt": prompt} for prompt in prompts])
     texts = tokenizer.batch_decode(expected, skip_special_tokens=True, clean_up_tokenization_spaces=False)
-    yield equality("gpt2 generate", results, texts)
+
+    module, files = published("gpt2.py", "GPT2", GENERATOR), byte_pair_files(GENERATOR)
+    limit: dict[str, object] = {"max_tokens": NEW_TOKENS}
+    results = tsi.batch(module, "generate", limit | {"stop": full_stop}, [{"ids": row} for row in ids])
+    lengths = f"{min(map(len, expected))} to {max(map(len, expected))} tokens"
+    yield equality(f"gpt2.py generate ({lengths})", results, expected)
+    examples = [{"prompt": prompt} for prompt in prompts]
+    yield equality("gpt2.py complete", tsi.batch(module, "complete", limit | files, examples), texts)
+    shared = limit | {"w": module.weights, "merges": files["merges"]}
+    yield equality("gpt2.ts generate", tsi.batch("gpt2.ts", "generate", shared, examples), texts)
+    ours = module.in_pytorch()
+    results = [ours.generate(torch.tensor(row), NEW_TOKENS, full_stop) for row in ids[:IN_PYTORCH]]
+    yield equality("gpt2.py generate in PyTorch", results, expected[:IN_PYTORCH])
+
+
+def loss(name: str, model: Any, prompts: list[list[int]], answers: list[list[int]]) -> Verdict:
+    """How far each token's log-probability falls short of the best one's, so that a near tie costs little."""
+    shortfalls = []
+    for prompt, answer in zip(prompts, answers, strict=True):
+        logits = model(torch.tensor([prompt + answer])).logits[0, len(prompt) - 1 : -1]
+        shortfalls.append(logits.amax(1) - logits[range(len(answer)), answer])
+    mean = float(torch.cat(shortfalls).mean())
+    return f"{name}: {len(answers)} examples, mean loss {mean:.4f}", mean <= LOSS_TOLERANCE
+
+
+def compare_chat(tsi: Tsi, count: int) -> Iterator[Verdict]:
+    questions = ["Explain: " + " ".join(text.split(" ")[:20]) for text in sentences(count // 100 + 2)[:-1]]
+    questions += [*PHRASES[3:6], *PHRASES[11:13], "What is  12 + 345?\n\nIt's ½ of what? "]
+    # AutoTokenizer would take the class of GPT-2, and lose the splitting of digits that tokenizer.json has.
+    tokenizer = PreTrainedTokenizerFast.from_pretrained(ASSISTANT)
+    model = AutoModelForCausalLM.from_pretrained(ASSISTANT, dtype=torch.float32)
+    chats = [[{"role": "user", "content": question}] for question in questions]
+    ids = tokenizer.apply_chat_template(chats, add_generation_prompt=True, return_dict=True)["input_ids"]
+    settings = {"do_sample": False, "max_new_tokens": NEW_TOKENS}
+    expected = [model.generate(torch.tensor([row]), **settings)[0, len(row) :].tolist() for row in ids]
+    expected = [[token for token in row if token != tokenizer.eos_token_id] for row in expected]
+    texts = tokenizer.batch_decode(expected, clean_up_tokenization_spaces=False)
+
+    module = published("llama.py", "Llama", ASSISTANT)
+    limit: dict[str, object] = {"max_tokens": NEW_TOKENS}
+    examples = [{"ids": row} for row in ids]
+    yield loss("llama.py generate, bfloat16", model, ids, tsi.batch(module, "generate", limit, examples))
+    with tempfile.TemporaryDirectory() as folder:
+        config = json.loads(Path(module.config).read_text()) | {"torch_dtype": "float32"}
+        module.config = f"{folder}/config.json"
+        Path(module.config).write_text(json.dumps(config))
+        yield equality("llama.py generate, float32", tsi.batch(module, "generate", limit, examples), expected)
+        results = tsi.batch(module, "chat", limit | byte_pair_files(ASSISTANT), [{"question": q} for q in questions])
+        yield equality("llama.py chat, float32", results, texts)
+        ours = module.in_pytorch()
+    results = [ours.generate(torch.tensor(row), NEW_TOKENS) for row in ids[:IN_PYTORCH]]
+    yield equality("llama.py generate in PyTorch, float32", results, expected[:IN_PYTORCH])
 
 
 COMPARISONS: dict[str, Callable[[Tsi, int], Iterator[Verdict]]] = {
     "embed": compare_embeddings,
     "rerank": compare_reranking,
     "generate": compare_generation,
+    "chat": compare_chat,
 }
 
 
@@ -154,6 +255,7 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=1000, help="sentences; the other models take fewer")
     options = parser.parse_args()
     torch.set_grad_enabled(False)
+    sys.path.insert(0, str(EXAMPLES))
     passed = []
     for name in [options.only] if options.only else COMPARISONS:
         for message, ok in COMPARISONS[name](Tsi(options.tsi, options.device), options.count):

@@ -20,7 +20,7 @@ static bool find_in_module(Evaluator *e, Object *module, const char *name, Objec
 {
     const Slot *slot = namespace_find(module->attributes, name);
     if (slot) return (*result = slot_read(e, slot));
-    if (!find_submodule(e, module, name, result)) return false;
+    if (!find_submodule(e, module, name, result) || !find_starred(e, module, name, result)) return false;
     return *result || library_member(e, module->name, name, result);
 }
 

@@ -386,6 +386,7 @@ bool assign(Evaluator *e, const Ast *target, Object *value);
 /* imports.c */
 Object *import_module(Evaluator *e, const char *name);
 bool find_submodule(Evaluator *e, const Object *package, const char *name, Object **result);
+bool find_starred(Evaluator *e, const Object *module, const char *name, Object **result); /* Unless it is found. */
 bool execute_import(Evaluator *e, const Ast *statement);
 /* `wanted` is an expression whose names must be bound, or NULL for all names. */
 Object *run_module(Evaluator *e, const char *name, const Source *source, const Ast *wanted);

@@ -142,17 +142,58 @@ static const char *relative_name(Evaluator *e, const Ast *origin)
                         rest);
 }
 
-/* Operators are found only when they are named. */
-static bool import_all(Evaluator *e, Object *module)
+/* In the library, `from a import *` only notes the name. A model then loads no more of torch.nn than it uses. */
+static bool defer_star(Evaluator *e, const char *origin)
 {
+    Namespace *locals = e->frame->locals;
+    if (!namespace_find(locals, "_stars") && !namespace_set(e, locals, "_stars", container_new(e, false))) return false;
+    return list_append(e, namespace_find(locals, "_stars")->value, object_string(e, origin));
+}
+
+static int count_stars(const Object *module)
+{
+    const Slot *stars = module->file ? NULL : namespace_find(module->attributes, "_stars");
+    return stars ? stars->value->contents.value->count : 0;
+}
+
+static Object *import_star(Evaluator *e, const Object *module, int index)
+{
+    const Object *names = namespace_find(module->attributes, "_stars")->value->contents.value;
+    return import_module(e, object_text(e, item_of(names, index)));
+}
+
+bool find_starred(Evaluator *e, const Object *module, const char *name, Object **result)
+{
+    for (int i = 0; !*result && name[0] != '_' && i < count_stars(module); i++) {
+        const Object *origin = import_star(e, module, i);
+        if (!origin) return false;
+        const Slot *slot = namespace_find(origin->attributes, name);
+        if (slot) return (*result = slot_read(e, slot));
+        if (!find_starred(e, origin, name, result)) return false;
+    }
+    return true;
+}
+
+static bool copy_public_names(Evaluator *e, const Object *module)
+{
+    for (int i = 0; i < count_stars(module); i++) {
+        const Object *origin = import_star(e, module, i);
+        if (!origin || !copy_public_names(e, origin)) return false;
+    }
     const Namespace *names = module->attributes;
     for (size_t i = 0; names && i < names->count; i++) {
         const Slot *slot = names->slots[i];
         if (slot->value && slot->name[0] != '_' && !namespace_set(e, e->frame->locals, slot->name, slot->value))
             return false;
     }
+    return true;
+}
+
+/* Operators are found only when they are named. */
+static bool import_all(Evaluator *e, Object *module)
+{
     bool is_users = module->kind == OBJECT_MODULE && module->file;
-    return is_users || !e->frame->module->file || namespace_set(e, e->frame->locals, "*", module);
+    return copy_public_names(e, module) && (is_users || namespace_set(e, e->frame->locals, "*", module));
 }
 
 static bool import_plainly(Evaluator *e, const Ast *alias)
@@ -180,6 +221,7 @@ static bool import_name(Evaluator *e, Object *module, const Ast *alias)
 bool execute_import(Evaluator *e, const Ast *statement)
 {
     if (names_equal(statement->text, "__future__")) return true;
+    if (statement->text && statement->count == 0 && !e->frame->module->file) return defer_star(e, statement->text);
     Object *module = NULL;
     if (statement->text) {
         module = import_module(e, statement->text[0] == '.' ? relative_name(e, statement->value) : statement->text);

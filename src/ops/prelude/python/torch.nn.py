@@ -1,9 +1,6 @@
 # ruff: noqa: F401, F403
 import torch.nn.functional as functional
 import torch.nn.init as init
-import torch.nn.utils as _utils
 from torch.nn.modules import *
 from torch.nn.parallel import DataParallel
 from torch.nn.parameter import Buffer, Parameter
-
-utils = _utils  # The star has brought torch.nn.modules.utils under this name.

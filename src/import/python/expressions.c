@@ -26,11 +26,11 @@ void leave_syntax(Evaluator *e, Cursor outer, bool ok)
 /* A function does not see the names of a class body around it. */
 static Object *evaluate_name(Evaluator *e, const char *name)
 {
+    bool is_in_function = false;
     for (const Frame *frame = e->frame; frame; frame = frame->enclosing) {
-        const Slot *slot = frame->is_class_body && frame != e->frame && e->frame->function
-                               ? NULL
-                               : namespace_find(frame->locals, name);
+        const Slot *slot = frame->is_class_body && is_in_function ? NULL : namespace_find(frame->locals, name);
         if (slot) return slot_read(e, slot);
+        is_in_function |= frame->function != NULL;
     }
     Object *found = builtin(e, name);
     if (found) return found;

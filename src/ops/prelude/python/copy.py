@@ -30,7 +30,9 @@ def copy(value):
 
 
 def _copy_tensor(tensor):
-    data = _tsi.uninitialized(tensor.shape, tensor.dtype) if _tsi.is_uninitialized(tensor) else tensor.detach().clone()
+    data = (
+        _tsi.new_uninitialized(tensor.shape, tensor.dtype) if _tsi.is_uninitialized(tensor) else tensor.detach().clone()
+    )
     return _tsi.Parameter(data, tensor.requires_grad) if isinstance(tensor, _tsi.Parameter) else data
 
 

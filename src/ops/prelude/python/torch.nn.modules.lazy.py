@@ -20,7 +20,7 @@ def _lazy(layer, size_name, input_size):
                 if prefix + name in state_dict and tensor.numel() == 0:
                     shape = list(state_dict[prefix + name].shape)
                     fitted = [given if own == 0 else own for own, given in zip(tensor.shape, shape, strict=False)]
-                    tensor.data = _tsi.uninitialized(fitted, tensor.dtype)
+                    tensor.data = _tsi.new_uninitialized(fitted, tensor.dtype)
                     setattr(self, size_name, input_size(self, tensor))
             self.__class__ = layer
             self._load_from_state_dict(state_dict, prefix, *rest)

@@ -77,7 +77,7 @@ def _check_member(name, value, kind, wanted):
 
 
 def _converted(tensor, dtype):
-    return _tsi.uninitialized(tensor.shape, dtype) if _tsi.is_uninitialized(tensor) else tensor.data.to(dtype)
+    return _tsi.new_uninitialized(tensor.shape, dtype) if _tsi.is_uninitialized(tensor) else tensor.data.to(dtype)
 
 
 def _convert(root, dtype, integers_too=False):

@@ -11,4 +11,4 @@ class Buffer(torch.Tensor):
 
 
 def _random_parameter(shape, dtype=None):
-    return Parameter(_tsi.uninitialized(shape, dtype))
+    return Parameter(_tsi.new_uninitialized(shape, dtype))

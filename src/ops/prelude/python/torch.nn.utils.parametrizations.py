@@ -39,7 +39,7 @@ class _SpectralNorm(Module):
 
     def forward(self, weight):
         if _tsi.is_uninitialized(weight):
-            return _tsi.uninitialized(weight.shape, weight.dtype)
+            return _tsi.new_uninitialized(weight.shape, weight.dtype)
         if self.is_vector:
             return F.normalize(weight, dim=0, eps=self.eps)
         matrix = _as_matrix(weight, self.dim)

@@ -21,7 +21,7 @@ def _unit(vector, eps):
 def _first_vectors(weight, dim, eps):
     sizes = [weight.size(dim), weight.numel() // weight.size(dim)]
     if _tsi.is_uninitialized(weight):
-        return [_tsi.uninitialized((size,), weight.dtype) for size in sizes]
+        return [_tsi.new_uninitialized((size,), weight.dtype) for size in sizes]
     return [_unit(torch.randn(size, dtype=weight.dtype), eps) for size in sizes]
 
 
@@ -44,7 +44,7 @@ class SpectralNorm:
     def compute_weight(self, module, do_power_iteration):
         weight, u, v = [getattr(module, self.name + suffix) for suffix in ("_orig", "_u", "_v")]
         if _tsi.is_uninitialized(weight):
-            return _tsi.uninitialized(weight.shape, weight.dtype)
+            return _tsi.new_uninitialized(weight.shape, weight.dtype)
         matrix = _as_matrix(weight, self.dim)
         for _ in range(self.n_power_iterations if do_power_iteration else 0):
             _refine(v, matrix.t(), u, self.eps)

@@ -7,11 +7,11 @@ def _magnitude(weight, dim):
     if not _tsi.is_uninitialized(weight):
         return torch.norm_except_dim(weight.data, 2, dim)
     shape = [size if i == dim % weight.dim() else 1 for i, size in enumerate(weight.shape)]
-    return _tsi.uninitialized([] if dim == -1 else shape, weight.dtype)
+    return _tsi.new_uninitialized([] if dim == -1 else shape, weight.dtype)
 
 
 def _normalized(g, v, dim):
-    return _tsi.uninitialized(v.shape, v.dtype) if _tsi.is_uninitialized(v) else torch._weight_norm(v, g, dim)
+    return _tsi.new_uninitialized(v.shape, v.dtype) if _tsi.is_uninitialized(v) else torch._weight_norm(v, g, dim)
 
 
 def _take_hook(module, kind, name):

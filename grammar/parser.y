@@ -211,7 +211,7 @@ parameters
 parameter_list
     : parameter                             { START($$, @$, AST_TUPLE, $1); }
     | parameter_list ',' parameter          { APPEND($1, $3); }
-    | parameter_list ',' '/'
+    | parameter_list ',' '/'                { $$->integer = $1->count; }
     ;
 parameter
     : NAME annotation default
@@ -283,7 +283,7 @@ lambda_parameters: %empty { MAKE($$, @$, AST_TUPLE); } | lambda_list optional_co
 lambda_list
     : lambda_parameter                      { START($$, @$, AST_TUPLE, $1); }
     | lambda_list ',' lambda_parameter      { APPEND($1, $3); }
-    | lambda_list ',' '/'
+    | lambda_list ',' '/'                   { $$->integer = $1->count; }
     ;
 lambda_parameter
     : NAME default                          { MAKE($$, @$, AST_PARAMETER, .text = $1->text, .value = $2); }

@@ -57,7 +57,7 @@ typedef enum {
     AST_FOR,       /* for target in value: body else: otherwise */
     AST_WITH,      /* with items: body */
     AST_MANAGER,   /* value as target */
-    AST_FUNCTION,  /* @items def text(left) -> annotation: body */
+    AST_FUNCTION,  /* @items def text(left) -> annotation: body. `left->integer` parameters precede a `/` */
     AST_PARAMETER, /* text: annotation = value, after `integer` stars. A bare `*` has no text */
     AST_CLASS,     /* @items class text(left): body */
     /* From here on, what TorchScript lacks. Each has a text that says so. */

@@ -29,6 +29,7 @@ static bool find_in_class(Evaluator *e, Object *class, const char *name, Object 
     if (names_equal(name, "__name__") || names_equal(name, "__qualname__"))
         return (*result = object_string(e, class->name));
     if (names_equal(name, "__mro__")) return (*result = tuple_new(e, class->buffer->items, class->count));
+    if (names_equal(name, "__bases__")) return (*result = class->self);
     Object *found = class_find(class, NULL, name);
     if (found) return (*result = bind_found(e, found, NULL, class));
     const char *family = class == builtin(e, "_Tensor") ? "Tensor" : class == builtin(e, "str") ? "str" : NULL;
@@ -102,17 +103,53 @@ static Object *report_missing(Evaluator *e, Object *object, const char *name)
     return unsupported(e, "the attribute '%s' of %s is unknown or not supported", name, class_name_of(e, object));
 }
 
-static Object *get_narrowed(Evaluator *e, Object **operands, int count, const void *name)
+typedef struct {
+    Object *object, *fallback;
+    const char *name;
+    Slot *own;
+    bool is_test; /* It gives True for what it finds. */
+} Reading;
+
+static Object *read_settled(Evaluator *e, const Reading *reading)
+{
+    Object *result, *fallback = reading->fallback;
+    if (!find_attribute(e, reading->object, reading->name, &result) && !(fallback && catch_raised(e, "AttributeError")))
+        return NULL;
+    if (result) return reading->is_test ? object_bool(e, true) : result;
+    return fallback ? fallback : report_missing(e, reading->object, reading->name);
+}
+
+static Object *read_if_set(Evaluator *e, bool is_set, const void *data)
+{
+    const Reading *reading = data;
+    return slot_set(e, reading->own, is_set ? reading->own->value->self : NULL) ? read_settled(e, reading) : NULL;
+}
+
+/* An attribute that only some paths have set leaves the others with the class's, or with the fallback. */
+static Object *get_narrowed(Evaluator *e, Object **operands, int count, const void *data)
 {
     (void)count;
-    Object *result;
-    if (!find_attribute(e, operands[0], name, &result)) return NULL;
-    return result ? result : report_missing(e, operands[0], name);
+    Reading reading = *(const Reading *)data;
+    reading.object = operands[0];
+    reading.own = namespace_find(reading.object->attributes, reading.name);
+    if (!reading.own || reading.own->value->kind != OBJECT_MAYBE) return read_settled(e, &reading);
+    return branch(e, object_of_var(e, reading.own->value->var), read_if_set, &reading);
 }
 
 Object *get_attribute(Evaluator *e, Object *object, const char *name)
 {
-    return with_narrowed(e, &object, 1, 1, get_narrowed, name);
+    return with_narrowed(e, &object, 1, 1, get_narrowed, &(Reading){.name = name});
+}
+
+Object *get_attribute_or(Evaluator *e, Object *object, const char *name, Object *fallback)
+{
+    return with_narrowed(e, &object, 1, 1, get_narrowed, &(Reading){.name = name, .fallback = fallback});
+}
+
+Object *attribute_exists(Evaluator *e, Object *object, const char *name)
+{
+    Reading reading = {.name = name, .fallback = object_bool(e, false), .is_test = true};
+    return reading.fallback ? with_narrowed(e, &object, 1, 1, get_narrowed, &reading) : NULL;
 }
 
 static bool set_tensor_attribute(Evaluator *e, Object *tensor, const char *name, Object *value, bool *is_set)
@@ -135,6 +172,7 @@ static bool change_class(Evaluator *e, Object *object, Object *class)
 bool set_plain_attribute(Evaluator *e, Object *object, const char *name, Object *value)
 {
     if (names_equal(name, "__class__")) return change_class(e, object, value);
+    if (names_equal(name, "__bases__") && object->kind == OBJECT_CLASS) return class_set_bases(e, object, value);
     const Type *type = object->kind == OBJECT_VALUE || object->kind == OBJECT_VAR ? type_of(e, object) : NULL;
     bool is_set = false;
     if (type && type->kind == TYPE_TENSOR && !set_tensor_attribute(e, object, name, value, &is_set)) return false;

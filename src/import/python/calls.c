@@ -54,7 +54,7 @@ static bool bind_keyword(Evaluator *e, const Object *function, Namespace *locals
                          Object *rest)
 {
     const Ast *parameters = function->syntax->left;
-    for (int i = 0; i < parameters->count; i++) {
+    for (int i = (int)parameters->integer; i < parameters->count; i++) {
         if (parameters->items[i]->integer > 0 || !names_equal(parameters->items[i]->text, keyword)) continue;
         if (namespace_find(locals, keyword))
             return raise_error(e, "TypeError", "%s() is given '%s' twice", function->name, keyword);

@@ -42,7 +42,7 @@ static bool merge_lineages(Evaluator *e, Lineage *lineages, int count, Object *o
     }
 }
 
-static bool find_order(Evaluator *e, Object *class, const Object *bases)
+static bool find_order(Evaluator *e, Object *class, Object *bases)
 {
     Lineage *lineages = arena_raw(e->arena, bases->count + 1, sizeof *lineages, e->err);
     Object *order = container_new(e, false);
@@ -51,10 +51,12 @@ static bool find_order(Evaluator *e, Object *class, const Object *bases)
         Object *base = item_of(bases, i);
         if (base->kind != OBJECT_CLASS)
             return unsupported(e, "a class cannot inherit from this %s", class_name_of(e, base));
+        base->has_subclass = true;
         lineages[i] = (Lineage){base->buffer->items, base->count};
     }
     lineages[bases->count] = (Lineage){bases->buffer->items, bases->count};
     if (!merge_lineages(e, lineages, bases->count + 1, order)) return false;
+    class->self = bases;
     class->buffer = order->contents.value->buffer;
     class->count = order->contents.value->count;
     return true;
@@ -68,6 +70,17 @@ Object *class_new(Evaluator *e, const char *name, Object *bases, Namespace *attr
     if (!class || !find_order(e, class, bases)) return NULL;
     class->attributes = attributes;
     return class;
+}
+
+bool class_set_bases(Evaluator *e, Object *class, Object *bases)
+{
+    if (!bases || bases->kind != OBJECT_TUPLE || bases->count == 0)
+        return raise_error(e, "TypeError", "the bases must be a tuple of classes");
+    for (int i = 0; i < bases->count; i++)
+        class->has_subclass |= item_of(bases, i) == class;
+    if (!e->is_loading || class->has_subclass)
+        return unsupported(e, "a class's bases can be changed only while the model loads, and it has no subclass");
+    return find_order(e, class, bases);
 }
 
 static const char *class_of_type(const Type *type)

@@ -30,13 +30,26 @@ static Function *default_function(Evaluator *e, Object *value, const Type *type)
     return var && emit_terminator(&e->fn, NODE_RETURN, NULL, &var, 1) ? function : NULL;
 }
 
-typedef enum { PASS_BY_POSITION, PASS_BY_NAME, PASS_NOTHING } Passing;
+typedef enum { PASS_BY_POSITION, PASS_BY_NAME, PASS_SPREAD, PASS_NOTHING } Manner;
+
+typedef struct {
+    Manner manner;
+    Object *known;  /* Passed in place of the parameter. */
+    bool is_option; /* It has an annotation, and None for its default. */
+} Passing;
+
+/* See compile_without_options. */
+typedef struct {
+    int count;            /* That the last round met. */
+    const Error *refusal; /* NULL unless some are taken for None: */
+    int dropped;          /* that one, or all if it is -1. */
+} Options;
 
 /* One with no annotation has the type of its argument. If it gets none, its default stays known. */
 static bool declare_parameter(Evaluator *e, const Object *function, const Ast *syntax, Object *fallback,
                               const ArgumentTypes *types, Parameter *param, Passing *passing)
 {
-    *passing = fallback || param->keyword_only ? PASS_BY_NAME : PASS_BY_POSITION;
+    passing->manner = fallback || param->keyword_only ? PASS_BY_NAME : PASS_BY_POSITION;
     const Type *declared = module_parameter_type(e->script, function->syntax, syntax);
     if (declared && types && type_holds(declared, TYPE_ANY)) declared = NULL;
     if (declared && !(declared = script_type_adopted(e, declared))) return false;
@@ -49,13 +62,36 @@ static bool declare_parameter(Evaluator *e, const Object *function, const Ast *s
         param->type = object_is(fallback, VALUE_NONE) ? type_join(e, param->type, type_simple(TYPE_NONE))
                                                       : type_completed(e, type_of(e, fallback));
     } else if (!declared || !is_plain) {
-        *passing = PASS_NOTHING;
+        *passing = (Passing){.manner = PASS_NOTHING, .known = fallback};
         fallback = is_plain ? fallback : object_none(e);
         param->type = fallback ? type_completed(e, type_of(e, fallback)) : NULL;
     } else if (object_is(fallback, VALUE_NONE)) {
+        passing->is_option = true;
         param->type = type_join(e, declared, type_simple(TYPE_NONE));
     }
     return param->type && (param->default_value = default_function(e, fallback, param->type));
+}
+
+/* `*args` is a parameter of that name, which takes a list. */
+static bool declare_rest(Evaluator *e, const Ast *syntax, const ArgumentTypes *types, Parameter *param,
+                         Passing *passing)
+{
+    const Type *given = types ? types->find(types->data, e->arena, syntax->text) : NULL;
+    passing->manner = given ? PASS_SPREAD : PASS_NOTHING;
+    if (!given) {
+        param->type = type_list(e->arena, type_simple(TYPE_TENSOR), e->err);
+        return param->type && (param->default_value = default_function(e, container_new(e, false), param->type));
+    }
+    param->type = guess_argument(e, given, place_within(0, (uintptr_t)syntax));
+    if (!param->type || param->type->kind == TYPE_LIST) return param->type;
+    return refuse(e, syntax->span, "'%s' takes a list of arguments", syntax->text);
+}
+
+/* Before a `/`, or arguments for `*args`, none may be named or left out. */
+static void pass_by_position(Passing *passings, int count)
+{
+    for (Passing *passing = passings; passing < passings + count; passing++)
+        passing->manner = PASS_BY_POSITION;
 }
 
 static Function *declare_entry(Evaluator *e, Object *method, const ArgumentTypes *types, Passing **passings)
@@ -67,16 +103,21 @@ static Function *declare_entry(Evaluator *e, Object *method, const ArgumentTypes
     if (function->kind != OBJECT_FUNCTION) return unsupported(e, "the entry must be a method or a function");
     const Ast *parameters = function->syntax->left;
     Parameter *params = arena_alloc(e->arena, parameters->count, sizeof *params, e->err);
-    *passings = arena_raw(e->arena, parameters->count, sizeof **passings, e->err);
+    *passings = arena_alloc(e->arena, parameters->count, sizeof **passings, e->err);
     if (!params || !*passings) return NULL;
     int count = 0;
     for (int i = 0; i < parameters->count; i++) {
         const Ast *syntax = parameters->items[i];
         keyword_only |= syntax->integer > 0;
-        if (syntax->integer > 0 || i < is_bound) continue;
+        if (syntax->integer == 2 || !syntax->text || (i < is_bound && syntax->integer == 0)) continue;
         params[count] = (Parameter){.name = syntax->text, .keyword_only = keyword_only};
         Object *fallback = syntax->value ? function->defaults[i] : NULL;
-        if (!declare_parameter(e, function, syntax, fallback, types, &params[count], &(*passings)[count])) return NULL;
+        Passing *passing = &(*passings)[count];
+        if (!(syntax->integer == 1 ? declare_rest(e, syntax, types, &params[count], passing)
+                                   : declare_parameter(e, function, syntax, fallback, types, &params[count], passing)))
+            return NULL;
+        if (passing->manner == PASS_SPREAD) pass_by_position(*passings, count);
+        if (i < (int)parameters->integer) pass_by_position(passing, 1);
         count++;
     }
     Function *entry = function_new(e->arena, function->name, params, count, e->err);
@@ -104,17 +145,37 @@ static bool holds_type(const Type *type, const Type *wanted, int depth)
     return type == wanted;
 }
 
+static bool require_none(Evaluator *e, Var *var, const char *name, const Error *refusal)
+{
+    const char *message =
+        names_format(e->arena, e->err, "'%s' must be None, since line %d is refused otherwise: %.*s", name,
+                     (int)span_position(refusal->span).line, (int)strcspn(refusal->message, "\n"), refusal->message);
+    return message && CALL(&e->fn, "_assert", emit_is(&e->fn, var, emit_none(&e->fn)), emit_string(&e->fn, message));
+}
+
+static Object *argument_object(Evaluator *e, Function *entry, int index, const Passing *passing, Options *options)
+{
+    if (passing->known) return passing->known;
+    const char *name = entry->params[index].name;
+    Var *var = entry->body->params[index];
+    if (!(var->type = with_origins(e, var->type, place_within(0, (uintptr_t)name)))) return NULL;
+    int option = passing->is_option ? options->count++ : -1;
+    bool is_dropped = option >= 0 && options->refusal && (options->dropped == option || options->dropped < 0);
+    if (is_dropped) return require_none(e, var, name, options->refusal) ? object_none(e) : NULL;
+    Object *object = object_of_var(e, var);
+    if (object && passing->manner == PASS_SPREAD) object->class = builtin(e, "tuple");
+    return object;
+}
+
 /* Hooks see only positional arguments, so those with no default are passed that way. */
-static bool emit_entry(Evaluator *e, Object *method, Function *entry, const Passing *passings)
+static bool emit_entry(Evaluator *e, Object *method, Function *entry, const Passing *passings, Options *options)
 {
     CallArguments args = {0};
     for (int i = 0; i < entry->param_count; i++) {
-        const Parameter *param = &entry->params[i];
-        if (passings[i] == PASS_NOTHING) continue;
-        const char *keyword = passings[i] == PASS_BY_NAME ? param->name : NULL;
-        Var *var = entry->body->params[i];
-        var->type = with_origins(e, var->type, place_within(0, (uintptr_t)param->name));
-        if (!var->type || !call_arguments_push(e, &args, keyword, object_of_var(e, var))) return false;
+        if (passings[i].manner == PASS_NOTHING) continue;
+        const char *keyword = passings[i].manner == PASS_BY_NAME ? entry->params[i].name : NULL;
+        args.is_spread |= passings[i].manner == PASS_SPREAD;
+        if (!call_arguments_push(e, &args, keyword, argument_object(e, entry, i, &passings[i], options))) return false;
     }
     Object *result = call_loader(e, "begin_entry", NULL, 0) ? call_object(e, method, &args) : NULL;
     entry->result = type_simple(TYPE_NONE);
@@ -141,9 +202,10 @@ static const char *find_assigned(Evaluator *e)
     return NULL;
 }
 
-static Function *compile_round(Evaluator *e, const Request *request)
+static Function *compile_round(Evaluator *e, const Request *request, Options *options)
 {
     e->is_stale = e->has_rolled = false;
+    options->count = 0;
     e->paths = NULL;
     e->recursion = NULL;
     e->fn.compiler->steps = 0;
@@ -153,16 +215,17 @@ static Function *compile_round(Evaluator *e, const Request *request)
            : NULL;
     Passing *passings = NULL;
     Function *function = method ? declare_entry(e, method, request->types, &passings) : NULL;
-    ok = begin_function(e, function) && (!request->has_code || emit_entry(e, method, function, passings));
+    ok = begin_function(e, function) && (!request->has_code || emit_entry(e, method, function, passings, options));
     e->assigned = find_assigned(e);
     slots_undo(e, 0);
     return ok ? function : NULL;
 }
 
-static Function *compile_rounds(Evaluator *e, const Request *request)
+static Function *compile_rounds(Evaluator *e, const Request *request, Options *options)
 {
+    e->must_unroll = false;
     for (int round = 0; round < MAX_ROUNDS; round++) {
-        Function *function = compile_round(e, request);
+        Function *function = compile_round(e, request, options);
         if (!function && (e->err->kind != ERROR_INPUT || e->steps > MAX_EVALUATION_STEPS)) return NULL;
         if (e->is_stale) continue;
         if (function || !e->has_rolled) return function;
@@ -172,12 +235,28 @@ static Function *compile_rounds(Evaluator *e, const Request *request)
     return unsupported(e, "the types in this program never settle");
 }
 
+/* Python never checks the annotation of a parameter that is left at None, so it is often wrong, and so may be the code
+ * for other values. That is no reason to refuse the calls that leave it out. Each such option is taken for None in
+ * turn, and then all are. */
+static Function *compile_without_options(Evaluator *e, const Request *request, int count)
+{
+    const Error refusal = *e->err;
+    int attempts = refusal.span.source ? count + (count > 1) : 0;
+    for (int i = 0; i < attempts && e->err->kind == ERROR_INPUT && e->steps <= MAX_EVALUATION_STEPS; i++) {
+        Function *function = compile_rounds(e, request, &(Options){.refusal = &refusal, .dropped = i < count ? i : -1});
+        if (function) return function;
+    }
+    if (e->err->kind == ERROR_INPUT) *e->err = refusal;
+    return NULL;
+}
+
 Function *compile_entry(Evaluator *e, const Request *request)
 {
     e->numbering = arena_alloc(e->arena, 1, sizeof *e->numbering, e->err);
     if (!e->numbering) return NULL;
-    e->must_unroll = false;
-    Function *function = compile_rounds(e, request);
+    Options options = {0};
+    Function *function = compile_rounds(e, request, &options);
+    if (!function) function = compile_without_options(e, request, options.count);
     address_map_free(&e->numbering->numbers);
     e->numbering = NULL;
     return function;

@@ -118,6 +118,8 @@ struct Evaluator {
     NameTable modules;
     Namespace *builtins;
     const char *folder; /* Of the model's file, with its slash. */
+    /* If that is a package: its dotted name with a last dot, and the folder in which that name starts. */
+    const char *package, *package_parent;
     const Ast *model_syntax;
     Object *file;   /* The model's, once it has run, */
     Module *script; /* and as the front end sees it. */
@@ -314,6 +316,7 @@ Object *sequence_item_at(Evaluator *e, Object *sequence, Object *index);
 /* classes.c */
 Object *builtin(Evaluator *e, const char *name); /* NULL, with no error, while the builtins are not yet there. */
 Object *class_new(Evaluator *e, const char *name, Object *bases, Namespace *attributes);
+bool class_set_bases(Evaluator *e, Object *class, Object *bases);
 Object *class_of_object(Evaluator *e, Object *object);
 const char *class_name_of(Evaluator *e, Object *object);
 bool is_subclass(const Object *class, const Object *base);
@@ -323,6 +326,8 @@ Object *instantiate(Evaluator *e, Object *class, const CallArguments *args);
 /* attributes.c. The first leaves NULL if there is none. */
 bool find_attribute(Evaluator *e, Object *object, const char *name, Object **result);
 Object *get_attribute(Evaluator *e, Object *object, const char *name);
+Object *get_attribute_or(Evaluator *e, Object *object, const char *name, Object *fallback);
+Object *attribute_exists(Evaluator *e, Object *object, const char *name);
 bool set_attribute(Evaluator *e, Object *object, const char *name, Object *value); /* NULL deletes it. */
 bool set_plain_attribute(Evaluator *e, Object *object, const char *name, Object *value);
 
@@ -391,6 +396,9 @@ bool execute_import(Evaluator *e, const Ast *statement);
 /* `wanted` is an expression whose names must be bound, or NULL for all names. */
 Object *run_module(Evaluator *e, const char *name, const Source *source, const Ast *wanted);
 const Ast *parse_expression(Evaluator *e, const char *name, const char *text);
+
+/* private_names.c: before the tree is used. `owner` is the class around it, or empty. */
+bool rename_private(Evaluator *e, Ast *node, const char *owner);
 
 /* module_body.c: runs what the model needs of a user's file. */
 bool execute_needed(Evaluator *e, const Ast *body, const Ast *wanted);

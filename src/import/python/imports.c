@@ -1,4 +1,6 @@
-/* A module is a file of the library, a file beside the model, or a family of tsi's operators. */
+/* A module is a file of the library, a file beside the model or in its package, or a family of tsi's operators. */
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -14,13 +16,46 @@ static Object *module_new(Evaluator *e, const char *name, const char *file)
     return module;
 }
 
+static bool is_of_kind(const char *path, mode_t kind)
+{
+    struct stat status;
+    return path && stat(path, &status) == 0 && (status.st_mode & S_IFMT) == kind;
+}
+
+/* The folders around the model that have an __init__.py. The model is also known by its name within them. */
+static bool find_package(Evaluator *e, Object *model)
+{
+    char path[PATH_MAX];
+    if (!realpath(e->folder[0] ? e->folder : ".", path)) return true;
+    while (path[0] && is_of_kind(names_format(e->arena, e->err, "%s/__init__.py", path), S_IFREG)) {
+        char *slash = strrchr(path, '/');
+        if (strchr(slash, '.')) break;
+        *slash = '\0';
+        e->package = names_format(e->arena, e->err, "%s.%s", slash + 1, e->package ? e->package : "");
+        e->package_parent = names_format(e->arena, e->err, "%s/", path);
+        if (!e->package || !e->package_parent) return false;
+    }
+    if (!e->package) return true;
+    const char *name = names_format(e->arena, e->err, "%s%s", e->package, model->name);
+    return name && names_put(e->arena, &e->modules, name, model, e->err);
+}
+
+/* Whether a dotted name starts at the outermost package of the model. */
+static bool is_in_package(const Evaluator *e, const char *name)
+{
+    size_t length = strcspn(name, ".");
+    return e->package && strncmp(e->package, name, length) == 0 && e->package[length] == '.';
+}
+
 Object *run_module(Evaluator *e, const char *name, const Source *source, const Ast *wanted)
 {
     if (!parse_check_source(source, e->err)) return NULL;
-    const Ast *body = parse(e->arena, (Span){source, 0, (uint32_t)source->length}, GOAL_STATEMENTS, NULL, e->err);
+    Ast *body = parse(e->arena, (Span){source, 0, (uint32_t)source->length}, GOAL_STATEMENTS, NULL, e->err);
+    /* TorchScript takes private names as they are written. */
+    if (!source->is_prelude && !e->is_script && !rename_private(e, body, "")) return NULL;
     Object *module = body ? module_new(e, name, source->is_prelude ? NULL : source->name) : NULL;
     Frame *frame = module ? frame_new(e, NULL) : NULL;
-    if (!frame) return NULL;
+    if (!frame || (wanted && !find_package(e, module))) return NULL;
     if (wanted) e->model_syntax = body;
     frame->module = module;
     frame->locals->born = 0;
@@ -77,23 +112,28 @@ static Object *run_file(Evaluator *e, const char *name, const char *path)
     return run_module(e, name, source, NULL);
 }
 
-static bool is_of_kind(const char *path, mode_t kind)
+/* The module `name`, which is `rest` within the folder. */
+static bool find_in_folder(Evaluator *e, const char *name, const char *folder, const char *rest, Object **module)
 {
-    struct stat status;
-    return path && stat(path, &status) == 0 && (status.st_mode & S_IFMT) == kind;
-}
-
-static bool find_beside_model(Evaluator *e, const char *name, Object **module)
-{
-    char *stem = (char *)names_format(e->arena, e->err, "%s%s", e->folder, name);
+    char *stem = (char *)names_format(e->arena, e->err, "%s%s", folder, rest);
     if (!stem) return false;
-    for (char *dot = stem + strlen(e->folder); (dot = strchr(dot, '.'));)
+    for (char *dot = stem + strlen(folder); (dot = strchr(dot, '.'));)
         *dot = '/';
     const char *package = names_format(e->arena, e->err, "%s/__init__.py", stem);
     const char *file = names_format(e->arena, e->err, "%s.py", stem);
     if (is_of_kind(package, S_IFREG)) return (*module = run_file(e, name, package));
     if (is_of_kind(file, S_IFREG)) return (*module = run_file(e, name, file));
     return !is_of_kind(stem, S_IFDIR) || (*module = module_new(e, name, package));
+}
+
+/* The __init__.py of a package that holds the model does not run: it tends to import the model, and all else. */
+static bool find_users_module(Evaluator *e, const char *name, Object **module)
+{
+    if (!find_in_folder(e, name, e->folder, name, module)) return false;
+    if (*module || !is_in_package(e, name)) return true;
+    const char *inner = names_after(e->package, name), *rest = names_after(name, e->package);
+    if (inner && inner[0] == '.') return (*module = module_new(e, name, e->package_parent));
+    return find_in_folder(e, name, rest ? e->folder : e->package_parent, rest ? rest : name, module);
 }
 
 static bool find_module(Evaluator *e, const char *name, bool may_be_users, Object **module)
@@ -105,7 +145,7 @@ static bool find_module(Evaluator *e, const char *name, bool may_be_users, Objec
     *module = found == &not_in_library ? NULL : found;
     if (!found && !find_in_library(e, name, module)) return false;
     if (!found && !*module && !names_put(e->arena, &e->modules, name, (void *)&not_in_library, e->err)) return false;
-    return *module || !may_be_users || find_beside_model(e, name, module);
+    return *module || !may_be_users || find_users_module(e, name, module);
 }
 
 bool find_submodule(Evaluator *e, const Object *package, const char *name, Object **result)
@@ -132,14 +172,18 @@ static const char *relative_name(Evaluator *e, const Ast *origin)
     const Object *module = e->frame->module;
     const char *file = strrchr(module->file, '/'), *text = origin->span.source->text + origin->span.start;
     bool is_package = names_equal(file ? file + 1 : module->file, "__init__.py");
-    size_t length = strlen(module->name);
+    bool is_whole = !e->package || (is_in_package(e, module->name) && strchr(module->name, '.'));
+    const char *name = is_whole ? module->name : names_format(e->arena, e->err, "%s%s", e->package, module->name);
+    if (!name) return NULL;
+    size_t length = strlen(name);
     for (size_t level = is_package; level < strspn(text, "."); level++) {
-        const char *dot = memrchr(module->name, '.', length);
-        length = dot ? (size_t)(dot - module->name) : 0;
+        const char *dot = memrchr(name, '.', length);
+        if (length == 0 || (e->package && !dot))
+            return raise_error(e, "ImportError", "this relative import leaves the model's package");
+        length = dot ? (size_t)(dot - name) : 0;
     }
     const char *rest = origin->value ? origin->value->text : "";
-    return names_format(e->arena, e->err, "%.*s%s%s", (int)length, module->name, length > 0 && rest[0] ? "." : "",
-                        rest);
+    return names_format(e->arena, e->err, "%.*s%s%s", (int)length, name, length > 0 && rest[0] ? "." : "", rest);
 }
 
 /* In the library, `from a import *` only notes the name. A model then loads no more of torch.nn than it uses. */
@@ -196,10 +240,22 @@ static bool import_all(Evaluator *e, Object *module)
     return copy_public_names(e, module) && (is_users || namespace_set(e, e->frame->locals, "*", module));
 }
 
+/* `import a.b as c` reads the attribute, which `a` may have bound to something else than the module. */
+static Object *aliased(Evaluator *e, Object *module, const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    if (!dot) return module;
+    const Object *package = import_module(e, arena_string(e->arena, name, dot - name, e->err));
+    if (!package) return NULL;
+    const Slot *slot = namespace_find(package->attributes, dot + 1);
+    return slot ? slot->value : module;
+}
+
 static bool import_plainly(Evaluator *e, const Ast *alias)
 {
     Object *module = import_module(e, alias->text);
-    if (alias->target || !module) return alias->target && assign(e, alias->target, module);
+    if (!module) return false;
+    if (alias->target) return (module = aliased(e, module, alias->text)) && assign(e, alias->target, module);
     const char *top = arena_string(e->arena, alias->text, strcspn(alias->text, "."), e->err);
     return namespace_set(e, e->frame->locals, top, import_module(e, top));
 }

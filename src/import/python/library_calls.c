@@ -86,7 +86,8 @@ static Var *emit_library_call(Evaluator *e, const char *path, const CallArgument
     Arguments lowered = {0};
     if (!lower_objects(e, args, &lowered)) return NULL;
     const char *method = names_after(path, own_method);
-    if (method) return invoke_definition(&e->fn, class_method(lowered.items[0].value->type, method), &lowered);
+    if (method && lowered.count > 0)
+        return invoke_definition(&e->fn, class_method(lowered.items[0].value->type, method), &lowered);
     Var *result = NULL;
     if (names_equal(path, "str.format") && !apply_intrinsic(&e->fn, path, &lowered, &result)) return NULL;
     if (!result) result = invoke_operator(&e->fn, path, &lowered);
@@ -167,9 +168,25 @@ Object *with_tensors_for_arrays(Evaluator *e, Object *object)
     return names_find(&e->modules, "numpy") ? replace_arrays(e, object, 0) : object;
 }
 
+/* PyTorch takes Python's classes of numbers for their dtypes. */
+static Object *dtype_of_class(Evaluator *e, Object *class)
+{
+    static const struct {
+        const char *name;
+        DType dtype;
+    } kinds[] = {{"bool", DTYPE_BOOL}, {"int", DTYPE_INT64}, {"float", DTYPE_FLOAT64}};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (class == builtin(e, kinds[i].name))
+            return object_of_value(e, (Value){.kind = VALUE_DTYPE, .i = kinds[i].dtype});
+    }
+    return class;
+}
+
 static Object *argument_for(Evaluator *e, const char *path, Object *given)
 {
     if (names_after(path, "list.") || names_after(path, "dict.")) return given;
+    if (given->kind == OBJECT_CLASS && (names_after(path, "torch.") || names_after(path, "Tensor.")))
+        return dtype_of_class(e, given);
     Object *value = with_tensors_for_arrays(e, given);
     bool makes_tensor = names_equal(path, "torch.tensor") || names_equal(path, "torch.as_tensor");
     if (!value || value == given || !makes_tensor) return value;

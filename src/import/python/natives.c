@@ -38,7 +38,7 @@ NATIVE(new_tuple)
 /* The same elements, as a tensor of a subclass. */
 NATIVE(new_tensor)
 {
-    if (args[1]->kind == OBJECT_VAR) return call_library_with(e, "Tensor.detach", args + 1, 1);
+    if (args[1]->kind == OBJECT_VAR) return with_class(e, call_library_with(e, "Tensor.detach", args + 1, 1), args[0]);
     Object *tensor = object_of_value(e, value_none());
     return tensor && tensor_set_data(e, tensor, args[1]) ? with_class(e, tensor, args[0]) : NULL;
 }
@@ -147,19 +147,17 @@ NATIVE(test_instance)
     return with_narrowed(e, args, count, 1, test_instance_narrowed, NULL);
 }
 
-static Object *get_or_default(Evaluator *e, Object **args, int count, const void *name)
-{
-    (void)count;
-    Object *found;
-    if (!find_attribute(e, args[0], name, &found) && !catch_raised(e, "AttributeError")) return NULL;
-    return found ? found : args[2];
-}
-
 NATIVE(read_attribute)
 {
     const char *name = object_text(e, args[1]);
     if (!name) return NULL;
-    return count == 2 ? get_attribute(e, args[0], name) : with_narrowed(e, args, count, 1, get_or_default, name);
+    return get_attribute_or(e, args[0], name, count > 2 ? args[2] : NULL);
+}
+
+NATIVE(test_attribute)
+{
+    const char *name = object_text(e, args[1]);
+    return name ? attribute_exists(e, args[0], name) : NULL;
 }
 
 NATIVE(write_attribute)
@@ -475,6 +473,7 @@ static const struct {
     {"issubclass", test_subclass, 2},
     {"isinstance", test_instance, 2},
     {"getattr", read_attribute, 2},
+    {"hasattr", test_attribute, 2},
     {"setattr", write_attribute, 2},
     {"set_plain_attribute", write_plain_attribute, 2},
     {"own_attributes", own_attributes, 1},

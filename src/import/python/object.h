@@ -60,7 +60,7 @@ typedef enum {
     OBJECT_ITEMS,     /* `buffer`, `count`: what a list or dict holds at one time. */
     OBJECT_CONTAINER, /* A list or dict. `contents` has its items, or a variable once they depend on the data. */
     OBJECT_INSTANCE,
-    OBJECT_CLASS,    /* `name`; `buffer` and `count` are its method resolution order. */
+    OBJECT_CLASS,    /* `name`; `self` has its bases, and `buffer` and `count` its method resolution order. */
     OBJECT_FUNCTION, /* `syntax`, `frame`, `defaults` */
     OBJECT_METHOD,   /* `function` with `self` */
     OBJECT_NATIVE,   /* `native`, and its `least` count of arguments. */
@@ -95,6 +95,7 @@ struct Object {
             bool requires_grad;
         };
         const Type *fields;
+        bool has_subclass;
         Slot contents;
         struct {
             const Ast *syntax;

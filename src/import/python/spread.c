@@ -12,6 +12,7 @@ typedef struct {
 
 static Object *items_after(Evaluator *e, Object *list, int skipped)
 {
+    if (skipped == 0 && list->class == builtin(e, "tuple")) return list;
     Object *slice = call_with(e, builtin(e, "slice"), OBJECTS(object_int(e, skipped), object_none(e)));
     return call_with(e, builtin(e, "tuple"), OBJECTS(get_item(e, list, slice)));
 }

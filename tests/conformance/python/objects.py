@@ -2,6 +2,7 @@
 
 import copy
 import enum
+import uuid
 from collections import namedtuple
 from dataclasses import dataclass, field
 
@@ -178,3 +179,84 @@ def flatten(tree):
     if isinstance(tree, dict):
         return [leaf for key in tree for leaf in flatten(tree[key])]
     return [leaf for branch in tree for leaf in flatten(branch)] if isinstance(tree, list) else [tree]
+
+
+class Lazy:
+    level = -1
+
+    def __hash__(self):
+        return 7
+
+
+def sometimes_set(n: int):
+    lazy = Lazy()
+    if n > 1:
+        lazy.cache, lazy.level = [n], n
+    found = hasattr(lazy, "cache"), getattr(lazy, "cache", [0]), lazy.level
+    if not hasattr(lazy, "cache"):
+        lazy.cache = [-n]
+    return found, lazy.cache
+
+
+def positional_only(n: int):
+    def split(a, /, b=0, **named):
+        return a, b, named
+
+    return split(1, a=n, b=2), (lambda a, /, **named: a + named["a"])(1, a=n)
+
+
+def hashes(n: int):
+    return hash(n), hash(n > 0), hash(Lazy())
+
+
+class Secretive:
+    __shared = 5
+
+    def __init__(self):
+        self.__own = 1
+
+    def __doubled(self, __by=2):
+        return self.__own * __by
+
+    def reveal(self):
+        return self.__doubled() + self.__shared
+
+
+class _MoreSecretive(Secretive):
+    def __init__(self, own):
+        super().__init__()
+        self.__own = own
+
+    def __doubled(self):
+        return -1
+
+
+def private_names(n: int):
+    secretive = _MoreSecretive(n)
+    return secretive.reveal(), list(vars(secretive)), secretive._MoreSecretive__own
+
+
+class Keyed:
+    def __init__(self, *args):
+        super().__init__(*args)
+        self.key = str(uuid.uuid4())
+
+
+def keyed(cls):
+    cls.__bases__ = (Keyed, *cls.__bases__)
+    return cls
+
+
+@keyed
+class KeyedSquare(Square):
+    pass
+
+
+def changed_bases(n: int):
+    a, b = KeyedSquare(n), KeyedSquare(n)
+    return a.area, len(a.key), a.key == b.key, [base.__name__ for base in KeyedSquare.__bases__]
+
+
+def asks_either(n: int):
+    value = [n] if n > 1 else n
+    return hasattr(value, "append")

@@ -715,8 +715,17 @@ def divmod(a, b):
 ord, chr, bin, hex, oct = [_op("builtins." + name) for name in ("ord", "chr", "bin", "hex", "oct")]
 
 
-def hasattr(value, name):
-    return getattr(value, name, _missing) is not _missing
+def hash(value):
+    if hasattr(type(value), "__hash__"):
+        return value.__hash__()
+    if not isinstance(value, int):
+        _tsi.refuse("hash() takes only an int, or an object with __hash__")
+    remainder = abs(value) % (2**61 - 1)
+    signed = -remainder if value < 0 else remainder
+    return -2 if signed == -1 else signed
+
+
+hasattr = _tsi.hasattr
 
 
 def _is_instance(value, classes):
@@ -844,6 +853,11 @@ class _Tensor:
 
 
 class BaseException:
+    __traceback__ = None
+
+    def with_traceback(self, traceback):
+        return self
+
     def __new__(cls, *args, **kwargs):
         exception = _tsi.new_instance(cls)
         exception.args = args

@@ -28,11 +28,43 @@ class Parameter:
         self.name, self.kind, self.default = name, kind, default
 
 
+class BoundArguments:
+    def __init__(self, signature, arguments):
+        self.signature, self.arguments = signature, arguments
+
+    def apply_defaults(self):
+        given, self.arguments = self.arguments, {}
+        for name, parameter in self.signature.parameters.items():
+            default = {Parameter.VAR_POSITIONAL: (), Parameter.VAR_KEYWORD: {}}.get(parameter.kind, parameter.default)
+            self.arguments[name] = given.get(name, default)
+
+
 class Signature:
     empty = Parameter.empty
 
     def __init__(self, parameters):
         self.parameters = {parameter.name: parameter for parameter in parameters}
+
+    def bind(self, /, *args, **kwargs):
+        arguments = {}
+        for name, parameter in self.parameters.items():
+            if parameter.kind == Parameter.VAR_POSITIONAL:
+                if args:
+                    arguments[name], args = args, ()
+            elif parameter.kind == Parameter.VAR_KEYWORD:
+                if any(key in arguments for key in kwargs):
+                    raise TypeError("an argument is given twice")
+                if kwargs:
+                    arguments[name], kwargs = kwargs, {}
+            elif args and parameter.kind != Parameter.KEYWORD_ONLY:
+                arguments[name], args = args[0], args[1:]
+            elif name in kwargs:
+                arguments[name] = kwargs.pop(name)
+            elif parameter.default is Parameter.empty:
+                raise TypeError(f"the argument '{name}' is missing")
+        if args or kwargs:
+            raise TypeError("there are more arguments than parameters")
+        return BoundArguments(self, arguments)
 
 
 def _parameters(value, follows_wrapped):

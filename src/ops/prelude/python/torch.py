@@ -12,7 +12,8 @@ __version__ = "2.10.0"
 class Parameter(Tensor):
     def __new__(cls, data=None, requires_grad=True):
         parameter = _tsi.new_tensor(cls, _op("torch.zeros")(0) if data is None else data)
-        return parameter.requires_grad_(requires_grad and parameter.dtype.is_floating_point)
+        parameter.requires_grad_(requires_grad and parameter.dtype.is_floating_point)
+        return parameter
 
 
 def _uninitialized(shape, dtype=None):
@@ -89,7 +90,7 @@ def _type(self, dtype=None, non_blocking=False):
         return _type_name(self)
     if dtype is Tensor:
         return self.float()
-    if isinstance(dtype, type):
+    if isinstance(dtype, type) and hasattr(dtype, "_text"):
         return self.to(dtype.dtype).cuda() if ".cuda." in dtype._text else self.to(dtype.dtype)
     if not isinstance(dtype, str):
         return self.to(dtype)
@@ -110,6 +111,12 @@ def _numpy(self):
     return numpy.ndarray(self)
 
 
+def _to_sparse(self):
+    import torch.sparse
+
+    return torch.sparse._SparseTensor(self)
+
+
 def _same_tensor(self, *args, **kwargs):
     return self
 
@@ -118,6 +125,7 @@ Tensor.__new__ = staticmethod(FloatTensor.__new__)
 Tensor.__abs__ = lambda self: self.abs()
 Tensor.new = lambda self, *arguments: _legacy_tensor(arguments, self.dtype, self.device)
 Tensor.type, Tensor.numpy, Tensor.share_memory_, Tensor.pin_memory = _type, _numpy, _same_tensor, _same_tensor
+Tensor.to_sparse = _to_sparse
 Tensor.resize, Tensor.resize_as = _resize, lambda self, other: self.reshape(other.shape)
 
 
@@ -127,6 +135,11 @@ def from_numpy(array):
 
 def spmm(a, b):
     return a.mm(b)
+
+
+def conv_tbc(input, weight, bias, pad=0):
+    """The input is time, batch and channel. The weight is width, input channel and output channel."""
+    return _op("F.conv1d")(input.permute(1, 2, 0), weight.permute(2, 1, 0), bias, 1, pad).permute(2, 0, 1).contiguous()
 
 
 def is_tensor(value):

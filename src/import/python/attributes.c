@@ -1,4 +1,6 @@
 /* Attributes, in Python's order: a property, the object's own, its class's, an operator, then __getattr__. */
+#include <string.h>
+
 #include "import/python/evaluator.h"
 
 static Object *descriptor_method(const Object *found, const char *name)
@@ -77,6 +79,8 @@ bool find_attribute(Evaluator *e, Object *object, const char *name, Object **res
     case OBJECT_MODULE:
         return find_in_module(e, object, name, result);
     case OBJECT_OPERATOR:
+        if (names_equal(name, "__name__") && strchr(object->name, '.'))
+            return (*result = object_string(e, strrchr(object->name, '.') + 1));
         return library_member(e, object->name, name, result);
     case OBJECT_CLASS:
         return find_in_class(e, object, name, result);
@@ -110,11 +114,23 @@ typedef struct {
     bool is_test; /* It gives True for what it finds. */
 } Reading;
 
+/* The evaluator itself does the work of the built-in types' special methods, so their classes lack most of them. */
+static bool find_special(Evaluator *e, Object *object, const char *name, Object **result)
+{
+    if (names_equal(name, "__call__") && object->kind >= OBJECT_CLASS && object->kind <= OBJECT_OPERATOR)
+        return (*result = object);
+    if (!names_after(name, "__") || object->kind > OBJECT_CONTAINER || is_record(object)) return true;
+    Object *finder = get_attribute(e, import_module(e, "_special_methods"), "find");
+    Object *function = call_with(e, finder, OBJECTS(object, object_string(e, name)));
+    return function && (object_is(function, VALUE_NONE) || (*result = object_method(e, function, object)));
+}
+
 static Object *read_settled(Evaluator *e, const Reading *reading)
 {
     Object *result, *fallback = reading->fallback;
     if (!find_attribute(e, reading->object, reading->name, &result) && !(fallback && catch_raised(e, "AttributeError")))
         return NULL;
+    if (!result && !find_special(e, reading->object, reading->name, &result)) return NULL;
     if (result) return reading->is_test ? object_bool(e, true) : result;
     return fallback ? fallback : report_missing(e, reading->object, reading->name);
 }
@@ -169,10 +185,19 @@ static bool change_class(Evaluator *e, Object *object, Object *class)
     return true;
 }
 
+static bool rename_class(Evaluator *e, Object *class, Object *name)
+{
+    if (!name || !e->is_loading) return unsupported(e, "a class can be renamed only while the model loads");
+    const char *text = object_text(e, name);
+    if (text) class->name = text;
+    return text;
+}
+
 bool set_plain_attribute(Evaluator *e, Object *object, const char *name, Object *value)
 {
     if (names_equal(name, "__class__")) return change_class(e, object, value);
     if (names_equal(name, "__bases__") && object->kind == OBJECT_CLASS) return class_set_bases(e, object, value);
+    if (names_equal(name, "__name__") && object->kind == OBJECT_CLASS) return rename_class(e, object, value);
     const Type *type = object->kind == OBJECT_VALUE || object->kind == OBJECT_VAR ? type_of(e, object) : NULL;
     bool is_set = false;
     if (type && type->kind == TYPE_TENSOR && !set_tensor_attribute(e, object, name, value, &is_set)) return false;

@@ -162,7 +162,8 @@ static bool describe_class(Evaluator *e, const Ast *body)
 {
     const Ast *first = body->kind == AST_BLOCK && body->count > 0 ? body->items[0] : body;
     bool has_docstring = first->kind == AST_EXPRESSION && first->value->kind == AST_STRING;
-    return namespace_set(e, e->frame->locals, "__doc__", has_docstring ? evaluate(e, first->value) : object_none(e)) &&
+    Object *docstring = has_docstring && e->frame->module->file ? evaluate(e, first->value) : object_none(e);
+    return namespace_set(e, e->frame->locals, "__doc__", docstring) &&
            namespace_set(e, e->frame->locals, "__module__", object_string(e, e->frame->module->name));
 }
 
@@ -178,7 +179,7 @@ static Object *evaluate_class(Evaluator *e, const Ast *statement)
     if (!frame) return NULL;
     frame->is_class_body = true;
     e->frame = frame;
-    bool ok = (!frame->module->file || describe_class(e, statement->body)) && execute(e, statement->body);
+    bool ok = describe_class(e, statement->body) && execute(e, statement->body);
     e->frame = frame->caller;
     frame->class = ok ? class_new(e, statement->text, tuple_new(e, bases.values, bases.count), frame->locals) : NULL;
     Object *hook = frame->class ? class_find(frame->class, frame->class, "__init_subclass__") : NULL;

@@ -158,8 +158,9 @@ class _Sequence:
     def __eq__(self, other):
         if not isinstance(other, _Sequence):
             return NotImplemented
-        is_unrolled = _tsi.is_unrolled(self) and _tsi.is_unrolled(other)
-        if len(self) != len(other) or (is_unrolled and isinstance(self, list) != isinstance(other, list)):
+        # A tuple whose length depends on the data may have come to look like a list, but never the reverse.
+        differs = isinstance(self, list) != isinstance(other, list)
+        if (differs and _tsi.is_unrolled(self if isinstance(self, list) else other)) or len(self) != len(other):
             return False
         return all([a is b or a == b for a, b in zip(self, other)])
 
@@ -810,7 +811,10 @@ def _describe(value, method="__str__"):
         return f"[{inner}]" if isinstance(value, list) else f"({inner})"
     if isinstance(value, dict):
         return "{" + ", ".join([f"{key!r}: {item!r}" for key, item in value.items()]) + "}"
-    return f"<class '{value.__name__}'>" if isinstance(value, type) else f"<{type(value).__name__} object>"
+    if not isinstance(value, type):
+        return f"<{type(value).__name__} object>"
+    prefix = "" if value.__module__ == "builtins" else value.__module__ + "."
+    return f"<class '{prefix}{value.__name__}'>"
 
 
 def _printable(value):

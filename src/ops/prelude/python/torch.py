@@ -6,10 +6,43 @@ import _tsi
 
 _op = _tsi.operator
 Tensor, device, dtype = builtins._Tensor, builtins._device, builtins._dtype
-__version__ = "2.10.0"
+Tensor.__name__, Tensor.__module__ = "Tensor", "torch"
+
+
+def _release(version):
+    """Its numbers, padded so that 2.1 is 2.1.0. None if it is not made of numbers."""
+    parts = str.split(version, "+")[0].split(".") if isinstance(version, str) else [str(part) for part in version]
+    return ([int(part) for part in parts] + [0, 0, 0])[:4] if all([part.isdigit() for part in parts]) else None
+
+
+def _by_release(compare):
+    def method(self, other):
+        if not isinstance(other, (str, tuple, list)):
+            return NotImplemented
+        if _release(other) is None:
+            _tsi.refuse("torch.__version__ can be compared only with a version that is made of numbers")
+        return compare(_release(self), _release(other))
+
+    return method
+
+
+class _Version(str):
+    """It compares by its numbers, so that 2.10 comes after 2.2."""
+
+    __eq__, __ne__ = _by_release(lambda a, b: a == b), _by_release(lambda a, b: a != b)
+    __lt__, __le__ = _by_release(lambda a, b: a < b), _by_release(lambda a, b: a <= b)
+    __gt__, __ge__ = _by_release(lambda a, b: a > b), _by_release(lambda a, b: a >= b)
+
+    def __str__(self):
+        return _tsi.new_value(str, self)
+
+
+__version__ = _tsi.new_value(_Version, "2.10.0")
 
 
 class Parameter(Tensor):
+    __module__ = "torch.nn.parameter"
+
     def __new__(cls, data=None, requires_grad=True):
         parameter = _tsi.new_tensor(cls, _op("torch.zeros")(0) if data is None else data)
         parameter.requires_grad_(requires_grad and parameter.dtype.is_floating_point)
@@ -35,12 +68,19 @@ def _unwritten(shape, dtype):
     return _tsi.new_uninitialized(shape, dtype, False)
 
 
+def _numbers_of(items):
+    """A list may hold tensors of one element in place of numbers."""
+    if not isinstance(items, (list, tuple)) or not _tsi.is_unrolled(items) or len(items) == 0:
+        return items
+    return [item.item() for item in items] if isinstance(items[0], Tensor) else items
+
+
 def _legacy_tensor(arguments, dtype, device=None):
     """Of torch.Tensor(2, 3), with no values, or of torch.Tensor([2, 3])."""
     if len(arguments) == 1 and isinstance(arguments[0], Tensor):
         return arguments[0].to(dtype)
     if len(arguments) == 1 and not isinstance(arguments[0], int) and not _tsi.is_size(arguments[0]):
-        return _op("torch.tensor")(arguments[0], dtype=dtype, device=device)
+        return _op("torch.tensor")(_numbers_of(arguments[0]), dtype=dtype, device=device)
     sizes = arguments[0] if len(arguments) == 1 and not isinstance(arguments[0], int) else arguments or (0,)
     return _unwritten(sizes, dtype) if _tsi.loading() else _op("torch.zeros")(sizes, dtype=dtype, device=device)
 
@@ -117,15 +157,25 @@ def _to_sparse(self):
     return torch.sparse._SparseTensor(self)
 
 
+def _register_hook(self, hook):
+    """It could run only if the entry took gradients."""
+    from torch.nn.modules.module import RemovableHandle
+
+    if _tsi.takes_gradients():
+        raise NotImplementedError("backward hooks are not supported")
+    return RemovableHandle({}, hook)
+
+
 def _same_tensor(self, *args, **kwargs):
     return self
 
 
 Tensor.__new__ = staticmethod(FloatTensor.__new__)
+Tensor.__reversed__ = lambda self: self.flip(0) if self.dim() > 0 else self
 Tensor.__abs__ = lambda self: self.abs()
 Tensor.new = lambda self, *arguments: _legacy_tensor(arguments, self.dtype, self.device)
 Tensor.type, Tensor.numpy, Tensor.share_memory_, Tensor.pin_memory = _type, _numpy, _same_tensor, _same_tensor
-Tensor.to_sparse = _to_sparse
+Tensor.to_sparse, Tensor.register_hook = _to_sparse, _register_hook
 Tensor.resize, Tensor.resize_as = _resize, lambda self, other: self.reshape(other.shape)
 
 

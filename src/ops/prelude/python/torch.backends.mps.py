@@ -1,0 +1,5 @@
+def is_available():
+    return False
+
+
+is_built = is_available

@@ -59,15 +59,16 @@ test-python: $(BUILD)/$(SONAME)
 ALLOCATION_STRIDE ?= $(if $(SANITIZE),53,13)
 .PHONY: test-allocations test-threads
 test: test-allocations
-test-allocations: $(BUILD)/allocations
+test-allocations: $(BUILD)/allocations $(BUILD)/warm_steps
 	$< $(ALLOCATION_STRIDE)
+	$(if $(SANITIZE),,$(BUILD)/warm_steps)
 
-$(BUILD)/allocations: $(BUILD)/tests/library/allocations.o $(BUILD)/libtsi.a
+$(BUILD)/allocations $(BUILD)/warm_steps: $(BUILD)/%: $(BUILD)/tests/library/%.o $(BUILD)/libtsi.a
 	$(LINK) $^ $(foreach name,malloc calloc realloc posix_memalign free,-Wl,--wrap=$(name)) $(TSI_LIBS) -o $@
 
 test-threads:
 	$(MAKE) BUILD=$(BUILD)/threads SANITIZE=thread CFLAGS="-O1 -g1" $(BUILD)/threads/unit
 	TSAN_OPTIONS=halt_on_error=1 CK_RUN_SUITE=api $(BUILD)/threads/unit
 
--include $(BUILD)/tests/library/allocations.d
+-include $(BUILD)/tests/library/allocations.d $(BUILD)/tests/library/warm_steps.d
 include tests/fuzz/build.mk

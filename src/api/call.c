@@ -1,12 +1,14 @@
 /* Single calls, with and without state. */
 #include "api/library.h"
 #include "base/memory.h"
+#include "base/recycler.h"
 
 struct tsi_state {
     Engine engine;
     pthread_mutex_t lock;
     int64_t index;
-    int forks; /* The model's, when it was made. */
+    Recycler recycler; /* So that a step finds the blocks of the step before. */
+    int forks;         /* The model's, when it was made. */
 };
 
 typedef struct {
@@ -120,6 +122,7 @@ void tsi_state_free(tsi_state *state)
     if (!state) return;
     if (!is_inherited(state)) {
         engine_destroy(&state->engine);
+        recycler_drain(&state->recycler);
         pthread_mutex_destroy(&state->lock);
     }
     tsi_unload(state->engine.model);
@@ -134,7 +137,9 @@ tsi_value *tsi_step(tsi_state *state, const char *method, const tsi_value *argum
     tsi_value *outcome = read_request(&request, options);
     if (outcome) return outcome;
     pthread_mutex_lock(&state->lock);
+    Recycler *outer = recycler_swap(&state->recycler);
     outcome = call(&state->engine, &request);
+    recycler_swap(outer);
     pthread_mutex_unlock(&state->lock);
     return outcome;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/meter.h"
+#include "base/recycler.h"
 #include "base/resources.h"
 
 enum {
@@ -16,12 +17,21 @@ enum {
 #define MAX_BYTES ((size_t)1 << 39)
 
 static _Thread_local Meter *thread_meter;
+static _Thread_local Recycler *thread_recycler;
 static _Thread_local size_t unchecked_bytes;
 
 Meter *meter_swap(Meter *meter)
 {
     Meter *last = thread_meter;
     thread_meter = meter;
+    return last;
+}
+
+Recycler *recycler_swap(Recycler *recycler)
+{
+    Recycler *last = thread_recycler;
+    thread_recycler = recycler;
+    unchecked_bytes = 0; /* Or small turns of the work would add up, and now and then one would stop to read files. */
     return last;
 }
 
@@ -71,7 +81,7 @@ void *mem_alloc(size_t count, size_t size, Error *err)
     size_t bytes;
     Meter *meter = thread_meter;
     if (!total_bytes(count, size, &bytes, err) || !admit(meter, bytes, err)) return NULL;
-    return counted(meter, malloc(bytes), err);
+    return counted(meter, thread_recycler ? recycler_allocate(thread_recycler, bytes) : malloc(bytes), err);
 }
 
 void *mem_zeroed(size_t count, size_t size, Error *err)
@@ -79,7 +89,9 @@ void *mem_zeroed(size_t count, size_t size, Error *err)
     size_t bytes;
     Meter *meter = thread_meter;
     if (!total_bytes(count, size, &bytes, err) || !admit(meter, bytes, err)) return NULL;
-    return counted(meter, calloc(1, bytes), err);
+    if (!thread_recycler || bytes > RECYCLER_LARGEST_BYTES) return counted(meter, calloc(1, bytes), err);
+    void *memory = counted(meter, recycler_allocate(thread_recycler, bytes), err);
+    return memory ? memset(memory, 0, bytes) : NULL;
 }
 
 void *mem_aligned(size_t size, Error *err)
@@ -96,7 +108,11 @@ void mem_free(void *memory)
     if (!memory) return;
     Meter *meter = thread_meter;
     if (meter) meter->bytes -= (int64_t)malloc_usable_size(memory);
-    free(memory);
+    if (thread_recycler) {
+        recycler_free(thread_recycler, memory);
+    } else {
+        free(memory);
+    }
 }
 
 void mem_trim(void)
@@ -122,7 +138,8 @@ bool array_grow(void *items, size_t *capacity, size_t needed, size_t size, Error
     size_t held = array ? malloc_usable_size(array) : 0;
     size_t reused = meter || held >= REMAPPED_BYTES ? held : 0;
     if (!total_bytes(grown, size, &bytes, err) || !admit(meter, bytes > reused ? bytes - reused : 0, err)) return false;
-    array = counted(meter, realloc(array, bytes), err);
+    array =
+        counted(meter, thread_recycler ? recycler_resize(thread_recycler, array, bytes) : realloc(array, bytes), err);
     if (!array) return false;
     if (meter) meter->bytes -= (int64_t)held;
     memcpy(items, &array, sizeof array);

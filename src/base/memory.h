@@ -4,6 +4,15 @@
 
 #include "base/error.h"
 
+/* AddressSanitizer must see each allocation's true size and lifetime. */
+#ifdef __SANITIZE_ADDRESS__
+#define RECYCLING false
+#elif defined(__has_feature)
+#define RECYCLING !__has_feature(address_sanitizer)
+#else
+#define RECYCLING true
+#endif
+
 void *mem_alloc(size_t count, size_t size, Error *err);
 void *mem_zeroed(size_t count, size_t size, Error *err);
 void *mem_aligned(size_t size, Error *err); /* On a cache line. */

@@ -2,15 +2,6 @@
 
 #include "base/memory.h"
 
-/* AddressSanitizer must see each allocation's true size and lifetime. */
-#ifdef __SANITIZE_ADDRESS__
-#define RECYCLING false
-#elif defined(__has_feature)
-#define RECYCLING !__has_feature(address_sanitizer)
-#else
-#define RECYCLING true
-#endif
-
 enum {
     HEADER_BYTES = 64,
     MIN_SPARE_BYTES = 32 << 20,  /* The spare blocks may take this much more than was ever in use, */

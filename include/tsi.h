@@ -126,8 +126,9 @@ struct DLManagedTensor *tsi_to_dlpack(const tsi_value *tensor);
 
 typedef struct tsi_model tsi_model;
 
-/* Options: "device" ("cpu", "cuda" or "cuda:N"), "threads", "seed", "max_steps", "max_memory" (bytes), "strict" and
- * "eval". For an nn.Module in a .py file:
+/* Options: "device" ("cpu", "cuda" or "cuda:N"), "threads", "seed", "max_steps", "max_memory" (bytes), "strict", "eval",
+ * and "attributes": a dict of new values for those that tsi_attributes names, which the model retains and uses in place.
+ * For an nn.Module in a .py file:
  *   "module"   a Python expression for it, such as "Net(3)"; by default the file's one outermost module class
  *   "config"   keywords for its constructor: a dict, or the path of a JSON object
  *   "weights"  its state dict: a dict of tensors, which the model retains and uses in place, or the path of a file
@@ -160,11 +161,21 @@ tsi_value *tsi_describe_call(tsi_model *model, const char *method, const tsi_val
  * `varying` may also be an example, whose keys are those names, and whose values give open parameters their types. */
 tsi_value *tsi_may_draw(tsi_model *model, const char *method, const tsi_value *shared, const tsi_value *varying);
 
+/* A list of the dotted names of its modules' attributes, parameters and buffers, such as "encoder.cutoff". */
+tsi_value *tsi_attributes(tsi_model *model);
+tsi_value *tsi_attribute(tsi_model *model, const char *name); /* A copy of one, as it was loaded. */
+tsi_value *tsi_extra_files(tsi_model *model); /* A list of the names of the files that were saved beside the model. */
+tsi_value *tsi_extra_file(tsi_model *model, const char *name); /* A string if it is UTF-8, else a tensor of uint8. */
+
 /* One call, from the state that the module was saved in. Options:
  *   "index"          keys its random numbers. Without it, each call, example and state takes the model's next index.
  *   "interruptible"  a bool. If the process has a handler for SIGINT, that signal runs it and also stops the call after
  *                    its current operator, with the error TSI_CANCELLED. It is meant for the main thread: while one
- *                    call has this option, it does nothing for others. */
+ *                    call has this option, it does nothing for others.
+ *   "gradient"       the name of an input, or a list of up to 16. The call then gives a tuple: its result, and a dict
+ *                    from each name to the gradient of the sum of the result's elements. Dots lead into an argument by
+ *                    keys, fields and positions, as in "data.positions".
+ *   "gradient_of"    the part of the result to differentiate, such as "energy" or "0", if it is not one tensor. */
 tsi_value *tsi_call(tsi_model *model, const char *method, const tsi_value *arguments, const tsi_value *options);
 /* One such call for each dict in the list `examples`, computed together. What an example lacks comes from `shared`.
  * Returns a list of results in order, with an error in the place of each example that failed, or else one error.
@@ -177,11 +188,17 @@ tsi_value *tsi_batch(tsi_model *model, const char *method, const tsi_value *exam
 typedef struct tsi_state tsi_state;
 
 tsi_state *tsi_state_new(tsi_model *model, tsi_value **error); /* Fails as tsi_load does. */
+/* A second state, which goes on from where this one stands and draws the same random numbers. Weights stay shared. */
+tsi_state *tsi_state_copy(tsi_state *state, tsi_value **error);
 void tsi_state_free(tsi_state *state);                         /* Accepts NULL. */
 /* As tsi_call. A call that fails keeps what it had changed until then, as in PyTorch.
  * A state that was made before a fork is refused in the child. So is a method of a .py file that assigns an attribute:
  * of such a module, a state keeps what is written to tensors in place. */
 tsi_value *tsi_step(tsi_state *state, const char *method, const tsi_value *arguments, const tsi_value *options);
+tsi_value *tsi_state_attribute(tsi_state *state, const char *name); /* A copy of one, as it is now. */
+/* Gives it a copy of the value, for this state alone. Returns None or an error.
+ * Of a .py file only a tensor can be set, and it keeps its shape and dtype. */
+tsi_value *tsi_state_set(tsi_state *state, const char *name, const tsi_value *value);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -14,8 +14,9 @@ from typing import Any, SupportsIndex
 
 from tsi import _library as c
 from tsi._arguments import Memory, Value, argument_to_library, arguments_to_library, encode_name, to_library
+from tsi._contents import Attributes, ExtraFiles, StateAttributes
 from tsi._handles import Error, Handle
-from tsi._results import read_text, to_python
+from tsi._results import read_outcome, read_text, take, to_python, unwrap
 
 # Examples go to the library in parts, so that a generator's are never all in memory.
 _PART_EXAMPLES = 16384
@@ -25,37 +26,16 @@ _Index = int | Sequence[int] | None
 _INTERRUPTIBLE = to_library({"interruptible": True})
 
 
-def _outcome(address: int) -> Any:
-    if printed := read_text(c.printed, address):
-        print(printed, end="", file=sys.stdout)
-    try:
-        return to_python(address)
-    except TypeError:
-        return Error("a dict whose keys are tensors cannot be a result", "failed")
-
-
-def _unwrap(handle: Handle) -> Any:
-    """A result, which is raised if it is an error."""
-    outcome = _outcome(handle.address)
-    if isinstance(outcome, Error):
-        raise outcome
-    return outcome
-
-
-def _take(address: int) -> Any:
-    return _unwrap(Handle(address))
-
-
-def _compute(call: Callable[[int], int], index: _Index, is_repeatable: bool) -> Handle:
+def _compute(call: Callable[[int], int], given: Mapping[str, object], is_repeatable: bool) -> Handle:
     """Makes a call of the library, given its options. Python runs signal handlers only once that has returned."""
     # What cannot be made again is stopped only for the handler that is known to raise.
     is_interruptible = threading.current_thread() is threading.main_thread() and (
         is_repeatable or signal.getsignal(signal.SIGINT) is signal.default_int_handler
     )
-    if index is None and is_interruptible:
+    if not given and is_interruptible:
         options = _INTERRUPTIBLE
     else:
-        options = to_library({"interruptible": is_interruptible} | ({} if index is None else {"index": index}))
+        options = to_library({"interruptible": is_interruptible, **given})
     while True:  # If the handler raises nothing, the program wants the result after all.
         outcome = Handle(call(options.address))
         was_cancelled = c.kind_of(outcome.address) == c.ERROR and c.as_int(outcome.address) == c.CANCELLED
@@ -77,6 +57,14 @@ def _parts(examples: Iterable[Value | Error]) -> Iterator[list[Value | Error]]:
     yield part
 
 
+def _new_state(make: Any, source: Handle) -> Handle:
+    error = ctypes.c_void_p()
+    address = make(source.address, error)
+    if not address:
+        take(error.value or 0)
+    return Handle(address, free=c.state_free)
+
+
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """One entry of a model from `tsi.load`. Threads may share it. Each call starts from the saved state."""
@@ -85,20 +73,31 @@ class Model:
     _entry: bytes | None = None
     _bound: Mapping[str, Handle] = dataclasses.field(default_factory=dict)
     _index: _Index = None  # None leaves it to the library's running index.
+    _gradient: Mapping[str, object] = dataclasses.field(default_factory=dict)  # As options of a call.
 
     @property
     def methods(self) -> list[str]:
         """The functions of source, or the methods of the top module."""
-        return list(_take(c.methods(self._handle.address)))
+        return list(take(c.methods(self._handle.address)))
+
+    @property
+    def attributes(self) -> Attributes:
+        """The modules' attributes, parameters and buffers, by dotted names."""
+        return Attributes(self._handle)
+
+    @property
+    def extra_files(self) -> ExtraFiles:
+        """The bytes of each file that was saved beside the model, by its name."""
+        return ExtraFiles(self._handle)
 
     @cached_property
     def _facts(self) -> dict[str, Any]:
-        return dict(_take(c.describe(self._handle.address, self._entry)))
+        return dict(take(c.describe(self._handle.address, self._entry)))
 
     def _facts_for(self, example: Mapping[str, object]) -> dict[str, Any]:
         """The same, once these arguments have given their types to parameters with no annotation."""
         arguments = arguments_to_library({**self._bound, **example})
-        return dict(_take(c.describe_call(self._handle.address, self._entry, arguments.address)))
+        return dict(take(c.describe_call(self._handle.address, self._entry, arguments.address)))
 
     @property
     def signature(self) -> str:
@@ -127,13 +126,13 @@ class Model:
         """The same, if only these parameters are given beside the bound ones. An example gives their types too."""
         shared = arguments_to_library(self._bound)
         names = to_library(varying if isinstance(varying, Mapping) else list(varying))
-        return bool(_take(c.may_draw(self._handle.address, self._entry, shared.address, names.address)))
+        return bool(take(c.may_draw(self._handle.address, self._entry, shared.address, names.address)))
 
     def __getitem__(self, name: str) -> "Model":
         """Another entry. It keeps the bound arguments that it has parameters for."""
         if not isinstance(name, str):
             raise TypeError("an entry is chosen by its name")
-        chosen = dataclasses.replace(self, _entry=encode_name(name))
+        chosen = dataclasses.replace(self, _entry=encode_name(name), _gradient={})
         bound = {key: self._bound[key] for key in chosen.parameters if key in self._bound}
         return dataclasses.replace(chosen, _bound=bound)
 
@@ -148,13 +147,20 @@ class Model:
             return dataclasses.replace(self, _index=[operator.index(each) for each in index])
         return dataclasses.replace(self, _index=operator.index(index))
 
+    def with_gradient(self, *inputs: str, of: str | int | None = None) -> "Model":
+        """The same entry, whose calls give a pair: the result, and a dict of the gradient of its sum by each input.
+
+        Dots lead into an argument, as in "data.positions". `of` names the part of a result that is not one tensor.
+        """
+        output = {} if of is None else {"gradient_of": str(of)}
+        return dataclasses.replace(self, _gradient={"gradient": list(inputs), **output})
+
+    def _options(self, index: _Index) -> Mapping[str, object]:
+        return self._gradient if index is None else {**self._gradient, "index": index}
+
     def stateful(self) -> "State":
         """A new instance of the module, which keeps its attributes from call to call."""
-        error = ctypes.c_void_p()
-        address = c.state_new(self._handle.address, error)
-        if not address:
-            _take(error.value or 0)
-        return State(self, Handle(address, free=c.state_free))
+        return State(self, _new_state(c.state_new, self._handle))
 
     def run(self, /, **args: object) -> Any:
         """One call. Raises `tsi.Error` if it is refused or fails."""
@@ -163,7 +169,7 @@ class Model:
     def _call(self, function: Any, target: Handle, args: Mapping[str, object], is_repeatable: bool) -> Any:
         arguments = arguments_to_library({**self._bound, **args})
         call = partial(function, target.address, self._entry, arguments.address)
-        return _unwrap(_compute(call, self._index, is_repeatable))
+        return unwrap(_compute(call, self._options(self._index), is_repeatable))
 
     def batch(self, /, examples: Iterable[Mapping[str, object]], **shared: object) -> list[Any]:
         """One call for each example, computed together. One that fails has a `tsi.Error` in its place."""
@@ -204,11 +210,11 @@ class Model:
         # The library refuses None as an example, and counts an index for it.
         examples = to_library([None if isinstance(example, Error) else example for example in part])
         call = partial(c.batch, self._handle.address, self._entry, examples.address, shared.address)
-        outcomes = _compute(call, self._indices(first, len(part)), is_repeatable=True)
+        outcomes = _compute(call, self._options(self._indices(first, len(part))), is_repeatable=True)
         if c.kind_of(outcomes.address) == c.ERROR:
             raise to_python(outcomes.address)
         return [
-            example if isinstance(example, Error) else _outcome(c.item(outcomes.address, position))
+            example if isinstance(example, Error) else read_outcome(c.item(outcomes.address, position))
             for position, example in enumerate(part)
         ]
 
@@ -222,6 +228,19 @@ class State:
     def __getitem__(self, name: str) -> "State":
         """Another method of the same instance."""
         return State(self._model[name], self._handle)
+
+    @property
+    def attributes(self) -> StateAttributes:
+        """As `Model.attributes`, but as they are now, and they can be set."""
+        return StateAttributes(self._model._handle, self._handle)
+
+    def with_gradient(self, *inputs: str, of: str | int | None = None) -> "State":
+        """As `Model.with_gradient`, on the same instance."""
+        return State(self._model.with_gradient(*inputs, of=of), self._handle)
+
+    def copy(self) -> "State":
+        """A second instance, which goes on from where this one stands and draws the same random numbers."""
+        return State(self._model, _new_state(c.state_copy, self._handle))
 
     def run(self, /, **args: object) -> Any:
         return self._model._call(c.step, self._handle, args, is_repeatable=False)
@@ -240,6 +259,7 @@ def load(
     module: str | None = None,
     config: Mapping[str, object] | str | os.PathLike[str] | None = None,
     weights: Mapping[str, object] | str | os.PathLike[str] | None = None,
+    attributes: Mapping[str, object] | None = None,
     threads: int | None = None,
     seed: int = 0,
     max_steps: int | None = None,
@@ -249,12 +269,14 @@ def load(
 ) -> Model:
     """Loads source, or an archive from `torch.jit.save`. The options are those of the command line.
 
-    `config` and `weights` are paths or dicts. Arrays among them are copied unless they are read-only.
+    `config` and `weights` are paths or dicts, and `attributes` gives new values to those of `Model.attributes`.
+    Arrays among them are copied unless they are read-only.
     """
     given: dict[str, object] = {
         "module": module,
         "config": _part("config", config),
         "weights": _part("weights", weights),
+        "attributes": _part("attributes", attributes),
     }
     given |= {"threads": threads, "max_steps": max_steps, "max_memory": max_memory}
     signed_seed = seed - 2**64 if 2**63 <= seed < 2**64 else seed
@@ -269,8 +291,8 @@ def load(
         print(read_text(c.printed, failure.address), end="", file=sys.stderr)
         raise to_python(failure.address)
     model = Model(Handle(address, [options], free=c.unload))
-    if printed := _take(c.load_printed(address)):
+    if printed := take(c.load_printed(address)):
         print(printed, end="", file=sys.stderr)
-    if warning := _take(c.warning(address)):
+    if warning := take(c.warning(address)):
         warnings.warn(f"{os.fsdecode(path)}: {warning}", stacklevel=2)
     return model

@@ -1,6 +1,7 @@
 """From the library's values to Python's objects. Arrays share their memory."""
 
 import ctypes
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -64,3 +65,24 @@ def to_python(address: int) -> Any:
     if kind == c.DICT:
         return {to_python(c.key(address, i)): item for i, item in enumerate(items)}
     return tuple(items) if kind == c.TUPLE else items
+
+
+def read_outcome(address: int) -> Any:
+    if printed := read_text(c.printed, address):
+        print(printed, end="", file=sys.stdout)
+    try:
+        return to_python(address)
+    except TypeError:
+        return Error("a dict whose keys are tensors cannot be a result", "failed")
+
+
+def unwrap(handle: Handle) -> Any:
+    """A result, which is raised if it is an error."""
+    outcome = read_outcome(handle.address)
+    if isinstance(outcome, Error):
+        raise outcome
+    return outcome
+
+
+def take(address: int) -> Any:
+    return unwrap(Handle(address))

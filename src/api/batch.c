@@ -111,8 +111,9 @@ static tsi_value *compute(Engine *engine, const char *method, const tsi_value *e
     Batch batch = {.engine = engine, .examples = examples, .shared = shared, .results = tsi_list()};
     if (api_is_error(batch.results)) return batch.results;
     Error err;
+    Target target = {.name = method, .gradient = options->gradient};
     engine_begin(engine, options);
-    Binding *binding = batch.base = engine_bind(engine, method, shared, &err);
+    Binding *binding = batch.base = engine_bind(engine, &target, shared, &err);
     bool ok = binding && choose_indices(&batch, engine->model, options->index, &err) && run_batch(&batch, &err);
     engine_end(engine);
     if (ok && !engine->cancelled) return batch.results;

@@ -153,12 +153,22 @@ const Type *value_infer_type(const tsi_value *value, Arena *arena, Error *err)
     return infer_type(&(Conformer){&notation, &(ConformOptions){0}, .err = err}, &datum, arena);
 }
 
-bool value_conform(const tsi_value *value, const Parameter *parameter, WeightCache *weights, Value *result, Error *err)
+static bool conform_value(const tsi_value *value, const Type *type, WeightCache *weights, Value *result, Error *err)
 {
     Conformer walk = {&notation, &(ConformOptions){.weights = weights}, FIT_ANY, .err = err};
     Datum datum;
     view(value, &datum);
-    if (conform(&walk, &datum, parameter->type, result)) return true;
+    return conform(&walk, &datum, type, result);
+}
+
+bool value_conform_to(const tsi_value *value, const Type *type, Value *result, Error *err)
+{
+    return conform_value(value, type, NULL, result, err);
+}
+
+bool value_conform(const tsi_value *value, const Parameter *parameter, WeightCache *weights, Value *result, Error *err)
+{
+    if (conform_value(value, parameter->type, weights, result, err)) return true;
     error_prefix(err, "argument '%s'", parameter->name);
     return false;
 }

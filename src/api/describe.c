@@ -96,7 +96,7 @@ static tsi_value *find_and_describe(tsi_model *model, const char *name, const ts
     if (!model) return api_refusal("the model is NULL");
     Error err;
     locale_t previous = uselocale(model->locale);
-    const Method *method = model_find_method(model, name, &err);
+    const Method *method = model_find_method(model, &(Target){.name = name}, &err);
     const Function *function = method ? method->entry.declared : NULL;
     if (function && arguments) function = model_find_function(model, name, *arguments, NULL, &err);
     pthread_mutex_lock(&model->lock);

@@ -143,9 +143,9 @@ static Binding *bind(Engine *engine, Binding *binding, const tsi_value *argument
     return binding;
 }
 
-Binding *engine_bind(Engine *engine, const char *method, const tsi_value *arguments, Error *err)
+Binding *engine_bind(Engine *engine, const Target *target, const tsi_value *arguments, Error *err)
 {
-    Method *found = model_find_method(engine->model, method, err);
+    Method *found = model_find_method(engine->model, target, err);
     Binding *binding = found ? find_binding(engine, found, NULL, err) : NULL;
     if (!binding || !check_names(found->entry.declared, arguments, err)) return NULL;
     return bind(engine, binding, arguments, NULL, err);

@@ -22,7 +22,8 @@ typedef struct Variant {
 
 typedef struct Method {
     struct Method *next;
-    const char *name; /* As it was asked for, so it may be NULL. */
+    Target target; /* As it was asked for. */
+    int generation; /* The model's, when it was compiled. */
     Entry entry;      /* Zeroed if it does not compile. */
     Error failure;
     Variant *variants;
@@ -63,7 +64,7 @@ struct tsi_model {
     pthread_mutex_t lock;
     Arena arena;
     Model loaded;
-    tsi_value *config, *weights; /* As they were given, since their tensors are used in place. May be NULL. */
+    tsi_value *config, *weights, *attributes; /* As they were given, since their tensors are used in place. May be NULL. */
     Formulas *formulas;          /* NULL until the first single call. */
     Method *methods;
     Engine *idle;
@@ -76,11 +77,13 @@ typedef struct {
     bool eval;
     const char *module;
     const tsi_value *config, *weights; /* Each is a dict, a path or NULL. */
+    const tsi_value *attributes; /* A dict or NULL. */
 } LoadOptions;
 
 typedef struct {
     const tsi_value *index; /* May be NULL. */
     bool is_interruptible;
+    GradientRequest gradient; /* It borrows the options' strings. */
 } CallOptions;
 
 /* Accept NULL for no options. */
@@ -88,7 +91,7 @@ bool options_for_loading(const tsi_value *options, LoadOptions *result, Error *e
 bool options_for_calling(const tsi_value *options, CallOptions *result, Error *err);
 bool index_from_value(const tsi_value *value, int64_t *index, Error *err);
 
-Method *model_find_method(tsi_model *model, const char *name, Error *err);
+Method *model_find_method(tsi_model *model, const Target *target, Error *err);
 /* For a call whose arguments are those of `own` and then of `shared`, which are dicts or NULL. The method's
  * declaration, unless it has open parameters. */
 const Function *model_find_function(tsi_model *model, const char *name, const tsi_value *own, const tsi_value *shared,
@@ -117,7 +120,7 @@ RunnerOptions engine_options(Engine *engine);
 void engine_begin(Engine *engine, const CallOptions *options);
 void engine_end(Engine *engine); /* While its arguments still exist. */
 /* Makes the items of a dict, which may be NULL, the shared arguments of the method's base binding. */
-Binding *engine_bind(Engine *engine, const char *method, const tsi_value *arguments, Error *err);
+Binding *engine_bind(Engine *engine, const Target *target, const tsi_value *arguments, Error *err);
 /* The same for the function of a signature. `shared_types` are those of the dict's own items. */
 Binding *engine_bind_signature(Engine *engine, Binding *base, const tsi_value *arguments, const Type *const *types,
                                const Type *const *shared_types, Error *err);

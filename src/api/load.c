@@ -4,6 +4,7 @@
 #include "api/library.h"
 #include "base/memory.h"
 #include "io/tensor_file.h"
+#include "model/attributes.h"
 
 const char *tsi_version(void)
 {
@@ -54,6 +55,22 @@ static bool load_file(tsi_model *model, const char *path, const LoadOptions *opt
     return ok;
 }
 
+static bool set_attribute(Model *model, const tsi_value *key, const tsi_value *given, Error *err)
+{
+    if (key->kind != TSI_STRING) return error_set(err, "an attribute's name is %s", api_kind_name(key));
+    const char *name = text_string(&key->text);
+    const Type *type = model_attribute_type(model, name, err);
+    Value value;
+    if (!type || !value_conform_to(given, type, &value, err)) {
+        if (type) error_prefix(err, "attribute '%s'", name);
+        return false;
+    }
+    detach_storages(value);
+    bool ok = model_set_attribute(model, name, value, err);
+    value_release(value);
+    return ok;
+}
+
 static bool load(tsi_model *model, const char *path, const tsi_value *given, Error *err)
 {
     LoadOptions options;
@@ -62,6 +79,7 @@ static bool load(tsi_model *model, const char *path, const tsi_value *given, Err
     model->options = options.runner;
     model->config = options.config ? tsi_retain(options.config) : NULL;
     model->weights = options.weights ? tsi_retain(options.weights) : NULL;
+    model->attributes = options.attributes ? tsi_retain(options.attributes) : NULL;
     void *page = mmap(NULL, sizeof *model->next_index, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (page == MAP_FAILED) return error_out_of_memory(err);
     model->next_index = page;
@@ -72,6 +90,8 @@ static bool load(tsi_model *model, const char *path, const tsi_value *given, Err
     bool ok =
         kept_path && runner_check_device(model->options.device, err) && load_file(model, kept_path, &options, err);
     if (ok && options.eval) model_eval(&model->loaded);
+    for (size_t i = 0; ok && i < tsi_count(options.attributes); i++)
+        ok = set_attribute(&model->loaded, tsi_key(options.attributes, i), tsi_item(options.attributes, i), err);
     if (ok) fork_track(model);
     uselocale(previous);
     return ok;
@@ -115,6 +135,7 @@ void tsi_unload(tsi_model *model)
     model_close(&model->loaded);
     tsi_release(model->config);
     tsi_release(model->weights);
+    tsi_release(model->attributes);
     arena_free(&model->arena);
     if (model->locale) freelocale(model->locale);
     if (model->next_index) munmap((void *)model->next_index, sizeof *model->next_index);

@@ -3,6 +3,7 @@
 
 #include "api/library.h"
 #include "base/memory.h"
+#include "model/attributes.h"
 
 int64_t model_take_indices(tsi_model *model, size_t count)
 {
@@ -46,12 +47,30 @@ void model_return_engine(Engine *engine)
     pthread_mutex_unlock(&model->lock);
 }
 
+/* Accepts NULL. */
+static bool keep_string(Arena *arena, const char **string, Error *err)
+{
+    return !*string || (*string = arena_string(arena, *string, strlen(*string), err));
+}
+
+static bool keep_target(Arena *arena, Target *target, Error *err)
+{
+    GradientRequest *gradient = &target->gradient;
+    for (int i = 0; i < gradient->count; i++) {
+        if (!keep_string(arena, &gradient->inputs[i], err)) return false;
+    }
+    return keep_string(arena, &target->name, err) && keep_string(arena, &gradient->output, err);
+}
+
 /* A failure is kept too, since each attempt takes memory that lasts as long as the model. */
-static Method *add_method(tsi_model *model, const char *name, Error *err)
+static Method *add_method(tsi_model *model, const Target *target, Error *err)
 {
     Method *method = arena_alloc(&model->arena, 1, sizeof *method, err);
-    if (!method || (name && !(method->name = arena_string(&model->arena, name, strlen(name), err)))) return NULL;
-    if (!entry_init(&method->entry, &model->loaded, method->name, &method->failure)) entry_destroy(&method->entry);
+    if (!method) return NULL;
+    method->target = *target;
+    if (!keep_target(&model->arena, &method->target, err)) return NULL;
+    if (!entry_init(&method->entry, &model->loaded, &method->target, &method->failure)) entry_destroy(&method->entry);
+    method->generation = model_generation(&model->loaded);
     if (method->entry.declared || method->failure.kind != ERROR_MEMORY) {
         method->next = model->methods;
         model->methods = method;
@@ -59,18 +78,29 @@ static Method *add_method(tsi_model *model, const char *name, Error *err)
     return method;
 }
 
-static bool is_named(const Method *method, const char *name)
+static bool same_string(const char *a, const char *b)
 {
-    return name && method->name ? strcmp(name, method->name) == 0 : name == method->name;
+    return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
-Method *model_find_method(tsi_model *model, const char *name, Error *err)
+static bool same_target(const Target *a, const Target *b)
+{
+    if (a->kind != b->kind || a->gradient.count != b->gradient.count) return false;
+    for (int i = 0; i < a->gradient.count; i++) {
+        if (!same_string(a->gradient.inputs[i], b->gradient.inputs[i])) return false;
+    }
+    return same_string(a->name, b->name) && same_string(a->gradient.output, b->gradient.output);
+}
+
+/* Methods of an earlier generation stay, since other threads may be running them. */
+Method *model_find_method(tsi_model *model, const Target *target, Error *err)
 {
     pthread_mutex_lock(&model->lock);
+    int generation = model_generation(&model->loaded);
     Method *method = model->methods;
-    while (method && !is_named(method, name))
+    while (method && (method->generation != generation || !same_target(&method->target, target)))
         method = method->next;
-    if (!method) method = add_method(model, name, err);
+    if (!method) method = add_method(model, target, err);
     pthread_mutex_unlock(&model->lock);
     if (!method || method->entry.declared) return method;
     *err = method->failure;
@@ -88,7 +118,7 @@ const Signature *model_find_signature(tsi_model *model, Method *method, const Ty
 const Function *model_find_function(tsi_model *model, const char *name, const tsi_value *own, const tsi_value *shared,
                                     Error *err)
 {
-    Method *method = model_find_method(model, name, err);
+    Method *method = model_find_method(model, &(Target){.name = name}, err);
     if (!method || !method->entry.is_open) return method ? method->entry.declared : NULL;
     Arena arena = {0};
     const Type **types = arguments_infer(method->entry.declared, shared, NULL, &arena, err);

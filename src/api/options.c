@@ -57,6 +57,10 @@ static bool apply_load_option(const char *name, const tsi_value *value, void *da
     }
     if (strcmp(name, "config") == 0) return read_dict_or_path(value, &result->config, err);
     if (strcmp(name, "weights") == 0) return read_dict_or_path(value, &result->weights, err);
+    if (strcmp(name, "attributes") == 0) {
+        result->attributes = value;
+        return value->kind == TSI_DICT || error_set(err, "expected a dict");
+    }
     if (strcmp(name, "strict") == 0) return read_bool(value, &options->run.strict, err);
     if (strcmp(name, "eval") == 0) return read_bool(value, &result->eval, err);
     if (strcmp(name, "threads") == 0) {
@@ -71,8 +75,8 @@ static bool apply_load_option(const char *name, const tsi_value *value, void *da
         ok = read_integer(value, 0, INT64_MAX / 2, &number, err);
         options->run.max_memory = number;
     } else {
-        ok = error_set(err, "a model takes only module, config, weights, device, threads, seed, max_steps, max_memory, "
-                            "strict and eval");
+        ok = error_set(err, "a model takes only module, config, weights, attributes, device, threads, seed, max_steps, "
+ "max_memory, strict and eval");
     }
     return ok;
 }
@@ -86,6 +90,20 @@ bool options_for_loading(const tsi_value *options, LoadOptions *result, Error *e
     return true;
 }
 
+static bool read_gradient_inputs(const tsi_value *value, GradientRequest *gradient, Error *err)
+{
+    bool is_list = value->kind == TSI_LIST || value->kind == TSI_TUPLE;
+    size_t count = is_list ? value->count : 1;
+    if (count == 0 || count > MAX_GRADIENT_INPUTS) return error_set(err, "expected 1 to %d names", MAX_GRADIENT_INPUTS);
+    for (size_t i = 0; i < count; i++) {
+        const tsi_value *name = is_list ? value->items[i] : value;
+        if (!is_text(name)) return error_set(err, "expected the name of an input, or a list of them");
+        gradient->inputs[i] = text_string(&name->text);
+    }
+    gradient->count = (int)count;
+    return true;
+}
+
 static bool apply_call_option(const char *name, const tsi_value *value, void *data, Error *err)
 {
     CallOptions *options = data;
@@ -94,13 +112,20 @@ static bool apply_call_option(const char *name, const tsi_value *value, void *da
         return true;
     }
     if (strcmp(name, "interruptible") == 0) return read_bool(value, &options->is_interruptible, err);
-    return error_set(err, "a call takes only index and interruptible");
+    if (strcmp(name, "gradient") == 0) return read_gradient_inputs(value, &options->gradient, err);
+    if (strcmp(name, "gradient_of") == 0) {
+        options->gradient.output = tsi_as_string(value, NULL);
+        return is_text(value) || error_set(err, "expected a string");
+    }
+    return error_set(err, "a call takes only index, interruptible, gradient and gradient_of");
 }
 
 bool options_for_calling(const tsi_value *options, CallOptions *result, Error *err)
 {
     *result = (CallOptions){0};
-    return read_options(options, apply_call_option, result, err);
+    if (!read_options(options, apply_call_option, result, err)) return false;
+    return result->gradient.count > 0 || !result->gradient.output ||
+           error_set(err, "option 'gradient_of' needs the option 'gradient'");
 }
 
 bool index_from_value(const tsi_value *value, int64_t *index, Error *err)

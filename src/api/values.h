@@ -54,6 +54,7 @@ void elements_give_back(Elements *elements); /* Gives borrowed memory back to it
 /* A host value for the parameter, which borrows the value's elements and touches none of its counts.
  * If `weights` is not NULL, it may borrow equal ones from there instead. */
 bool value_conform(const tsi_value *value, const Parameter *parameter, WeightCache *weights, Value *result, Error *err);
+bool value_conform_to(const tsi_value *value, const Type *type, Value *result, Error *err); /* Likewise. */
 const Type *value_infer_type(const tsi_value *value, Arena *arena, Error *err); /* As itself: see infer.h. */
 /* One real element as a bool, int or float, or NULL if none of those can hold it. */
 tsi_value *element_unpack(DType dtype, const void *element);

@@ -31,6 +31,9 @@ static const Command commands[] = {
      "compile only, and print the signature",
      "Compiles the entry and all that it calls, and prints its signature. A module needs no\n"
      "--weights here. A parameter with no annotation has the type of its VALUE, or else is a Tensor.\n"},
+    {"show", COMMAND_SHOW, command_show, " MODEL [NAME ...] [options]", "print a model's attributes and extra files",
+     "Lists the names of the attributes, parameters and buffers of MODEL, and its extra/ files.\n"
+     "Given NAMEs, it prints each attribute as a line of JSON, and each file as it is.\n"},
     {"test", COMMAND_TEST, command_test, " PATH... [options]", "compare scripts' output with their .out files",
      "Runs each NAME.ts or NAME.py, given or found in a folder, and compares what it prints with\n"
      "NAME.out. NAME.args may give its arguments and options such as --weights, one a line.\n"
@@ -123,7 +126,7 @@ int main(int argc, char **argv)
         return command ? print_help(command) : print_overview();
     }
     Error err;
-    error_set(&err, "%s%s%susage: tsi run|batch|check|test|ops|devices ...; see `tsi --help`",
+    error_set(&err, "%s%s%susage: tsi run|batch|check|show|test|ops|devices ...; see `tsi --help`",
               argc > 1 ? "there is no command '" : "", word, argc > 1 ? "'; " : "");
     return report_error(&err, EXIT_REFUSED);
 }

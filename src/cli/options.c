@@ -9,7 +9,7 @@
 #include "base/memory.h"
 #include "schedule/parallel.h"
 
-enum { CALLS = COMMAND_RUN | COMMAND_BATCH, RUNS = CALLS | COMMAND_TEST };
+enum { CALLS = COMMAND_RUN | COMMAND_BATCH, RUNS = CALLS | COMMAND_TEST, LOADS = CALLS | COMMAND_CHECK | COMMAND_SHOW };
 enum { MAX_REPEAT = 1000000, MAX_BATCH_SIZE = 1 << 30 };
 enum { FIRST_CODE = 256 }; /* getopt_long's codes below this are letters. */
 
@@ -129,6 +129,7 @@ static bool apply_option(Options *options, OptionName name, const char *text, Er
     Words *const lists[OPTION_COUNT] = {
         [OPTION_INPUT] = &options->inputs,
         [OPTION_DTYPE] = &options->dtypes,
+        [OPTION_SET] = &options->attributes,
         [OPTION_VARY] = &options->varying,
         [OPTION_ALLOW_PATH] = &options->allowed_paths,
     };
@@ -183,6 +184,7 @@ void options_free(Options *options)
     mem_free(options->operands.items);
     mem_free(options->inputs.items);
     mem_free(options->dtypes.items);
+    mem_free(options->attributes.items);
     mem_free(options->varying.items);
     mem_free(options->allowed_paths.items);
 }

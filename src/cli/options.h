@@ -12,6 +12,7 @@ typedef enum {
     COMMAND_TEST = 1 << 3,
     COMMAND_OPS = 1 << 4,
     COMMAND_DEVICES = 1 << 5,
+    COMMAND_SHOW = 1 << 6,
 } CommandBit;
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
 } Words;
 
 typedef struct {
-    Words operands, inputs, dtypes, varying, allowed_paths;
+    Words operands, inputs, dtypes, varying, allowed_paths, attributes;
     const char *entry, *module, *config, *weights, *examples, *out, *stats, *after;
     bool help, eval, json, emit, update, batch, profile, resume, no_progress;
     CommandBit command;

@@ -10,6 +10,7 @@
 #include "cli/job_record.h"
 #include "cli/report.h"
 #include "io/tensor_file.h"
+#include "model/attributes.h"
 
 static bool admit_file(void *data, const char *path, Error *err)
 {
@@ -175,15 +176,48 @@ static bool read_parts(Session *session, ModelOptions *parts, Error *err)
 static bool load_model(Session *session, Error *err)
 {
     const Options *options = session->options;
+    bool only_lists = options->command == COMMAND_SHOW && options->operands.count == 1;
     ModelOptions parts = {.module = options->module,
                           .entry = options->entry,
                           .guard = &session->guard,
                           .max_memory = options->runner.run.max_memory};
-    parts.is_only_checked = options->command == COMMAND_CHECK || options->emit;
+    parts.is_only_checked = options->command == COMMAND_CHECK || options->emit || only_lists;
     bool ok = read_parts(session, &parts, err) && model_load(&session->model, options->operands.items[0], &parts, err);
     value_release(parts.config);
     value_release(parts.weights);
     show_printed(session);
+    return ok;
+}
+
+/* The text is read as an argument would be, for a parameter of the attribute's name and type. */
+static bool set_attribute(Session *session, const char *name, const char *text, Error *err)
+{
+    Parameter parameter = {.name = name, .type = model_attribute_type(&session->model, name, err)};
+    if (!parameter.type) return false;
+    Function setter = {.name = "--set", .params = &parameter, .param_count = 1};
+    Arguments arguments = {.guard = &session->guard};
+    bool ok = arguments_init(&arguments, &setter, err) && arguments_bind_text(&arguments, 0, text, err) &&
+              model_set_attribute(&session->model, name, arguments.shared[0].value, err);
+    arguments_destroy(&arguments);
+    return ok;
+}
+
+/* They count as part of the model, as do the files that they name. */
+static bool set_attributes(Session *session, Error *err)
+{
+    const Words *words = &session->options->attributes;
+    Text name = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < words->count; i++) {
+        const char *word = words->items[i], *equals = strchr(word, '=');
+        text_clear(&name);
+        text_append(&name, word, strcspn(word, "="));
+        ok = equals ? set_attribute(session, text_string(&name), equals + 1, err)
+                    : error_set(err, "expected NAME=VALUE, got '%s'", word);
+        session->read.digest = digest_add(session->read.digest, word, strlen(word));
+    }
+    if (!ok) error_prefix(err, "--set");
+    text_free(&name);
     return ok;
 }
 
@@ -195,7 +229,7 @@ bool session_load(Session *session, const Options *options, Error *err)
     session->is_recorded = job_record_is_due(options);
     if (!destinations_find(&session->destinations, options, err) || !load_model(session, err)) return false;
     if (options->eval) model_eval(&session->model);
-    return true;
+    return set_attributes(session, err);
 }
 
 bool session_bind(Session *session, Error *err)

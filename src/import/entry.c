@@ -41,28 +41,18 @@ const char *module_tree_method_name(const ModuleTree *tree, int index)
     return method_name(tree->root_class, index);
 }
 
-static Value member_value(const Member *member, Value module)
-{
-    Value value = module_slots_at(member->attribute.module_slots, member->attribute.slots[module.member]);
-    return member->is_cell ? value.list->items[0] : value;
-}
-
-static bool is_module(Value value)
-{
-    return value.kind == VALUE_ENUM && module_class_of(value.type);
-}
-
 static bool report_no_method(Value module, const char *problem, const char *name, Error *err)
 {
     enum { MOST_LISTED = 20 };
     const Class *class = class_of(module.type);
     Text choices = {0};
     int listed = 0;
-    for (; listed < MOST_LISTED && method_name(class, listed); listed++)
+    bool is_of_methods = names_equal(problem, "method");
+    for (; is_of_methods && listed < MOST_LISTED && method_name(class, listed); listed++)
         text_printf(&choices, "%s%s", listed > 0 ? ", " : "; choose with --entry among: ", method_name(class, listed));
     for (int i = 0, shown = 0; i < class->module->count && shown < MOST_LISTED; i++) {
         const Member *member = &class->module->members[i];
-        if (is_module(member_value(member, module)))
+        if (value_is_module(member_value(member, module)))
             text_printf(&choices, "%s%s", shown++ > 0 ? ", " : "; its submodules are: ", member->attribute.name);
     }
     error_set(err, "the module %s has no %s '%s'%s", class->type.name, problem, name, text_string(&choices));
@@ -70,15 +60,14 @@ static bool report_no_method(Value module, const char *problem, const char *name
     return false;
 }
 
-/* Follows the dotted part of `name` from the top module, and leaves the method's own name. */
-static bool find_owner(ModuleTree *tree, const char **name, Value *module, Error *err)
+bool module_tree_find_owner(ModuleTree *tree, const char **name, Value *module, Error *err)
 {
     *module = tree->root;
     for (const char *dot; (dot = strchr(*name, '.')); *name = dot + 1) {
         const char *word = arena_string(&tree->arena, *name, dot - *name, err);
         if (!word) return false;
         const Member *member = module_member(module->type, word);
-        if (!member || !is_module(member_value(member, *module)))
+        if (!member || !value_is_module(member_value(member, *module)))
             return report_no_method(*module, "submodule", word, err);
         *module = member_value(member, *module);
     }
@@ -131,7 +120,7 @@ Function *module_tree_entry(ModuleTree *tree, const char *name, Error *err)
     if (is_default) name = has_one ? module_tree_method_name(tree, 0) : "forward";
     const char *full = arena_string(&tree->arena, name, strlen(name), err);
     Value module;
-    if (!full || !find_owner(tree, &name, &module, err)) return NULL;
+    if (!full || !module_tree_find_owner(tree, &name, &module, err)) return NULL;
     Definition *method = class_method(module.type, name);
     if (method) return bind_method(tree, full, module, method, is_default && names_equal(name, "forward"), err);
     report_no_method(module, "method", name, err);

@@ -14,6 +14,14 @@ Function *module_tree_entry(ModuleTree *tree, const char *name, Error *err);
 /* The names of the top module's methods, in order; NULL after the last. */
 const char *module_tree_method_name(const ModuleTree *tree, int index);
 
+/* These do for a tree what model/attributes.h describes. */
+bool module_tree_attribute_names(const ModuleTree *tree, Text *names, Error *err);
+const Type *module_tree_attribute_type(ModuleTree *tree, const char *name, Error *err);
+bool module_tree_set(ModuleTree *tree, const char *name, Value value, Error *err);
+Function *module_tree_getter(ModuleTree *tree, const char *name, Error *err);
+Function *module_tree_setter(ModuleTree *tree, const char *name, Error *err);
+int module_tree_generation(const ModuleTree *tree);
+
 /* If any of it runs in training mode: words that say so, and whether that can be switched. Else NULL. */
 const char *module_tree_training_note(const ModuleTree *tree);
 void module_tree_eval(ModuleTree *tree); /* As module.eval(). Call it before any entry is compiled. */

@@ -24,6 +24,20 @@ bool module_tree_add(ModuleTree *tree, Class *class, const Value *values, Value 
 /* Gives a slot to a value that belongs to no module. */
 bool module_tree_hold(ModuleTree *tree, const char *name, Value value, const Type *type, Member *single, Error *err);
 
+static inline Value member_value(const Member *member, Value module)
+{
+    Value value = module_slots_at(member->attribute.module_slots, member->attribute.slots[module.member]);
+    return member->is_cell ? value.list->items[0] : value;
+}
+
+static inline bool value_is_module(Value value)
+{
+    return value.kind == VALUE_ENUM && module_class_of(value.type);
+}
+
+/* Follows the dotted part of `name` from the top module, and leaves its last word. */
+bool module_tree_find_owner(ModuleTree *tree, const char **name, Value *module, Error *err);
+
 /* A function that can read the slots, and its end. */
 bool module_tree_begin(ModuleTree *tree, const char *name, const Parameter *params, int count, Lowering *fn,
                        Error *err);

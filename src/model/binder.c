@@ -11,7 +11,7 @@ typedef struct Specialized {
 bool binder_init(Binder *binder, Model *model, const char *name, Error *err)
 {
     *binder = (Binder){0};
-    if (!entry_init(&binder->entry, model, name, err)) return false;
+    if (!entry_init(&binder->entry, model, &(Target){.name = name}, err)) return false;
     if (!arguments_init(&binder->declared, binder->entry.declared, err)) return false;
     if (binder->entry.is_open) binder->specialized = mem_zeroed(MAX_SIGNATURES, sizeof *binder->specialized, err);
     return !binder->entry.is_open || binder->specialized;

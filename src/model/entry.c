@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "model/attributes.h"
 
 static const Type open_type = {.kind = TYPE_VARIABLE, .name = "Any"};
 
@@ -37,7 +38,7 @@ static bool declare(Entry *entry, Error *err)
 {
     Questions questions = {.err = err};
     Function *declared =
-        python_model_declare(entry->model->python, entry->name, &(ArgumentTypes){note_question, &questions}, err);
+        python_model_declare(entry->model->python, entry->target.name, &(ArgumentTypes){note_question, &questions}, err);
     if (!declared || questions.failed) return false;
     for (size_t i = 0; i < questions.count; i++) {
         int position = position_of(declared, questions.names[i]);
@@ -49,11 +50,21 @@ static bool declare(Entry *entry, Error *err)
     return true;
 }
 
-bool entry_init(Entry *entry, Model *model, const char *name, Error *err)
+static const Function *compile(Entry *entry, const ArgumentTypes *types, Error *err)
 {
-    *entry = (Entry){.model = model, .name = name};
-    if (model->python && !declare(entry, err)) return false;
-    if (!entry->is_open) entry->declared = model_entry(model, name, NULL, err);
+    const Target *target = &entry->target;
+    if (target->kind == TARGET_GETTER) return model_getter(entry->model, target->name, err);
+    if (target->kind == TARGET_SETTER) return model_setter(entry->model, target->name, err);
+    const Function *method = model_entry(entry->model, target->name, types, err);
+    if (!method || target->gradient.count == 0) return method;
+    return gradient_entry(&entry->arena, method, &target->gradient, err);
+}
+
+bool entry_init(Entry *entry, Model *model, const Target *target, Error *err)
+{
+    *entry = (Entry){.model = model, .target = *target};
+    if (model->python && target->kind == TARGET_METHOD && !declare(entry, err)) return false;
+    if (!entry->is_open) entry->declared = compile(entry, NULL, err);
     return entry->declared != NULL;
 }
 
@@ -135,7 +146,7 @@ static const Signature *add_signature(Entry *entry, const Type *const *types, Er
     *signature = (Signature){.next = entry->signatures, .number = number, .types = copies};
     Answers answers = {entry->declared, types, false};
     signature->function =
-        model_entry(entry->model, entry->name, &(ArgumentTypes){answer, &answers}, &signature->failure);
+        compile(entry, &(ArgumentTypes){answer, &answers}, &signature->failure);
     if (answers.failed || (!signature->function && signature->failure.kind == ERROR_MEMORY)) {
         error_out_of_memory(err);
         return NULL;

@@ -4,6 +4,7 @@
  * One thread at a time may compile. Signatures never change or move. */
 #pragma once
 
+#include "model/gradient_entry.h"
 #include "model/model.h"
 
 enum { MAX_SIGNATURES = 256 }; /* Each takes memory for as long as the model lasts. */
@@ -16,17 +17,26 @@ typedef struct Signature {
     Error failure;
 } Signature;
 
+typedef enum { TARGET_METHOD, TARGET_GETTER, TARGET_SETTER } TargetKind;
+
+/* What an entry does. */
+typedef struct {
+    const char *name; /* As for model_entry, or of an attribute. */
+    TargetKind kind;
+    GradientRequest gradient;
+} Target;
+
 typedef struct {
     Model *model;
-    const char *name;
+    Target target;
     const Function *declared; /* If any parameter is open, it is not to be run, and its result is Any. */
     bool is_open;
     const Signature *signatures; /* The newest first. */
     Arena arena;
 } Entry;
 
-/* Borrows the name, which is as for model_entry. Finish with entry_destroy, even if this fails. */
-bool entry_init(Entry *entry, Model *model, const char *name, Error *err);
+/* Borrows the target's strings. Finish with entry_destroy, even if this fails. */
+bool entry_init(Entry *entry, Model *model, const Target *target, Error *err);
 void entry_destroy(Entry *entry); /* Accepts a zeroed one. */
 
 static inline bool parameter_is_open(const Parameter *parameter)

@@ -117,8 +117,9 @@ static bool load_archive(Model *model, const Storage *file, const char *path, co
 
 bool model_load(Model *model, const char *path, const ModelOptions *options, Error *err)
 {
-    *model = (Model){0};
+    *model = (Model){.path = path};
     Storage *file = file_load(path, options->guard, err);
+    if (file && zip_matches(file->data, file->size)) model->zip = storage_retain(file);
     bool ok =
         file && (zip_matches(file->data, file->size) ? load_archive : load_source)(model, file, path, options, err);
     storage_release(file);
@@ -129,10 +130,12 @@ void model_close(Model *model)
 {
     module_free(model->module);
     python_model_free(model->python);
+    value_release(model->assigned);
     value_release(model->config);
     value_release(model->weights);
     saved_free(model->saved);
     archive_free(&model->archive);
+    storage_release(model->zip);
     text_free(&model->bytes);
     *model = (Model){0};
 }

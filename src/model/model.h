@@ -19,10 +19,13 @@ typedef struct {
 
 /* Source has `module` and `python`, and an archive `saved`. */
 typedef struct {
+    const char *path;
+    Storage *zip; /* The file, if it is a saved model. */
     Text bytes;
     Source source;
     Module *module;
     Value config, weights;
+    Value assigned; /* A list of what its attributes were set to, or None. */
     PythonModel *python;
     Archive archive;
     SavedModel *saved;

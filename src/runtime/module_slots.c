@@ -63,7 +63,10 @@ static Context *maker_of(const Crossing *crossing)
 
 static bool cross_tensor(Crossing *crossing, const Tensor *tensor, Value *result, Error *err)
 {
-    Storage *original = tensor_storage(tensor, crossing->example), *storage = cross_storage(crossing, original, err);
+    if (tensor->components) return error_set(err, "an attribute holds a nested tensor, which cannot be copied");
+    Storage *original = tensor_storage(tensor, crossing->example);
+    if (original->resized && !tensor_check_stored(tensor, crossing->example, err)) return false;
+    Storage *storage = cross_storage(crossing, original, err);
     Layout layout;
     tensor_layout(tensor, crossing->example, &layout);
     Tensor *copy = storage ? tensor_new(maker_of(crossing), storage, tensor->dtype, &layout, err) : NULL;
@@ -84,6 +87,7 @@ static bool cross_container(Crossing *crossing, Value container, int depth, Valu
     if (!list_new(maker_of(crossing), container.kind, list->count, result, err)) return false;
     List *copy = result->list;
     copy->type = list->type;
+    copy->is_size = list->is_size;
     while (copy->count < list->count) {
         size_t i = copy->count++;
         if (!cross(crossing, list->items[i], depth + 1, &copy->items[i], err)) return false;
@@ -147,6 +151,11 @@ bool module_slots_export(Context *ctx, int example, ModuleSlots *module_slots, E
     *module_slots = (ModuleSlots){0};
     return cross_slots(ctx, example, ctx->slots, NULL, &module_slots->slots, err) &&
            module_slots_group(module_slots, err);
+}
+
+bool module_slots_snapshot(Context *ctx, int example, Value slots, Value *host, Error *err)
+{
+    return cross_slots(ctx, example, slots, NULL, host, err);
 }
 
 bool module_slots_enter(Context *ctx, Value imported, Error *err)

@@ -19,6 +19,7 @@ typedef struct {
     const ModuleSlots *module_slots;
     int *slots; /* By Value.member of the module. */
     int count;
+    _Atomic bool is_settable; /* A host may set it on a state, so its saved value tells nothing. */
 } Attribute;
 
 static inline Value module_slots_at(const ModuleSlots *module_slots, int slot)
@@ -51,6 +52,8 @@ bool module_slots_import(Context *ctx, ImportedSlots *imported, Error *err);
 bool module_slots_enter(Context *ctx, Value imported, Error *err);
 /* The slots as `example` has left them, as new slots that outlive the context. */
 bool module_slots_export(Context *ctx, int example, ModuleSlots *module_slots, Error *err);
+/* The same for any of its values that hold slots. Storages that it has not written are shared, and counted. */
+bool module_slots_snapshot(Context *ctx, int example, Value slots, Value *host, Error *err);
 
 /* The plainest value of a type: zero, empty or None. It stands where the saved code promises not to look. */
 bool placeholder_new(Context *ctx, const Type *type, Value *result, Error *err);

@@ -122,6 +122,7 @@ const Instance *compile_instance(Compiler *compiler, Definition *definition, con
     if (!definition_signature(compiler, definition)) return NULL;
     Span span = definition->syntax->span;
     for (const Instance *instance = definition->instances; instance; instance = instance->next) {
+        if (instance->generation != compiler->generation) break;
         if (instance->followed && !compiler_spend(compiler, 1, span)) return NULL;
         if (!same_bindings(&instance->bindings, &wanted) ||
             !same_followed(instance->followed, followed, definition->signature->count))
@@ -134,7 +135,7 @@ const Instance *compile_instance(Compiler *compiler, Definition *definition, con
     if (!instance || !compiler_enter(compiler, span)) return NULL;
     bool caller_draws = compiler->draws;
     compiler->draws = false;
-    *instance = (Instance){.bindings = wanted, .followed = followed, .is_open = true};
+    *instance = (Instance){.bindings = wanted, .followed = followed, .generation = compiler->generation, .is_open = true};
     instance->function = declare_function(compiler, definition, &wanted);
     instance->next = definition->instances;
     definition->instances = instance;

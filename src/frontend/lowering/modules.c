@@ -31,7 +31,7 @@ Var *emit_placeholder(Lowering *fn, const Type *type)
 static const Type *common_constant(const Member *member, Value *value)
 {
     const Attribute *attribute = &member->attribute;
-    if (attribute->count == 0) return NULL;
+    if (attribute->count == 0 || attribute->is_settable) return NULL;
     *value = module_slots_at(attribute->module_slots, attribute->slots[0]);
     const Type *type = module_slots_constant_type(*value);
     for (int i = 1; type && i < attribute->count; i++) {

@@ -324,3 +324,52 @@ Function *python_model_entry(PythonModel *model, const char *name, const Argumen
 {
     return make_entry(model, name, types, true, err);
 }
+
+/* A function of _attributes.py, run as if the model were still loading. It gets the module, then what is not NULL. */
+static Object *ask_attributes(PythonModel *model, const char *function, const char *name, const Value *value, Error *err)
+{
+    Evaluator *e = &model->evaluator;
+    e->fn.compiler->err = e->err = err;
+    e->fn.compiler->steps = e->steps = 0;
+    e->frame = model->frame;
+    if (!begin_function(e, function_new(e->arena, "attributes", NULL, 0, err))) return NULL;
+    e->is_loading = true;
+    Object *args[] = {model->root, name ? object_string(e, name) : NULL, value ? object_of_result(e, *value) : NULL};
+    Object *callee = get_attribute(e, import_module(e, "_attributes"), function);
+    Object *result = call_with(e, callee, args, 1 + (name != NULL) + (value != NULL));
+    e->is_loading = false;
+    return result;
+}
+
+bool python_model_attribute_names(PythonModel *model, Text *names, Error *err)
+{
+    const Object *found = ask_attributes(model, "names", NULL, NULL, err);
+    for (int i = 0; found && i < found->count; i++) {
+        const char *name = object_text(&model->evaluator, item_of(found, i));
+        if (!name) return false;
+        text_append(names, name, strlen(name) + 1);
+    }
+    return found;
+}
+
+const Type *python_model_attribute_type(PythonModel *model, const char *name, Error *err)
+{
+    const Object *is_tensor = ask_attributes(model, "is_tensor", name, NULL, err);
+    return is_tensor ? type_simple(is_tensor->value.i ? TYPE_TENSOR : TYPE_ANY) : NULL;
+}
+
+bool python_model_set(PythonModel *model, const char *name, Value value, Error *err)
+{
+    Value imported;
+    if (!context_import_shared(&model->ctx, value, &imported, err)) return false;
+    bool ok = list_push(model->evaluator.kept.list, imported, err) && ask_attributes(model, "assign", name, &imported, err);
+    value_release(imported);
+    return ok;
+}
+
+Function *python_model_accessor(PythonModel *model, const char *name, const char *get_or_set, Error *err)
+{
+    Request request = {.root = ask_attributes(model, "Attribute", name, NULL, err), .name = get_or_set, .has_code = true};
+    if (!request.root || !open_slots(model, err)) return NULL;
+    return close_slots(model, compile_entry(&model->evaluator, &request), err);
+}

@@ -41,3 +41,9 @@ const char *python_model_assigned(const PythonModel *model, const Function *entr
 Function *python_model_declare(PythonModel *model, const char *name, const ArgumentTypes *types, Error *err);
 /* A method, as "generate" or "encoder.forward". NULL calls the module. `types` may be NULL. */
 Function *python_model_entry(PythonModel *model, const char *name, const ArgumentTypes *types, Error *err);
+
+/* These do for its module what model/attributes.h describes. The value must outlive the model. */
+bool python_model_attribute_names(PythonModel *model, Text *names, Error *err);
+const Type *python_model_attribute_type(PythonModel *model, const char *name, Error *err);
+bool python_model_set(PythonModel *model, const char *name, Value value, Error *err);
+Function *python_model_accessor(PythonModel *model, const char *name, const char *get_or_set, Error *err);

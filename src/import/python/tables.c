@@ -9,7 +9,7 @@ static const Member *hold_value(Evaluator *e, const char *name, const Type *type
     int *slot = member ? arena_raw(e->arena, 1, sizeof *slot, e->err) : NULL;
     if (!slot) return NULL;
     *slot = (int)e->slots->slots.list->count;
-    member->attribute = (Attribute){name ? name : "constant", e->slots, slot, 1};
+    member->attribute = (Attribute){name ? name : "constant", e->slots, slot, .count = 1};
     member->type = type;
     return list_push(e->slots->slots.list, value, e->err) ? member : NULL;
 }

@@ -123,6 +123,7 @@ static bool evaluate_attribute(Rewrite *rewrite, Node *node)
     if (!var_is_constant(module) || !may_be(node->inputs[0], module->type)) return true;
     if (module->type->kind == TYPE_ENUM && !type_within(module->type, node->inputs[0]->type)) return true;
     node->inputs[0] = module;
+    if (attribute->is_settable) return true;
     Value value = module_slots_at(attribute->module_slots, attribute->slots[module->node->constant.member]);
     const Type *constant_type = module_slots_constant_type(value);
     if (value.kind == VALUE_TENSOR) result->type = type_simple(TYPE_TENSOR);

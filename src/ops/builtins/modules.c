@@ -9,6 +9,16 @@ static bool get_attribute(Call *call, Value *result, Error *err UNUSED)
     return give(result, value_retain(call->ctx->slots.list->items[attribute->slots[call->args[0].member]]));
 }
 
+/* Only for a state, whose one example has the batch's slots to itself. */
+static bool set_attribute(Call *call, Value *result, Error *err UNUSED)
+{
+    const Attribute *attribute = call->data;
+    Value *slot = &call->ctx->slots.list->items[attribute->slots[call->args[0].member]], old = *slot;
+    *slot = value_retain(call->args[1]);
+    value_release(old);
+    return give(result, value_none());
+}
+
 static bool get_run_device(Call *call, Value *result, Error *err UNUSED)
 {
     return give(result, (Value){.kind = VALUE_DEVICE, .i = call->ctx->backend->device});
@@ -121,6 +131,7 @@ static const Op ops[] = {
     {"prim.number_tensor(number: Scalar) -> Tensor", .primitive = number_tensor, .flags = OP_TOTAL, .ragged = ARG(0),
      .id = ID_NUMBER_TENSOR},
     {"prim.attribute(module: Any) -> Any", .builtin = get_attribute, .flags = OP_MOVES | OP_TOTAL, .id = ID_ATTRIBUTE},
+    {"prim.set_attribute(module: Any, value: Any) -> None", .builtin = set_attribute, .flags = OP_VARIES | OP_ALIASES},
     {"prim.placeholder() -> Any", .builtin = make_placeholder, .flags = OP_TOTAL},
     {"prim.run_device() -> device", .builtin = get_run_device, .flags = OP_TOTAL},
 };

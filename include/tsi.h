@@ -200,6 +200,18 @@ tsi_value *tsi_state_attribute(tsi_state *state, const char *name); /* A copy of
  * Of a .py file only a tensor can be set, and it keeps its shape and dtype. */
 tsi_value *tsi_state_set(tsi_state *state, const char *name, const tsi_value *value);
 
+/* ---- Operators of your own ---- */
+
+/* Gets one example's arguments as a tuple, in the schema's order and with defaults filled in. It stores a new value or
+ * an error in `*result`, which is taken over. The result must depend only on the arguments, since calls may be merged
+ * or moved. Several threads may call it at once. It must not use the model that calls it. */
+typedef void tsi_operator(void *data, const tsi_value *arguments, tsi_value **result);
+
+/* Adds an operator for all models that are loaded afterwards, for as long as the process lasts. The schema is as
+ * PyTorch writes it: "ns::scale(Tensor x, float by=2.0) -> Tensor". Returns None or an error. */
+tsi_value *tsi_register(const char *schema, tsi_operator *function, void *data);
+tsi_value *tsi_error(const char *message); /* With the code TSI_FAILED. */
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

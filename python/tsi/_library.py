@@ -109,5 +109,9 @@ step = _declare(_slow, "step", c_void_p, c_void_p, c_char_p, c_void_p, c_void_p)
 state_attribute = _declare(_slow, "state_attribute", c_void_p, c_void_p, c_char_p)
 state_set = _declare(_slow, "state_set", c_void_p, c_void_p, c_char_p, c_void_p)
 
+Operator = ctypes.CFUNCTYPE(None, c_void_p, c_void_p, POINTER(c_void_p))
+register = _declare(_slow, "register", c_void_p, c_char_p, Operator, c_void_p)
+new_error = _declare(_quick, "error", c_void_p, c_char_p)
+
 capsule_is_valid = ctypes.PYFUNCTYPE(c_int, ctypes.py_object, c_char_p)(("PyCapsule_IsValid", ctypes.pythonapi))
 capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))

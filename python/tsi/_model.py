@@ -16,6 +16,7 @@ from tsi import _library as c
 from tsi._arguments import Memory, Value, argument_to_library, arguments_to_library, encode_name, to_library
 from tsi._contents import Attributes, ExtraFiles, StateAttributes
 from tsi._handles import Error, Handle
+from tsi._operators import raise_pending
 from tsi._results import read_outcome, read_text, take, to_python, unwrap
 
 # Examples go to the library in parts, so that a generator's are never all in memory.
@@ -38,6 +39,7 @@ def _compute(call: Callable[[int], int], given: Mapping[str, object], is_repeata
         options = to_library({"interruptible": is_interruptible, **given})
     while True:  # If the handler raises nothing, the program wants the result after all.
         outcome = Handle(call(options.address))
+        raise_pending()
         was_cancelled = c.kind_of(outcome.address) == c.ERROR and c.as_int(outcome.address) == c.CANCELLED
         if not (was_cancelled and is_repeatable):
             return outcome
@@ -288,6 +290,7 @@ def load(
     address = c.load(encode_name(path), options.address, error)
     if not address:
         failure = Handle(error.value or 0)
+        raise_pending()
         print(read_text(c.printed, failure.address), end="", file=sys.stderr)
         raise to_python(failure.address)
     model = Model(Handle(address, [options], free=c.unload))

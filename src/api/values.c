@@ -59,6 +59,13 @@ tsi_value *api_refusal(const char *message)
     return api_error(&err, TSI_REFUSED);
 }
 
+tsi_value *tsi_error(const char *message)
+{
+    Error err;
+    error_set(&err, "%s", message ? message : "");
+    return api_error(&err, TSI_FAILED);
+}
+
 bool api_is_error(const tsi_value *value)
 {
     return value && value->kind == TSI_ERROR;

@@ -86,6 +86,22 @@ static Storage *send(Context *ctx, Storage *storage, Error *err)
     return sent;
 }
 
+static Tensor *copy_tensor(Crossing *crossing, const Tensor *host, Error *err)
+{
+    Context *ctx = crossing->ctx;
+    size_t bytes = host_tensor_bytes(host);
+    Storage *storage = storage_new(ctx, DEVICE_CPU, NULL, bytes, NULL, err);
+    if (!storage) return NULL;
+    if (bytes > 0) memcpy(storage->data, tensor_data(host, ALL_EXAMPLES), bytes);
+    return place_like(ctx, send(ctx, storage, err), host, 0, err);
+}
+
+bool context_import_copy(Context *ctx, Value host, Value *result, Error *err)
+{
+    Crossing crossing = {.ctx = ctx, .maker = ctx, .example = ALL_EXAMPLES, .convert = copy_tensor};
+    return cross(&crossing, host, 0, result, err);
+}
+
 static size_t aligned_bytes(const Tensor *host)
 {
     return (host_tensor_bytes(host) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
@@ -222,6 +238,16 @@ Tensor *tensor_to_host(Context *ctx, const Tensor *tensor, int example, Error *e
     Tensor *host = ok ? host_copy(tensor, &layout, span, err) : NULL;
     mem_free(span);
     return host;
+}
+
+static Tensor *export_alone(Crossing *crossing, const Tensor *tensor, Error *err)
+{
+    return tensor_to_host(crossing->ctx, tensor, crossing->example, err);
+}
+
+bool context_export_example(Context *ctx, Value value, int example, Value *host, Error *err)
+{
+    return cross(&(Crossing){.ctx = ctx, .example = example, .convert = export_alone}, value, 0, host, err);
 }
 
 /* A device's block comes back once, for all the examples that have a slice of it. */

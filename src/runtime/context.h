@@ -112,6 +112,9 @@ bool context_import_shared(Context *ctx, Value host, Value *result, Error *err);
 bool context_import_varying(Context *ctx, const Value *hosts, Value *result, Error *err);
 /* Fills results[example] with a host value for each active example. */
 bool context_export(Context *ctx, Value value, Value *results, Error *err);
+/* These two are for an operator, within a batch. The first copies tensors, so the host value may go at once. */
+bool context_import_copy(Context *ctx, Value host, Value *result, Error *err);
+bool context_export_example(Context *ctx, Value value, int example, Value *host, Error *err);
 
 static inline int current_example(const Context *ctx)
 {

@@ -6,6 +6,7 @@ It needs PyTorch; the tests that use its files do not. All arithmetic is exact, 
 import enum
 import io
 import json
+import sys
 import zipfile
 from pathlib import Path
 from typing import Any, NamedTuple, Optional
@@ -380,10 +381,10 @@ def with_numbers(x):
     return torch.stack([total * 0.5, total + 1.5, (total - 0.25) / 2.0, total.int() * 3 / 4])
 
 
-def saved(module, version=None):
+def saved(module, version=None, extra_files=None):
     """The archive without its debugging records, which hold this machine's paths."""
     whole, stripped = io.BytesIO(), io.BytesIO()
-    torch.jit.save(module, whole)
+    torch.jit.save(module, whole, extra_files)
     with zipfile.ZipFile(whole) as old, zipfile.ZipFile(stripped, "w") as new:
         for entry in old.infolist():
             if not entry.filename.endswith((".debug_pkl", "serialization_id")):
@@ -447,7 +448,17 @@ def record_steps():
     (HERE / "memory.steps.json").write_text("[\n" + ",\n".join(lines) + "\n]\n")
 
 
+def record_potential():
+    sys.path.append(str(HERE.parent / "library"))
+    from potential import Potential
+
+    torch.library.define("host::within", "(Tensor x, float limit, *, bool strict=False) -> (Tensor, int)")
+    extra_files = {"config.json": '{"units": "Å"}', "table.bin": b"\xff\x00\x01"}
+    (HERE / "potential.pt").write_bytes(saved(torch.jit.script(Potential().eval()), extra_files=extra_files))
+
+
 def main():
+    record_potential()
     record_steps()
     streams = [([1.0, 2.0], 3), ([-1.0], 2), ([4.0, 0.0, 1.0], 0), ([2.0] * 7, 1), ([1.0, 2.0], 3)]
     record(

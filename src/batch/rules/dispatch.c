@@ -246,7 +246,7 @@ static bool apply(Call *call, Value *result, Error *err)
     if (!call->op->builtin) usage_note_varying_work(&ctx->usage);
     if (call->op->builtin) {
         ok = apply_builtin(call, result, err);
-    } else if (ctx->options.force_fallback && anything_varies(call)) {
+    } else if ((ctx->options.force_fallback || (call->op->flags & OP_FALLS_BACK)) && anything_varies(call)) {
         ok = apply_one_by_one(call, result, err);
     } else {
         ok = apply_primitive(call, result, err);

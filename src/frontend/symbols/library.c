@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "frontend/compiler.h"
 #include "ops/prelude_files.h"
+#include "ops/registry.h"
 
 /* `name = other.name` in a prelude file. */
 typedef struct Alias {
@@ -184,6 +185,20 @@ static bool add_aliases(Compiler *compiler, const Alias *aliases)
     return true;
 }
 
+/* Each also goes by the name of its overload, as in torch.ops.ns.scale.default. */
+static bool add_registered(Compiler *compiler)
+{
+    for (const RegisteredOp *added = registry_first(); added; added = added->next) {
+        const Op *op = &added->op;
+        const char *name = arena_string(compiler->arena, op->schema, op_name_length(op), compiler->err);
+        const char *full = name ? names_format(compiler->arena, compiler->err, "%s.%s", name, added->overload) : NULL;
+        if (!add_operator(compiler, (Definition){.name = full, .op = op}, "") ||
+            !add_operator(compiler, (Definition){.name = name, .op = op}, ""))
+            return false;
+    }
+    return true;
+}
+
 bool library_index(Compiler *compiler)
 {
     compiler->prelude = (Scope){.module = &compiler->prelude, .is_prelude = true};
@@ -201,5 +216,5 @@ bool library_index(Compiler *compiler)
         *source = file;
         if (!index_file(&indexer, source)) return false;
     }
-    return add_aliases(compiler, indexer.aliases);
+    return add_aliases(compiler, indexer.aliases) && add_registered(compiler);
 }

@@ -12,9 +12,19 @@ static const char *out_of_place_name(Lowering *fn, const char *name)
     return plain && names_find(&fn->compiler->aten, plain) ? plain : NULL;
 }
 
+/* The path of the operator that the host has registered under this name, or NULL. */
+static const char *registered_path(Lowering *fn, const char *name)
+{
+    const char *colons = strstr(name, "::");
+    if (!colons) return NULL;
+    const char *path =
+        names_format(fn->arena, fn->err, "torch.ops.%.*s.%s", (int)(colons - name), name, colons + strlen("::"));
+    return path && library_find(fn->compiler, path) ? path : NULL;
+}
+
 bool aten_exists(Lowering *fn, const char *name)
 {
-    return names_find(&fn->compiler->aten, name) || out_of_place_name(fn, name);
+    return names_find(&fn->compiler->aten, name) || registered_path(fn, name) || out_of_place_name(fn, name);
 }
 
 static bool is_dotted_name(const Ast *expression)
@@ -167,6 +177,8 @@ static Var *report_misfit(Lowering *fn, const char *name, const Overloads *rows,
 
 Var *aten_call(Lowering *fn, const char *name, const Arguments *args)
 {
+    const char *registered = registered_path(fn, name);
+    if (registered) return invoke_operator(fn, registered, args);
     const Overloads *rows;
     Arguments inputs = *args;
     Match match = {.misfit = MISFIT_COUNT};

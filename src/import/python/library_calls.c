@@ -100,7 +100,7 @@ static Var *emit_library_call(Evaluator *e, const char *path, const CallArgument
 static Object *as_python_result(Evaluator *e, const char *path, Object *result)
 {
     bool is_of_tensors = names_after(path, "torch.") || names_after(path, "Tensor.") || names_after(path, "autograd.");
-    if (!result || !is_of_tensors || names_equal(path, "Tensor.tolist")) return result;
+    if (!result || !is_of_tensors || names_equal(path, "Tensor.tolist") || names_after(path, "torch.ops.")) return result;
     result->is_size = names_equal(path, "Tensor.shape.getter") || names_equal(path, "Tensor.size") ||
                       names_equal(path, "Tensor.numel");
     if (result->kind == OBJECT_VAR && result->var->type->kind == TYPE_LIST) result->class = builtin(e, "tuple");
@@ -270,7 +270,8 @@ static bool is_namespace(const char *path)
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         if (names_equal(paths[i], path)) return true;
     }
-    return false;
+    const char *within_ops = names_after(path, "torch.ops.");
+    return names_equal(path, "torch.ops") || (within_ops && !strchr(within_ops, '.'));
 }
 
 static const char *library_path(Evaluator *e, const char *module)

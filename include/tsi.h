@@ -126,11 +126,10 @@ struct DLManagedTensor *tsi_to_dlpack(const tsi_value *tensor);
 
 typedef struct tsi_model tsi_model;
 
-/* Options: "device" ("cpu", "cuda" or "cuda:N"), "threads", "seed", "max_steps", "max_memory" (bytes), "strict", "eval",
- * and "attributes": a dict of new values for those that tsi_attributes names, which the model retains and uses in place.
- * For an nn.Module in a .py file:
- *   "module"   a Python expression for it, such as "Net(3)"; by default the file's one outermost module class
- *   "config"   keywords for its constructor: a dict, or the path of a JSON object
+/* Options: "device" ("cpu", "cuda" or "cuda:N"), "threads", "seed", "max_steps", "max_memory" (bytes), "strict",
+ * "eval", and "attributes": a dict of new values for those that tsi_attributes names, which the model retains and uses
+ * in place. For an nn.Module in a .py file: "module"   a Python expression for it, such as "Net(3)"; by default the
+ * file's one outermost module class "config"   keywords for its constructor: a dict, or the path of a JSON object
  *   "weights"  its state dict: a dict of tensors, which the model retains and uses in place, or the path of a file
  * Returns NULL on failure, and then sets `*error` unless that is NULL. */
 tsi_model *tsi_load(const char *path, const tsi_value *options, tsi_value **error);
@@ -190,7 +189,7 @@ typedef struct tsi_state tsi_state;
 tsi_state *tsi_state_new(tsi_model *model, tsi_value **error); /* Fails as tsi_load does. */
 /* A second state, which goes on from where this one stands and draws the same random numbers. Weights stay shared. */
 tsi_state *tsi_state_copy(tsi_state *state, tsi_value **error);
-void tsi_state_free(tsi_state *state);                         /* Accepts NULL. */
+void tsi_state_free(tsi_state *state); /* Accepts NULL. */
 /* As tsi_call. A call that fails keeps what it had changed until then, as in PyTorch.
  * A state that was made before a fork is refused in the child. So is a method of a .py file that assigns an attribute:
  * of such a module, a state keeps what is written to tensors in place. */

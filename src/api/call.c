@@ -9,7 +9,7 @@ struct tsi_state {
     pthread_mutex_t lock;
     int64_t index;
     Recycler recycler; /* So that a step finds the blocks of the step before. */
-    Value snapshot; /* What a copy started from, or None. */
+    Value snapshot;    /* What a copy started from, or None. */
     int forks;         /* The model's, when it was made. */
 };
 

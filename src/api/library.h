@@ -22,9 +22,9 @@ typedef struct Variant {
 
 typedef struct Method {
     struct Method *next;
-    Target target; /* As it was asked for. */
+    Target target;  /* As it was asked for. */
     int generation; /* The model's, when it was compiled. */
-    Entry entry;      /* Zeroed if it does not compile. */
+    Entry entry;    /* Zeroed if it does not compile. */
     Error failure;
     Variant *variants;
 } Method;
@@ -64,8 +64,9 @@ struct tsi_model {
     pthread_mutex_t lock;
     Arena arena;
     Model loaded;
-    tsi_value *config, *weights, *attributes; /* As they were given, since their tensors are used in place. May be NULL. */
-    Formulas *formulas;          /* NULL until the first single call. */
+    tsi_value *config, *weights,
+        *attributes;    /* As they were given, since their tensors are used in place. May be NULL. */
+    Formulas *formulas; /* NULL until the first single call. */
     Method *methods;
     Engine *idle;
     _Atomic int64_t *next_index; /* In memory that forked processes share, so that they draw different numbers too. */
@@ -77,7 +78,7 @@ typedef struct {
     bool eval;
     const char *module;
     const tsi_value *config, *weights; /* Each is a dict, a path or NULL. */
-    const tsi_value *attributes; /* A dict or NULL. */
+    const tsi_value *attributes;       /* A dict or NULL. */
 } LoadOptions;
 
 typedef struct {

@@ -76,7 +76,7 @@ static bool apply_load_option(const char *name, const tsi_value *value, void *da
         options->run.max_memory = number;
     } else {
         ok = error_set(err, "a model takes only module, config, weights, attributes, device, threads, seed, max_steps, "
- "max_memory, strict and eval");
+                            "max_memory, strict and eval");
     }
     return ok;
 }

@@ -155,7 +155,7 @@ struct Compiler {
     Scope prelude;
     int depth;
     size_t steps;
-    int generation; /* Advancing it has every function compiled again when it is next called. */
+    int generation;                /* Advancing it has every function compiled again when it is next called. */
     bool draws;                    /* Whether the function being compiled may draw random numbers. */
     const struct Dialect *dialect; /* NULL for source. With one, compiling goes on after most failures, */
     bool is_broken;                /* but not after one that leaves a function half made, or passes a limit. */

@@ -37,8 +37,8 @@ static int position_of(const Function *function, const char *name)
 static bool declare(Entry *entry, Error *err)
 {
     Questions questions = {.err = err};
-    Function *declared =
-        python_model_declare(entry->model->python, entry->target.name, &(ArgumentTypes){note_question, &questions}, err);
+    Function *declared = python_model_declare(entry->model->python, entry->target.name,
+                                              &(ArgumentTypes){note_question, &questions}, err);
     if (!declared || questions.failed) return false;
     for (size_t i = 0; i < questions.count; i++) {
         int position = position_of(declared, questions.names[i]);
@@ -145,8 +145,7 @@ static const Signature *add_signature(Entry *entry, const Type *const *types, Er
     if (!copies) return NULL;
     *signature = (Signature){.next = entry->signatures, .number = number, .types = copies};
     Answers answers = {entry->declared, types, false};
-    signature->function =
-        compile(entry, &(ArgumentTypes){answer, &answers}, &signature->failure);
+    signature->function = compile(entry, &(ArgumentTypes){answer, &answers}, &signature->failure);
     if (answers.failed || (!signature->function && signature->failure.kind == ERROR_MEMORY)) {
         error_out_of_memory(err);
         return NULL;

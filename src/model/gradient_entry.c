@@ -77,7 +77,8 @@ static Var *emit_tracked_input(Lowering *fn, const char *name)
         Var *tensor = emit_tensor_at(fn, function->body->params[i], path);
         return tensor && CALL(fn, "Tensor.requires_grad_", tensor) ? tensor : NULL;
     }
-    return refuse(fn, fn->span, "a gradient is asked for '%s', but %s has no such parameter", parameter, function->name);
+    return refuse(fn, fn->span, "a gradient is asked for '%s', but %s has no such parameter", parameter,
+                  function->name);
 }
 
 static Var *emit_output(Lowering *fn, Var *result, const char *name)

@@ -121,8 +121,11 @@ static bool remember_storages(Crossing *crossing, const ImportedSlots *imported,
     for (; imported; imported = imported->earlier) {
         const List *hosts = imported->host->slots.list;
         for (size_t i = 0; i < hosts->count; i++) {
-            if (hosts->items[i].kind != VALUE_TENSOR || copy_of(crossing, hosts->items[i].tensor->storage)) continue;
-            if (!remember(crossing, hosts->items[i].tensor->storage, imported->slots.list->items[i], err)) return false;
+            if (hosts->items[i].kind != VALUE_TENSOR) continue;
+            const Storage *storage = hosts->items[i].tensor->storage;
+            size_t position;
+            if (address_map_find(&crossing->seen, storage, &position)) continue;
+            if (!remember(crossing, storage, imported->slots.list->items[i], err)) return false;
         }
     }
     return true;

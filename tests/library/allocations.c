@@ -175,6 +175,45 @@ static void python_module(tsi_value **results)
     tsi_unload(model);
 }
 
+static void pass_on(void *data, const tsi_value *arguments, tsi_value **result)
+{
+    (void)data;
+    *result = pair(tsi_retain(tsi_item(arguments, 0)), tsi_int(1));
+}
+
+static void host_of(const char *path, tsi_value *options, tsi_value **results)
+{
+    options = tsi_put(tsi_put(options, "threads", tsi_int(1)), "attributes", with("cutoff", tsi_float(20)));
+    tsi_model *model = tsi_load(path, options, results);
+    tsi_release(options);
+    results[1] = pair(tsi_attributes(model), tsi_attribute(model, "species"));
+    results[2] = call(model, "nearby", with("x", vector(4)));
+    tsi_value *arguments = tsi_put(with("positions", vector(2)), "charges", vector(3));
+    options = with("gradient", tsi_string("charges", strlen("charges")));
+    results[3] = tsi_call(model, NULL, arguments, options);
+    tsi_release(options);
+    tsi_release(arguments);
+    tsi_state *state = tsi_state_new(model, NULL);
+    tsi_value *total = vector(2);
+    results[4] = tsi_state_set(state, "total", total);
+    tsi_release(total);
+    tsi_state *copy = tsi_state_copy(state, &results[5]);
+    tsi_state_free(state);
+    results[6] = tsi_state_attribute(copy, "total");
+    tsi_state_free(copy);
+    tsi_unload(model);
+}
+
+static void host_of_archive(tsi_value **results)
+{
+    host_of("tests/archives/potential.pt", tsi_dict(), results);
+}
+
+static void host_of_source(tsi_value **results)
+{
+    host_of("tests/library/potential.py", with("weights", with("spring.stiffness", vector(2))), results);
+}
+
 static void files(tsi_value **results)
 {
     results[0] = tsi_read("tests/fuzz/corpus/tensors/named.safetensors");
@@ -259,13 +298,20 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*use)(tsi_value **results);
-    } uses[] = {{"single calls", single_calls},     {"a gradient", gradient},
-                {"a ragged batch", ragged_batch},   {"an archive", archive},
-                {"stateful calls", stateful_calls}, {"files", files},
-                {"checkpoints", checkpoints},       {"a module in Python", python_module}};
+    } uses[] = {{"single calls", single_calls},
+                {"a gradient", gradient},
+                {"a ragged batch", ragged_batch},
+                {"an archive", archive},
+                {"stateful calls", stateful_calls},
+                {"files", files},
+                {"checkpoints", checkpoints},
+                {"a module in Python", python_module},
+                {"a host of an archive", host_of_archive},
+                {"a host of source", host_of_source}};
     const int count = sizeof uses / sizeof *uses;
     long stride = argc > 1 ? strtol(argv[1], NULL, 10) : 1;
     json_set_alloc_funcs(__wrap_malloc, __wrap_free);
+    tsi_release(tsi_register("host::within(Tensor x, float limit) -> (Tensor, int)", pass_on, NULL));
     int passed = 0;
     for (int i = 0; i < count; i++)
         passed += fail_each(uses[i].name, uses[i].use, stride > 0 ? stride : 1);

@@ -154,7 +154,7 @@ class Archive(EachKind, unittest.TestCase):
         assert_array_equal(state.run(**ATOMS), [9, 24])
         for result in (model.run(**ATOMS), other.run(**ATOMS), model.batch([ATOMS])[0]):
             assert_array_equal(result, [9, 82])
-        with self.assertRaisesRegex(tsi.Error, "expected a float"):
+        with self.assertRaisesRegex(tsi.Error, "expected float"):
             state.attributes["cutoff"] = "far"
 
     def test_threads_set_and_copy_their_own_states(self):
@@ -223,7 +223,7 @@ class Operators(unittest.TestCase):
 
     def test_a_long_loop_and_rows_call_it_each_time(self):
         tsi.register_operator("host::halve(Tensor x) -> Tensor", lambda x: x / 2)
-        loop = "def forward(x: Tensor):\n    for _ in range(300):\n        x = torch.ops.host.halve(x) + 1\n    return x\n"
+        loop = "def forward(x):\n    for _ in range(300):\n        x = torch.ops.host.halve(x) + 1\n    return x\n"
         self.assertEqual(load_text(loop).batch([{"x": 0.0}, {"x": 8.0}]), [2, 2])
         rows = "def forward(x: Tensor):\n    return torch.vmap(torch.ops.host.halve)(x)\n"
         assert_array_equal(load_text(rows).run(x=POSITIONS), POSITIONS / 2)
@@ -236,7 +236,7 @@ class Operators(unittest.TestCase):
 
         tsi.register_operator("host::wrong(int n) -> int", wrong)
         model = load_text("def forward(n: int):\n    return torch.ops.host.wrong(n)\n")
-        with self.assertRaisesRegex(tsi.Error, "host.wrong: its result: expected an int"):
+        with self.assertRaisesRegex(tsi.Error, "host.wrong: its result: expected int"):
             model.run(n=0)
         with self.assertRaises(KeyboardInterrupt):
             model.run(n=1)

@@ -10,6 +10,7 @@
 #include "tsi.h"
 
 #define FUNCTIONS "tests/library/functions.ts"
+#define POTENTIAL "tests/archives/potential.pt"
 
 enum { SIDE = 64, THREADS = 4, TURNS = 20 };
 
@@ -462,6 +463,78 @@ START_TEST(a_module_keeps_its_weights_and_takes_types_from_arguments)
 }
 END_TEST
 
+START_TEST(a_host_reads_and_sets_attributes)
+{
+    tsi_model *model = load(POTENTIAL, with("attributes", with("cutoff", tsi_int(3))));
+    tsi_state *state = tsi_state_new(model, NULL);
+    tsi_value *one = tsi_float(1), *done = tsi_state_set(state, "cutoff", one);
+    ck_assert_int_eq(tsi_kind_of(done), TSI_NONE);
+    tsi_state *copy = tsi_state_copy(state, NULL);
+    tsi_state_free(state);
+    tsi_value *loaded = tsi_attribute(model, "cutoff"), *copied = tsi_state_attribute(copy, "cutoff");
+    ck_assert_double_eq(tsi_as_float(loaded), 3);
+    ck_assert_double_eq(tsi_as_float(copied), 1);
+    tsi_value *text = tsi_extra_file(model, "config.json"), *bytes = tsi_extra_file(model, "table.bin");
+    ck_assert_str_eq(tsi_as_string(text, NULL), "{\"units\": \"Å\"}");
+    ck_assert_int_eq(tsi_as_tensor(bytes)->shape[0], 3);
+
+    expect_error(tsi_attribute(model, NULL), TSI_REFUSED, "NULL");
+    expect_error(tsi_state_set(copy, "cutoff", NULL), TSI_REFUSED, "NULL");
+    expect_error(tsi_state_set(copy, "species", one), TSI_REFUSED, "expected List[str]");
+    ck_assert_ptr_null(tsi_state_copy(NULL, NULL));
+    tsi_unload(model);
+    tsi_state_free(copy);
+    tsi_value *values[] = {one, done, loaded, copied, text, bytes};
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++)
+        tsi_release(values[i]);
+}
+END_TEST
+
+START_TEST(a_call_gives_the_gradient_by_a_named_input)
+{
+    float positions[] = {1, 2}, charge = 3;
+    tsi_model *model = load(POTENTIAL, NULL);
+    tsi_value *arguments = tsi_put(with("positions", vector(positions, 2)), "charges", vector(&charge, 1));
+    tsi_value *options = with("gradient", tsi_string("positions", 9));
+    tsi_value *pair = tsi_call(model, NULL, arguments, options);
+    ck_assert_float_eq(elements(tsi_item(pair, 0))[0], 27);
+    ck_assert_float_eq(elements(tsi_item(tsi_item(pair, 1), 0))[1], 24);
+    tsi_release(options);
+    options = with("gradient_of", tsi_string("0", 1));
+    expect_error(tsi_call(model, NULL, arguments, options), TSI_REFUSED, "needs the option 'gradient'");
+    tsi_release(options);
+    tsi_release(pair);
+    tsi_release(arguments);
+    tsi_unload(model);
+}
+END_TEST
+
+static void count_and_pass(void *calls, const tsi_value *arguments, tsi_value **result)
+{
+    const tsi_value *x = tsi_item(arguments, 0);
+    tsi_value *number = tsi_int(++*(int *)calls);
+    *result = tsi_append(tsi_append(tsi_tuple(), elements(x)[0] < 0 ? tsi_error("negative") : tsi_retain(x)), number);
+}
+
+START_TEST(an_archive_calls_a_registered_operator)
+{
+    static int calls;
+    float x[] = {1, 2}, negative = -1;
+    tsi_model *before = load(POTENTIAL, NULL);
+    tsi_value *done = tsi_register("host::within(Tensor x, float limit) -> (Tensor, int)", count_and_pass, &calls);
+    ck_assert_int_eq(tsi_kind_of(done), TSI_NONE);
+    expect_error(call(before, "nearby", with("x", vector(x, 2))), TSI_FAILED, "ops.host.within is not supported");
+    tsi_model *model = load(POTENTIAL, NULL);
+    tsi_value *result = call(model, "nearby", with("x", vector(x, 2)));
+    ck_assert_float_eq(elements(result)[1], 5);
+    expect_error(call(model, "nearby", with("x", vector(&negative, 1))), TSI_FAILED, "host.within: negative");
+    tsi_release(result);
+    tsi_release(done);
+    tsi_unload(model);
+    tsi_unload(before);
+}
+END_TEST
+
 Suite *api_suite(void)
 {
     Suite *suite = suite_create("api");
@@ -481,6 +554,9 @@ Suite *api_suite(void)
     tcase_add_test(cases, a_child_of_fork_is_refused_an_inherited_state);
     tcase_add_test(cases, a_module_keeps_its_weights_and_takes_types_from_arguments);
     tcase_add_test(cases, threads_share_models_and_weights);
+    tcase_add_test(cases, a_host_reads_and_sets_attributes);
+    tcase_add_test(cases, a_call_gives_the_gradient_by_a_named_input);
+    tcase_add_test(cases, an_archive_calls_a_registered_operator);
     suite_add_tcase(suite, cases);
     return suite;
 }

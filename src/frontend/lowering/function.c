@@ -135,7 +135,8 @@ const Instance *compile_instance(Compiler *compiler, Definition *definition, con
     if (!instance || !compiler_enter(compiler, span)) return NULL;
     bool caller_draws = compiler->draws;
     compiler->draws = false;
-    *instance = (Instance){.bindings = wanted, .followed = followed, .generation = compiler->generation, .is_open = true};
+    *instance =
+        (Instance){.bindings = wanted, .followed = followed, .generation = compiler->generation, .is_open = true};
     instance->function = declare_function(compiler, definition, &wanted);
     instance->next = definition->instances;
     definition->instances = instance;

@@ -100,7 +100,8 @@ static Var *emit_library_call(Evaluator *e, const char *path, const CallArgument
 static Object *as_python_result(Evaluator *e, const char *path, Object *result)
 {
     bool is_of_tensors = names_after(path, "torch.") || names_after(path, "Tensor.") || names_after(path, "autograd.");
-    if (!result || !is_of_tensors || names_equal(path, "Tensor.tolist") || names_after(path, "torch.ops.")) return result;
+    if (!result || !is_of_tensors || names_equal(path, "Tensor.tolist") || names_after(path, "torch.ops."))
+        return result;
     result->is_size = names_equal(path, "Tensor.shape.getter") || names_equal(path, "Tensor.size") ||
                       names_equal(path, "Tensor.numel");
     if (result->kind == OBJECT_VAR && result->var->type->kind == TYPE_LIST) result->class = builtin(e, "tuple");

@@ -326,7 +326,8 @@ Function *python_model_entry(PythonModel *model, const char *name, const Argumen
 }
 
 /* A function of _attributes.py, run as if the model were still loading. It gets the module, then what is not NULL. */
-static Object *ask_attributes(PythonModel *model, const char *function, const char *name, const Value *value, Error *err)
+static Object *ask_attributes(PythonModel *model, const char *function, const char *name, const Value *value,
+                              Error *err)
 {
     Evaluator *e = &model->evaluator;
     e->fn.compiler->err = e->err = err;
@@ -362,14 +363,16 @@ bool python_model_set(PythonModel *model, const char *name, Value value, Error *
 {
     Value imported;
     if (!context_import_shared(&model->ctx, value, &imported, err)) return false;
-    bool ok = list_push(model->evaluator.kept.list, imported, err) && ask_attributes(model, "assign", name, &imported, err);
+    bool ok =
+        list_push(model->evaluator.kept.list, imported, err) && ask_attributes(model, "assign", name, &imported, err);
     value_release(imported);
     return ok;
 }
 
 Function *python_model_accessor(PythonModel *model, const char *name, const char *get_or_set, Error *err)
 {
-    Request request = {.root = ask_attributes(model, "Attribute", name, NULL, err), .name = get_or_set, .has_code = true};
+    Request request = {
+        .root = ask_attributes(model, "Attribute", name, NULL, err), .name = get_or_set, .has_code = true};
     if (!request.root || !open_slots(model, err)) return NULL;
     return close_slots(model, compile_entry(&model->evaluator, &request), err);
 }

@@ -4,7 +4,7 @@ import _tsi
 import torch
 
 # What every module has for its own bookkeeping.
-OWN_NAMES = [name for name in vars(torch.nn.Module()) if name != "training"]
+OWN_NAMES = [name for name in [*vars(torch.nn.Module()), *vars(torch.nn.Module)] if name != "training"]
 
 
 def is_data(value):
@@ -21,7 +21,9 @@ def names(root):
         prefix = path + "." if path else ""
         members = {**dict(module._parameters.items()), **dict(module._buffers.items())}
         plain = {name: value for name, value in vars(module).items() if not name.endswith(" member")}
-        found += [prefix + name for name, value in {**members, **plain}.items() if name not in OWN_NAMES and is_data(value)]
+        for name, value in {**members, **plain}.items():
+            if name not in OWN_NAMES and is_data(value):
+                found.append(prefix + name)
     return tuple(found)
 
 
@@ -55,7 +57,9 @@ class Attribute:
             )
         tensor = self.get()
         if value.shape != tensor.shape or value.dtype != tensor.dtype:
-            raise ValueError(f"'{self.path}' is written in place, so it must stay {tensor.dtype} of {list(tensor.shape)}")
+            raise ValueError(
+                f"'{self.path}' is written in place, so it must stay {tensor.dtype} of {list(tensor.shape)}"
+            )
         with torch.no_grad():
             tensor.copy_(value)
 

@@ -88,3 +88,15 @@ class Vast(nn.Module):
         return self.facts
 END
 gives 0 "(True, 'cpu')" tsi run vast.py
+
+# Random numbers are followed through views, tuples and assignments to items.
+drawn() {
+    printf 'import torch\n\n\ndef make():\n    %s\n    return t\n\n\nT = make()\n\n\ndef forward():\n    return T.tolist()\n' "$1" > drawn.py
+    tsi run drawn.py
+}
+for code in 't = torch.empty(2).normal_().split(1)[0]' 't = torch.randn(3).sort()[0]' 't = torch.zeros(3); t[1:].normal_()' \
+    't = torch.zeros(3); t[0] = torch.randn(())' 't = torch.randn(3); t[1:].zero_()'; do
+    refuses 'drawn at random' drawn "$code"
+done
+gives 0 '[0.0, 0.0]' drawn 't = torch.randn(2); t.view(1, 2).zero_()'
+gives 0 '[0.0, 0.0]' drawn 't = torch.randn(3)[1:].zero_()'

@@ -22,6 +22,7 @@ static bool find_in_module(Evaluator *e, Object *module, const char *name, Objec
 {
     const Slot *slot = namespace_find(module->attributes, name);
     if (slot) return (*result = slot_read(e, slot));
+    if (names_equal(name, "__dict__")) return (*result = call_with(e, builtin(e, "vars"), &module, 1));
     if (!find_submodule(e, module, name, result) || !find_starred(e, module, name, result)) return false;
     return *result || library_member(e, module->name, name, result);
 }

@@ -113,33 +113,6 @@ Object *object_of_result(Evaluator *e, Value value)
     return object_of_value(e, value);
 }
 
-static bool holds_random(const Object *object)
-{
-    if (object->kind == OBJECT_CONTAINER) object = object->contents.value;
-    for (int i = 0; has_items(object) && i < object->count; i++) {
-        if (holds_random(item_of(object, i))) return true;
-    }
-    return object_is(object, VALUE_TENSOR) && object->is_random;
-}
-
-/* An in-place operator gives its operand back. What comes from random numbers is random too. */
-static Object *result_of(Evaluator *e, const Operation *operation, Value value)
-{
-    Object *result = NULL;
-    bool is_random = e->fn.compiler->draws;
-    for (int i = 0; value.kind == VALUE_TENSOR && i < operation->count; i++) {
-        Object *operand = operation->operands[i];
-        if (object_is(operand, VALUE_TENSOR) && operand->value.tensor == value.tensor) {
-            result = operand;
-        } else {
-            is_random |= holds_random(operand);
-        }
-    }
-    if (!result) result = object_of_result(e, value);
-    if (result && object_is(result, VALUE_TENSOR)) result->is_random |= is_random;
-    return result;
-}
-
 /* A list or dict that an operator makes may get other items later. */
 static Var *with_origin(Evaluator *e, Var *var)
 {
@@ -159,7 +132,7 @@ Object *operation_end(Evaluator *e, const Operation *operation, Var *result)
     e->is_eager = false;
     Value *values = result ? arena_alloc(&e->scratch, function->var_count, sizeof *values, e->err) : NULL;
     bool ran = values && run_block(e, function->body, values);
-    Object *object = ran ? result_of(e, operation, value_for(values[result->id], 0)) : NULL;
+    Object *object = ran ? operation_result(e, operation, value_for(values[result->id], 0)) : NULL;
     for (int i = 0; values && i < function->var_count; i++)
         value_release(values[i]);
     arena_reset(&e->scratch);

@@ -247,8 +247,14 @@ bool tensor_prepare(Evaluator *e, Object *tensor);    /* For an entry to hold. *
 Var *tensor_var(Evaluator *e, Object *tensor);
 /* A call of an operator that is answered without running it. Leaves NULL otherwise. */
 bool tensor_shortcut(Evaluator *e, const char *path, const CallArguments *args, Object **result);
-/* Notes whether the result of an operator that ran at once comes from random numbers. */
-bool tensor_note_origin(Evaluator *e, const char *path, const CallArguments *args, Object *result);
+/* Of one that ran at once. It notes what the result shares with the operands, and whether it is random. */
+Object *operation_result(Evaluator *e, const Operation *operation, Value value);
+/* Corrects that for some operators. `was_random` is of the first argument, before the call. */
+bool tensor_note_origin(Evaluator *e, const char *path, const CallArguments *args, bool was_random, Object *result);
+bool holds_random(Object *object);
+bool tensor_is_uninitialized(Object *object);
+/* It now counts as filled. If it has no elements yet it takes those of `weight`, which may be NULL. */
+bool tensor_load(Evaluator *e, Object *tensor, const Object *weight);
 bool tensor_set_data(Evaluator *e, Object *tensor, Object *data);
 
 /* shapes.c: what the values of a slot on several paths have in common. */

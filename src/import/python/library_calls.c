@@ -219,10 +219,11 @@ static Object *call_narrowed(Evaluator *e, Object **values, int count, const voi
     /* While loading there is no tape, so the flag is only noted. */
     bool has_flag = e->is_loading && count > 0 && names_equal(args.keywords[count - 1], "requires_grad");
     args.count -= has_flag;
+    bool was_random = e->is_loading && count > 0 && holds_random(values[0]);
     Operation operation;
     if (!operation_begin(e, &operation, values, args.count, is_pure(call->path))) return NULL;
     result = operation_end(e, &operation, emit_library_call(e, call->path, &args));
-    if (result && e->is_loading && !tensor_note_origin(e, call->path, &args, result)) return NULL;
+    if (result && e->is_loading && !tensor_note_origin(e, call->path, &args, was_random, result)) return NULL;
     /* A branch that the data never takes may pass what its caller left unset. */
     bool is_refused = !result && !e->has_left && !e->raised && !e->is_stale;
     if (is_refused && e->fn.block != e->fn.function->body && holds_none(e, values, count)) note_raised(e, "TypeError");

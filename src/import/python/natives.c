@@ -446,13 +446,12 @@ NATIVE(uninitialized)
 
 NATIVE(is_uninitialized)
 {
-    return object_bool(e, object_is(args[0], VALUE_TENSOR) && args[0]->is_uninitialized);
+    return object_bool(e, tensor_is_uninitialized(args[0]));
 }
 
 NATIVE(mark_loaded)
 {
-    args[0]->is_random = args[0]->is_uninitialized = false;
-    return object_none(e);
+    return none_if(e, !object_is(args[0], VALUE_TENSOR) || tensor_load(e, args[0], count > 1 ? args[1] : NULL));
 }
 
 static const struct {

@@ -90,7 +90,7 @@ struct Object {
     union {
         struct {
             Value value;
-            bool is_uninitialized; /* A tensor with no elements yet. If `self` is set, it stands for that one. */
+            bool is_uninitialized; /* A tensor with no elements yet. `self` is its base: see tensors.c. */
             bool is_random;
             bool requires_grad;
         };

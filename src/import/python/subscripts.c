@@ -77,7 +77,8 @@ static Object *access_narrowed(Evaluator *e, Object **operands, int count, const
     Access access = *(const Access *)data;
     const Type *type = type_of(e, operands[0]);
     for (int i = 1; type && type->kind == TYPE_TENSOR && i < count; i++) {
-        if (!(operands[i] = with_tensors_for_arrays(e, operands[i]))) return NULL;
+        if (operands[i]->class == builtin(e, "range")) operands[i] = call_with(e, builtin(e, "list"), operands + i, 1);
+        if (!operands[i] || !(operands[i] = with_tensors_for_arrays(e, operands[i]))) return NULL;
     }
     Operation operation;
     if (!operation_begin(e, &operation, operands, count, is_known_index(e, operands[count - 1]))) return NULL;

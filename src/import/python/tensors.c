@@ -1,9 +1,43 @@
 /* Tensors that are made while a model loads. Weights that a checkpoint will replace get no elements until something
- * needs them, so their random initialisation costs nothing. */
+ * needs them, so their random initialisation costs nothing.
+ * Tensors with the same memory have one *base*, which no name leads to. It says whether that memory is yet there, and
+ * whether it holds random numbers. A tensor that shares with none is its own. */
 #include <string.h>
 
 #include "base/memory.h"
 #include "import/python/evaluator.h"
+
+static Object *base_of(Object *tensor)
+{
+    return tensor->self ? tensor->self : tensor;
+}
+
+static bool share_base(Evaluator *e, Object *alias, Object *tensor)
+{
+    if (!tensor->self) {
+        Object *base = object_of_value(e, tensor->value);
+        if (!base) return false;
+        base->is_uninitialized = tensor->is_uninitialized;
+        base->is_random = tensor->is_random;
+        tensor->self = base;
+    }
+    alias->self = tensor->self;
+    return true;
+}
+
+bool tensor_is_uninitialized(Object *object)
+{
+    return object_is(object, VALUE_TENSOR) && object->is_uninitialized && base_of(object)->is_uninitialized;
+}
+
+bool holds_random(Object *object)
+{
+    if (object->kind == OBJECT_CONTAINER) object = object->contents.value;
+    for (int i = 0; has_items(object) && i < object->count; i++) {
+        if (holds_random(item_of(object, i))) return true;
+    }
+    return object_is(object, VALUE_TENSOR) && base_of(object)->is_random;
+}
 
 Object *tensor_uninitialized(Evaluator *e, Object *shape, Object *dtype)
 {
@@ -13,6 +47,7 @@ Object *tensor_uninitialized(Evaluator *e, Object *shape, Object *dtype)
     Object *tensor = call_library_with(e, "Tensor.expand", OBJECTS(call_library(e, "torch.zeros", &args), shape));
     if (!tensor) return NULL;
     if (!e->is_loading) return unsupported(e, "a layer that is made within a method would have random weights");
+    tensor->self = NULL; /* It will not stay a view of that zero. */
     tensor->is_uninitialized = tensor->is_random = true;
     return tensor;
 }
@@ -41,7 +76,7 @@ bool tensor_prepare(Evaluator *e, Object *tensor)
 {
     if (!tensor_initialize(e, tensor)) return false;
     tensor->value.tensor->is_parameter |= tensor->requires_grad;
-    if (!(tensor->self ? tensor->self : tensor)->is_random) return true;
+    if (!holds_random(tensor)) return true;
     return unsupported(e, "this uses a tensor that was drawn at random while the model loaded, and is not among its "
                           "weights; make it a parameter, a buffer or an argument");
 }
@@ -88,25 +123,15 @@ static bool answer_layout(Evaluator *e, const char *name, const CallArguments *a
 static Object *alias_of(Evaluator *e, Object *tensor)
 {
     Object *alias = object_of_value(e, tensor->value);
-    if (!alias) return NULL;
-    alias->self = tensor->self ? tensor->self : tensor;
-    alias->is_uninitialized = tensor->is_uninitialized;
-    alias->is_random = tensor->is_random;
-    return alias;
-}
-
-static void set_random(Object *tensor, bool is_random)
-{
-    tensor->is_random = is_random;
-    if (tensor->self) tensor->self->is_random = is_random;
+    return alias && tensor_set_data(e, alias, tensor) ? alias : NULL;
 }
 
 static bool answer_while_loading(Evaluator *e, const char *name, const CallArguments *args, Object **result)
 {
     static const char *const random_fills[] = {"normal_", "uniform_", "bernoulli_", "exponential_", "random_"};
     Object *tensor = args->values[0];
-    if (tensor->is_uninitialized && is_among(name, random_fills, COUNT_OF(random_fills))) {
-        set_random(tensor, true);
+    if (tensor_is_uninitialized(tensor) && is_among(name, random_fills, COUNT_OF(random_fills))) {
+        base_of(tensor)->is_random = true;
         return (*result = tensor);
     }
     if (names_equal(name, "data.getter") || names_equal(name, "detach")) return (*result = alias_of(e, tensor));
@@ -127,9 +152,68 @@ bool tensor_shortcut(Evaluator *e, const char *path, const CallArguments *args, 
     return *result || !e->is_loading || answer_while_loading(e, name, args, result);
 }
 
-static bool is_random(const Object *object)
+/* A result is a view of an operand, or else as random as they are. */
+static bool note_tensor(Evaluator *e, const Operation *operation, Object *result, bool is_random)
 {
-    return object_is(object, VALUE_TENSOR) && (object->self ? object->self : object)->is_random;
+    for (int i = 0; i < operation->count; i++) {
+        Object *operand = operation->operands[i];
+        if (object_is(operand, VALUE_TENSOR) &&
+            tensor_storage(operand->value.tensor, 0) == tensor_storage(result->value.tensor, 0))
+            return share_base(e, result, operand);
+    }
+    result->is_random = is_random;
+    return true;
+}
+
+static bool note_items(Evaluator *e, const Operation *operation, Object *result, bool is_random)
+{
+    if (object_is(result, VALUE_TENSOR)) return note_tensor(e, operation, result, is_random);
+    const Object *items = stand_in(result);
+    for (int i = 0; has_items(items) && i < items->count; i++) {
+        if (!note_items(e, operation, item_of(items, i), is_random)) return false;
+    }
+    return true;
+}
+
+Object *operation_result(Evaluator *e, const Operation *operation, Value value)
+{
+    Object *written = NULL;
+    bool is_random = e->fn.compiler->draws;
+    for (int i = 0; e->is_loading && i < operation->count; i++) {
+        Object *operand = operation->operands[i];
+        is_random |= holds_random(operand);
+        if (!object_is(operand, VALUE_TENSOR)) continue;
+        /* An in-place operator gives its operand back, and an assignment to items gives None. */
+        if (value.kind == VALUE_TENSOR ? operand->value.tensor == value.tensor : value.kind == VALUE_NONE && i == 0)
+            written = operand;
+    }
+    if (written) base_of(written)->is_random |= is_random;
+    if (written && value.kind == VALUE_TENSOR) return written;
+    Object *result = object_of_result(e, value);
+    return result && (!e->is_loading || note_items(e, operation, result, is_random)) ? result : NULL;
+}
+
+static int64_t count_elements(const Object *tensor)
+{
+    Layout layout;
+    tensor_layout(tensor->value.tensor, 0, &layout);
+    return layout_numel(&layout);
+}
+
+/* A view of only a part leaves the rest of its base random. */
+static void note_overwritten(Object *tensor)
+{
+    if (!holds_random(tensor)) return;
+    if (count_elements(tensor) != count_elements(base_of(tensor))) tensor->self = NULL;
+    base_of(tensor)->is_random = false;
+}
+
+bool tensor_load(Evaluator *e, Object *tensor, const Object *weight)
+{
+    if (weight && tensor_is_uninitialized(tensor)) base_of(tensor)->value = weight->value;
+    base_of(tensor)->is_uninitialized = false;
+    note_overwritten(tensor);
+    return tensor_initialize(e, tensor);
 }
 
 static bool ends_with(const char *text, const char *end)
@@ -137,22 +221,20 @@ static bool ends_with(const char *text, const char *end)
     return strlen(text) >= strlen(end) && names_equal(text + strlen(text) - strlen(end), end);
 }
 
-bool tensor_note_origin(Evaluator *e, const char *path, const CallArguments *args, Object *result)
+bool tensor_note_origin(Evaluator *e, const char *path, const CallArguments *args, bool was_random, Object *result)
 {
     static const char *const readers[] = {"Tensor.item", "Tensor.tolist", "builtins.int", "builtins.float"};
     static const char *const overwriters[] = {"Tensor.zero_", "Tensor.fill_", "Tensor.copy_"};
-    if (args->count > 0 && is_random(args->values[0]) && is_among(path, readers, COUNT_OF(readers)))
+    if (was_random && is_among(path, readers, COUNT_OF(readers)))
         return unsupported(e, "this reads numbers that were drawn at random while the model loaded");
     if (args->count == 0 || !object_is(result, VALUE_TENSOR)) return true;
     /* These use no more than the shape and the dtype of some operand. */
     if (is_among(path, overwriters, COUNT_OF(overwriters))) {
-        set_random(result, args->count > 1 && is_random(args->values[1]));
+        if (args->count == 1 || !holds_random(args->values[1])) note_overwritten(result);
     } else if (ends_with(path, "_like") || (names_after(path, "Tensor.new_") && !ends_with(path, "tensor"))) {
         result->is_random = e->fn.compiler->draws;
     } else if (ends_with(path, "_as") || names_equal(path, "Tensor.to")) {
-        result->is_random = is_random(args->values[0]);
-    } else if (result->is_random) {
-        set_random(result, true);
+        base_of(result)->is_random = was_random;
     }
     return true;
 }
@@ -162,7 +244,5 @@ bool tensor_set_data(Evaluator *e, Object *tensor, Object *data)
     if (!object_is(data, VALUE_TENSOR)) return raise_error(e, "TypeError", "a tensor's data must be a tensor");
     tensor->value = data->value;
     tensor->is_uninitialized = data->is_uninitialized;
-    tensor->is_random = data->is_random;
-    tensor->self = NULL;
-    return true;
+    return share_base(e, tensor, data);
 }

@@ -67,10 +67,9 @@ def fill_tensors(pairs):
     may_share = 2 * empty > sum([old.numel() for old, _ in pairs])
     for old, new in pairs:
         if _tsi.is_uninitialized(old):
-            old.data = new.to(old.dtype, copy=not may_share)
+            _tsi.mark_loaded(old, new.to(old.dtype, copy=not may_share))
         else:
-            old.copy_(new)
-        _tsi.mark_loaded(old)
+            _tsi.mark_loaded(old.copy_(new))
     return may_share
 
 

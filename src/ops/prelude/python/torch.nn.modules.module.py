@@ -217,7 +217,11 @@ class Module:
             _set(self, name)
 
     def __repr__(self):
-        return f"{self._get_name()}({self.extra_repr()})"
+        lines = [f"({name}): {child!r}".replace("\n", "\n  ") for name, child in _children(self)]
+        if not lines:
+            return f"{self._get_name()}({self.extra_repr()})"
+        lines = [*self.extra_repr().splitlines(), *lines]
+        return self._get_name() + "(\n  " + "\n  ".join(lines) + "\n)"
 
     def __call__(self, *args, **kwargs):
         if self._forward_pre_hooks or self._forward_hooks:

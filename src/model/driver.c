@@ -139,7 +139,9 @@ bool driver_run(Driver *driver, Formulas *formulas, const Code *code, const Valu
     if (!driver->tape) return false;
     tape_begin(driver->tape, use);
     bool ok = interp_run(&driver->ctx, code, args, result, err);
+    Meter *outer = meter_swap(&driver->ctx.usage.meter); /* As for a result, in `compute`. */
     tape_end(driver->tape);
+    meter_swap(outer);
     return ok;
 }
 
@@ -202,7 +204,10 @@ static bool compute(Driver *driver, const SingleCall *call, Value *host, Error *
         *err = *ctx->examples[0].failure;
         ok = false;
     }
+    /* What the meter never sees freed adds up over calls, until one of them stops to look at the free memory. */
+    Meter *outer = meter_swap(&ctx->usage.meter);
     value_release(result);
+    meter_swap(outer);
     mem_free(args);
     return ok;
 }

@@ -27,7 +27,7 @@ BEGIN {
     print ".TH TSI 1 \"\" \"tsi " version "\" \"User Commands\""
     print ".SH NAME\ntsi \\- run TorchScript, and batch programs that were written for one example"
     print ".SH SYNOPSIS\n.B tsi\n.I COMMAND\n[arguments]"
-    print ".SH DESCRIPTION\nA MODEL is TorchScript source, or an archive from torch.jit.save."
+    print ".SH DESCRIPTION\nA MODEL is TorchScript source, or an archive from torch.jit.save or torch.export.save."
     overview = program " --help"
     while ((overview | getline line) > 0) {
         if (line !~ /^  /) {

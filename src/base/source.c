@@ -4,7 +4,7 @@ Position span_position(Span span)
 {
     const Source *source = span.source;
     size_t start = span.start < source->length ? span.start : source->length;
-    Position position = {.line = 1, .column = 1};
+    Position position = {.line = 1 + source->lines_before, .column = 1};
     for (size_t i = 0; i < start; i++) {
         if (source->text[i] == '\n') {
             position.line++;

@@ -9,7 +9,8 @@ typedef struct {
     const char *name;
     const char *text; /* UTF-8 */
     size_t length;
-    bool is_prelude; /* Errors skip such places and name the user's line instead. */
+    bool is_prelude;  /* Errors skip such places and name the user's line instead. */
+    int lines_before; /* If it is only a part of its file. */
 } Source;
 
 /* Bytes [start, end) of a source. A span without a source is nowhere. */

@@ -42,12 +42,12 @@ int command_check(const Options *options)
     Text text = {0};
     Error err;
     bool ok = session_load(&session, options, &err);
-    SavedModel *saved = session.model.saved;
+    bool saved = session.model.tree != NULL;
     /* An archive is described as a whole, so it needs an entry only for arguments to be checked against. */
     if (ok && (!saved || options->operands.count > 1 || options->inputs.count > 0)) ok = session_bind(&session, &err);
     bool has_failed_for_types = ok && !saved && !session_choose(&session, &err);
     ok = ok && !has_failed_for_types;
-    if (ok && saved) ok = saved_describe(saved, options->entry, &text, &err);
+    if (ok && saved) ok = model_describe(&session.model, options->entry, &text, &err);
     if (ok && !saved) function_write_signature(session.arguments->entry, &text);
     end_line(&text);
     int status = conclude(ok, &text, &err);

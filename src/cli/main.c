@@ -20,7 +20,8 @@
 static const Command commands[] = {
     {"run", COMMAND_RUN, command_run, " MODEL [NAME=VALUE ...] [options]", "call a function once",
      "Calls one function or method of MODEL, and prints its result. MODEL is a .py file, such as\n"
-     "that of an nn.Module, or other TorchScript source, or an archive from torch.jit.save.\n\n" ARGUMENTS_HELP},
+     "that of an nn.Module, or other TorchScript source, or an archive from torch.jit.save or\n"
+     "torch.export.save.\n\n" ARGUMENTS_HELP},
     {"batch", COMMAND_BATCH, command_batch,
      " MODEL [NAME=VALUE ...] --examples FILE [options]\n       tsi batch MODEL --emit [--vary NAME,...]",
      "call it for each of many examples, computed together",

@@ -45,9 +45,10 @@ typedef struct {
 /* Which conversions a call allows. */
 typedef enum {
     RULES_SCRIPT,
-    RULES_BUILTIN, /* Also a list of a narrower type. */
-    RULES_TENSOR,  /* Also numbers, single or several, for a list of them. */
-    RULES_EXACT,   /* As RULES_BUILTIN, but nothing becomes a number of another type. */
+    RULES_BUILTIN,  /* Also a list of a narrower type. */
+    RULES_TENSOR,   /* Also numbers, single or several, for a list of them. */
+    RULES_EXACT,    /* As RULES_BUILTIN, but nothing becomes a number of another type. */
+    RULES_EXPORTED, /* As RULES_BUILTIN, but no tensor becomes a number. */
 } Rules;
 
 typedef struct {
@@ -94,6 +95,7 @@ typedef struct {
     MethodRole role;
     Rules rules;
     bool builds_record; /* Its formals are the fields of `owner`. */
+    bool is_graph;      /* It has no source, and its one instance always stands. */
     bool is_unused;     /* By @torch.jit.unused: a call fails. */
     bool is_recursive;  /* A call of it was compiled before its end. */
     Signature *signature;

@@ -21,7 +21,7 @@ static bool visit_flags(const ModuleTree *tree, bool clear)
 const char *module_tree_training_note(const ModuleTree *tree)
 {
     if (tree->always_trains)
-        return "training mode is fixed in its trace, so --eval cannot switch it; trace it after model.eval()";
+        return "training mode is fixed in its trace, so --eval cannot switch it; trace or export it after model.eval()";
     if (!visit_flags(tree, false)) return NULL;
     return "saved in training mode, and runs that way; --eval switches it (the option eval, in C or Python)";
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -112,8 +113,9 @@ static void write_listing(const Listing *listing, double total, Text *out)
     for (size_t i = 0; i < listing->count; i++) {
         const Tally *tally = &listing->lines[i].tally;
         if (tally->calls == 0) continue;
+        size_t number = listing->source->lines_before + i + 1;
         double calls = (double)tally->calls, share = total > 0 ? tally->seconds / total : 0;
-        text_printf(out, "%5zu %9.4f %5.1f%% %10" PRId64 " %9.1f %9.0f%% %10" PRId64 "  ", i + 1, tally->seconds,
+        text_printf(out, "%5zu %9.4f %5.1f%% %10" PRId64 " %9.1f %9.0f%% %10" PRId64 "  ", number, tally->seconds,
                     100 * share, tally->calls, (double)tally->examples / calls, 100 * tally->occupancy / calls,
                     tally->fallbacks);
         write_source_line(listing->source, listing->lines[i].start, out);
@@ -128,8 +130,11 @@ void profile_write(const Profile *profile, Text *out)
             total += listing->lines[i].tally.seconds;
     }
     text_puts(out, " line   seconds  share      calls  examples  occupancy  fallbacks  source\n");
+    const char *file = ""; /* An exported program has a source for each line. */
     for (const Listing *listing = profile->listings; listing; listing = listing->next) {
-        if (profile->listings->next) text_printf(out, "%s\n", listing->source->name);
+        if (profile->listings->next && strcmp(file, listing->source->name) != 0)
+            text_printf(out, "%s\n", listing->source->name);
+        file = listing->source->name;
         write_listing(listing, total, out);
     }
     out->failed |= profile->failed;

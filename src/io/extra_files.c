@@ -5,13 +5,15 @@
 #include "io/torch_zip.h"
 
 static const char FOLDER[] = "/extra/";
+static const char OLD_FOLDER[] = "extra_files/"; /* In an export of PyTorch 2.7. */
 
 /* The name of the entry within the folder, or NULL if it lies elsewhere. */
 static const char *extra_name(const TorchZip *zip, zip_int64_t index)
 {
     const char *slash = strchr(torch_zip_name(zip, index), '/');
-    if (!slash || strncmp(slash, FOLDER, strlen(FOLDER)) != 0) return NULL;
-    const char *name = slash + strlen(FOLDER);
+    bool is_old = strncmp(torch_zip_name(zip, index), OLD_FOLDER, strlen(OLD_FOLDER)) == 0;
+    if (!slash || (!is_old && strncmp(slash, FOLDER, strlen(FOLDER)) != 0)) return NULL;
+    const char *name = slash + (is_old ? 1 : strlen(FOLDER));
     size_t length = strlen(name);
     return length > 0 && name[length - 1] != '/' && utf8_valid_length(name, length) == length ? name : NULL;
 }

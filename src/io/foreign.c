@@ -11,7 +11,6 @@
 
 static const char CHECKPOINT[] = "is a checkpoint from torch.save, which holds weights but no code; "
                                  "give the model's source first, then this file with --weights";
-static const char EXPORTED[] = "is a program from torch.export, not TorchScript; " SAVE_IT;
 static const char UTF16[] = "UTF-16 text; save it as UTF-8";
 static const char UTF32[] = "UTF-32 text; save it as UTF-8";
 
@@ -108,14 +107,11 @@ const char *foreign_file_advice(const char *bytes, size_t size)
 const char *foreign_entry_advice(const char *name)
 {
     static const char *const endings[][2] = {
-        {"/archive_format", EXPORTED},
-        {"serialized_exported_program.json", EXPORTED},
         {"/.data/extern_modules", "is from torch.package, which holds Python, not TorchScript; " SAVE_IT},
         {"/model.json", "has the TorchScript format of early 2019; load it with PyTorch 1.4, and save it again"},
         {"/data.pkl", CHECKPOINT},
         {".npy", "holds tensors, not a program; give the model first, then this file as NAME=FILE"},
     };
-    if (path_ends_with(name, "/models/model.json")) return EXPORTED;
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         if (path_ends_with(name, endings[i][0])) return endings[i][1];
     }

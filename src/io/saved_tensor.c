@@ -47,10 +47,8 @@ static bool read_layout(const List *sizes, const List *strides, Layout *layout, 
             return error_set(err, "a tensor's sizes and strides must be integers");
         layout->size[d] = sizes->items[d].i;
         layout->stride[d] = strides->items[d].i;
-        if (layout->stride[d] < 0 || layout->stride[d] > MAX_SAVED_ELEMENTS)
-            return error_set(err, "a tensor has the stride %lld", (long long)layout->stride[d]);
     }
-    return layout_check_sizes(layout, err);
+    return true;
 }
 
 static bool lies_within(const Layout *layout, int64_t elements)
@@ -72,7 +70,16 @@ bool saved_layout(Value arguments, int64_t elements, Layout *layout, Error *err)
     if (offset.kind != VALUE_INT || sizes.kind != VALUE_TUPLE || strides.kind != VALUE_TUPLE)
         return error_set(err, "a tensor is described wrongly");
     *layout = (Layout){.offset = offset.i};
-    if (!read_layout(sizes.list, strides.list, layout, err)) return false;
+    return read_layout(sizes.list, strides.list, layout, err) && saved_layout_check(layout, elements, err);
+}
+
+bool saved_layout_check(Layout *layout, int64_t elements, Error *err)
+{
+    for (int d = 0; d < layout->rank; d++) {
+        if (layout->stride[d] < 0 || layout->stride[d] > MAX_SAVED_ELEMENTS)
+            return error_set(err, "a tensor has the stride %lld", (long long)layout->stride[d]);
+    }
+    if (!layout_check_sizes(layout, err)) return false;
     if (!lies_within(layout, elements)) {
         return error_set(err, "a tensor of shape %s at offset %lld reaches outside its storage of %lld elements",
                          layout_describe(layout).text, (long long)layout->offset, (long long)elements);

@@ -18,5 +18,6 @@ const StorageClass *storage_class_find(const char *name); /* NULL if there is no
 
 /* From a tuple that starts (storage, offset, sizes, strides). Refuses a tensor that reaches past `elements`. */
 bool saved_layout(Value arguments, int64_t elements, Layout *layout, Error *err);
+bool saved_layout_check(Layout *layout, int64_t elements, Error *err); /* The same, for one that is filled in. */
 /* Files may say true with any byte but 0; kernels expect 1. */
 void storage_normalize_bools(Storage *storage);

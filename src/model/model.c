@@ -94,7 +94,6 @@ static bool restore_state(SavedModel *saved, size_t max_memory, Error *err)
 
 static bool load_archive(Model *model, const Storage *file, const char *path, const ModelOptions *options, Error *err)
 {
-    if (asks_for_module(options)) return error_set(err, "%s is an archive, which has its own module and weights", path);
     Archive *archive = &model->archive;
     model->saved = archive_read(archive, file, path, err) ? saved_new(err) : NULL;
     if (!model->saved) return false;
@@ -115,13 +114,30 @@ static bool load_archive(Model *model, const Storage *file, const char *path, co
     return ok;
 }
 
+static bool load_exported(Model *model, Storage *file, const char *path, Error *err)
+{
+    Pt2 contents;
+    model->exported = pt2_read(&contents, file, path, err) ? exported_new(err) : NULL;
+    bool ok = model->exported && exported_load(model->exported, &contents, path, err);
+    if (model->exported) model->tree = exported_tree(model->exported);
+    if (model->exported && !ok && !err->span.source) error_prefix(err, "%s", path);
+    pt2_free(&contents);
+    return ok;
+}
+
+static bool load_file(Model *model, Storage *file, const char *path, const ModelOptions *options, Error *err)
+{
+    if (!zip_matches(file->data, file->size)) return load_source(model, file, path, options, err);
+    if (asks_for_module(options)) return error_set(err, "%s is an archive, which has its own module and weights", path);
+    return pt2_matches(file) ? load_exported(model, file, path, err) : load_archive(model, file, path, options, err);
+}
+
 bool model_load(Model *model, const char *path, const ModelOptions *options, Error *err)
 {
     *model = (Model){.path = path};
     Storage *file = file_load(path, options->guard, err);
     if (file && zip_matches(file->data, file->size)) model->zip = storage_retain(file);
-    bool ok =
-        file && (zip_matches(file->data, file->size) ? load_archive : load_source)(model, file, path, options, err);
+    bool ok = file && load_file(model, file, path, options, err);
     storage_release(file);
     return ok;
 }
@@ -134,6 +150,7 @@ void model_close(Model *model)
     value_release(model->config);
     value_release(model->weights);
     saved_free(model->saved);
+    exported_free(model->exported);
     archive_free(&model->archive);
     storage_release(model->zip);
     text_free(&model->bytes);
@@ -156,6 +173,12 @@ const char *model_method_name(const Model *model, int index)
 const char *model_training_note(const Model *model)
 {
     return model->tree ? module_tree_training_note(model->tree) : NULL;
+}
+
+bool model_describe(Model *model, const char *entry, Text *out, Error *err)
+{
+    if (model->saved) return saved_describe(model->saved, entry, out, err);
+    return exported_describe(model->exported, entry, out, err);
 }
 
 void model_eval(Model *model)

@@ -1,7 +1,8 @@
-/* model.h: a program loaded from a file: source, or an archive from torch.jit.save. */
+/* model.h: a program loaded from a file: source, an archive from torch.jit.save, or one from torch.export.save. */
 #pragma once
 
 #include "frontend/module.h"
+#include "import/export/exported.h"
 #include "import/python/python_model.h"
 #include "import/torchscript/saved.h"
 #include "io/archive.h"
@@ -17,7 +18,7 @@ typedef struct {
     bool is_only_checked; /* See PythonParts. */
 } ModelOptions;
 
-/* Source has `module` and `python`, and an archive `saved`. */
+/* Source has `module` and `python`, and an archive `saved` or `exported`. */
 typedef struct {
     const char *path;
     Storage *zip; /* The file, if it is a saved model. */
@@ -29,7 +30,8 @@ typedef struct {
     PythonModel *python;
     Archive archive;
     SavedModel *saved;
-    ModuleTree *tree; /* Of `saved`. */
+    Exported *exported;
+    ModuleTree *tree; /* Of either. */
 } Model;
 
 bool model_read_config(const char *path, const PathGuard *guard, Value *config, Error *err); /* A JSON object. */
@@ -42,5 +44,6 @@ const char *model_training_note(const Model *model); /* NULL unless it runs in t
 void model_eval(Model *model);                       /* Leaves training mode. Call it before model_entry. */
 const Text *model_printed(const Model *model);       /* By Python code that ran as it was loaded or imported. */
 const char *model_method_name(const Model *model, int index); /* Or that of a function. NULL after the last. */
+bool model_describe(Model *model, const char *entry, Text *out, Error *err); /* It has a `tree`. */
 /* Compiles a function, or a method of an archive's module. NULL means `forward`, else `main`, else the only one. */
 const Function *model_entry(Model *model, const char *name, const ArgumentTypes *types, Error *err);

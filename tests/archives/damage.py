@@ -1,7 +1,7 @@
-"""Damages archives and checkpoints at random, and checks that tsi refuses each or fails in an orderly way.
+"""Damages archives, exported programs and checkpoints at random. tsi must refuse each, or fail in an orderly way.
 
 A third of the trials change the file's own bytes or cut it short. The zip checksums catch most of those, so the rest
-change a pickle or the code and zip it up again. It needs only Python. Give it a build with sanitizers.
+change a pickle, the code or the JSON and zip it up again. It needs only Python. Give it a build with sanitizers.
 """
 
 import argparse
@@ -19,10 +19,12 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 CHECKPOINTS = HERE.parent / "checkpoints"
+EXPORTED = HERE.parent / "conformance/exported"
 SANITIZER_STATUS = 99
 TOKEN = re.compile(rb"[A-Za-z_][\w.]*|\d+\.?\d*|\"[^\"\n]*\"")
 STATEMENT = re.compile(rb"^    (?!\w+: ).*", re.MULTILINE)
 ODD_TOKENS = [b"None", b"-1", b"0", b"9223372036854775807", b"[]", b"()", b"self", b"Any", b"uninitialized(Tensor)"]
+ODD_VALUES = [None, True, -1, 0, 2**63 - 1, -(2**63), 0.5, "", "a.b", [], {}, {"as_none": True}, {"as_tensors": []}]
 
 
 def change_bytes(rng, data):
@@ -49,18 +51,47 @@ def change_code(rng, code):
     return code[: old.start()] + new + code[old.end() :]
 
 
+def places_within(value):
+    """(container, key) for each part of a JSON value."""
+    keys = list(value) if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else []
+    return [place for key in keys for place in [(value, key), *places_within(value[key])]]
+
+
+def change_json(rng, text):
+    """Drops a part, or puts another in its place. Most often that has the same key, so that it gets past the checks."""
+    whole = json.loads(text)
+    for graph, key in places_within(whole):
+        if key == "tensor_values" and rng.random() < 0.8:  # Most of the text, and little of it is read.
+            graph[key] = dict(list(graph[key].items())[:20])
+    places = [(container, key) for container, key in places_within(whole) if container[key] not in ({}, [])]
+    container, key = rng.choice(places or [(whole, "config")])
+    chance = rng.random()
+    if chance < 0.15:
+        del container[key]
+    elif chance < 0.4:
+        container[key] = rng.choice(ODD_VALUES)
+    elif chance < 0.5 and isinstance(container[key], str):
+        container[key] = change_code(rng, container[key].encode()).decode()
+    else:
+        alike = [other[key] for other, other_key in places if other_key == key]
+        container[key] = json.loads(json.dumps(rng.choice(alike or ODD_VALUES)))
+    return json.dumps(whole).encode()
+
+
 def change_entry(rng, archive):
     with zipfile.ZipFile(io.BytesIO(archive)) as old:
         entries = {name: old.read(name) for name in old.namelist()}
     ending = rng.choice([".py", ".py", ".py", "data.pkl", "data.pkl", ""])
-    if not any(name.endswith(ending) for name in entries):
+    if any(name.endswith(".json") for name in entries):
+        ending = rng.choice([".json", ".json", ".json", ""])
+    elif not any(name.endswith(ending) for name in entries):
         ending = "data.pkl"
     names = [name for name in entries if name.endswith(ending)]
     name = rng.choices(names, [len(entries[name]) + 1 for name in names])[0]
     if rng.random() < 0.05:
         entries[name] = entries[name][: rng.randrange(len(entries[name]) + 1)]
     else:
-        entries[name] = (change_code if ending == ".py" else change_bytes)(rng, entries[name])
+        entries[name] = {".py": change_code, ".json": change_json}.get(ending, change_bytes)(rng, entries[name])
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w") as new:
         for name, data in entries.items():
@@ -77,7 +108,7 @@ def damage(rng, archive):
 
 
 def find_calls(folder):
-    """(archive, entry, examples), from NAME.pt with NAME.ENTRY.jsonl, or NAME.ts with NAME.cases.jsonl."""
+    """(archive, entry, examples), from NAME.pt with NAME.ENTRY.jsonl, or NAME.ts or NAME.pt2 with NAME.cases.jsonl."""
     calls = []
     for path in sorted(folder.glob("*.jsonl")):
         name, entry = path.stem.split(".", 1)
@@ -87,7 +118,8 @@ def find_calls(folder):
         cases = [json.loads(line) for line in path.read_text().splitlines()]
         for entry in sorted({case["entry"] for case in cases}):
             examples = "".join(json.dumps(case["args"]) + "\n" for case in cases if case["entry"] == entry)
-            calls.append((folder / f"{name}.ts", entry, examples))
+            exported = folder / f"{name}.pt2"
+            calls.append((exported if exported.exists() else folder / f"{name}.ts", entry, examples))
     return calls
 
 
@@ -125,12 +157,12 @@ def trial(tsi, calls, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", default=HERE, type=Path)
+    parser.add_argument("folders", nargs="*", default=[HERE, EXPORTED], type=Path)
     parser.add_argument("--tsi", default="build/tsi")
     parser.add_argument("--count", default=300, type=int)
     parser.add_argument("--seed", default=0, type=int, help="of the first trial")
     options = parser.parse_args()
-    calls = find_calls(options.folder)
+    calls = [call for folder in options.folders for call in find_calls(folder)]
     seeds = range(options.seed, options.seed + options.count)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         outcomes = list(pool.map(lambda seed: trial(options.tsi, calls, seed), seeds))

@@ -161,7 +161,8 @@ def count_failures(tsi, calls, variables):
 
 def uncalled_rows(calls):
     rows = [row for table in TABLES.glob("*.table") for row in re.findall(r"^([\w.:@]+)\(", table.read_text(), re.M)]
-    return sorted(set(rows) - {call.row for call in calls})
+    # No archive can call these. The conformance suite's exported programs do.
+    return sorted({row for row in rows if not row.startswith(("export::", "first::"))} - {call.row for call in calls})
 
 
 def main():

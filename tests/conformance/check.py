@@ -176,7 +176,7 @@ class Checker:
 
 def programs_in(folder: Path) -> list[Path]:
     in_python = [path for path in folder.rglob("*.py") if path.with_suffix(".cases.jsonl").exists()]
-    return sorted([*folder.rglob("*.ts"), *in_python])
+    return sorted([*folder.rglob("*.ts"), *folder.rglob("*.pt2"), *in_python])
 
 
 def as_python(programs: list[Path], folder: Path) -> list[Path]:

@@ -1,4 +1,4 @@
-/* The zip and pickle readers, and an archive's code and values.
+/* The zip and pickle readers, an archive's code and values, and an exported program.
  * Checksums stop nearly every change to a zip file. So an input may also be the entries in the open, each after a line
  * "@@ NAME", and is then zipped first. */
 #include <stdlib.h>

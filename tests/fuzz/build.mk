@@ -3,7 +3,7 @@ FUZZ_TARGETS := source archive tensors
 FUZZ_SECONDS ?= 900
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_INPUTS_source := $(wildcard tests/fuzz/corpus/source/* tests/scripts/language_*.ts examples/*.ts)
-FUZZ_INPUTS_archive := $(wildcard tests/fuzz/corpus/archive/* tests/archives/*.pt)
+FUZZ_INPUTS_archive := $(wildcard tests/fuzz/corpus/archive/* tests/archives/*.pt tests/conformance/exported/*.pt2)
 FUZZ_INPUTS_tensors := $(wildcard tests/fuzz/corpus/tensors/* tests/checkpoints/*.pt)
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/fuzz/*.c))
 FUZZ_PARTS := $(BUILD)/tests/fuzz/%.o $(BUILD)/tests/fuzz/common.o $(BUILD)/libtsi.a
@@ -30,6 +30,6 @@ fuzzers:
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzzers
 	mkdir -p $(FUZZ_BUILD)/found-$* && cp $(FUZZ_INPUTS_$*) $(FUZZ_BUILD)/found-$*
 	ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=512 $(FUZZ_BUILD)/fuzzer-$* $(FUZZ_BUILD)/found-$* \
-		-max_total_time=$(FUZZ_SECONDS) -max_len=16384 -timeout=30 -artifact_prefix=$(FUZZ_BUILD)/$*-
+		-max_total_time=$(FUZZ_SECONDS) -max_len=32768 -timeout=30 -artifact_prefix=$(FUZZ_BUILD)/$*-
 
 -include $(FUZZ_OBJECTS:.o=.d)

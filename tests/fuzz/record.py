@@ -1,5 +1,6 @@
 """Writes the first inputs of the fuzz targets for archives and tensors. It needs NumPy and safetensors."""
 
+import json
 import zipfile
 from pathlib import Path
 
@@ -11,6 +12,21 @@ HERE = Path(__file__).parent
 for name in ("stream", "parts", "version_3"):
     with zipfile.ZipFile(HERE.parent / f"archives/{name}.pt") as archive:
         entries = [f"\n@@ {entry}\n".encode() + archive.read(entry) for entry in archive.namelist()]
+    (HERE / f"corpus/archive/{name}.entries").write_bytes(b"".join(entries))
+
+
+def essentials(described):
+    """Without what tsi does not read, since the fuzzer takes only short inputs."""
+    unread = {"from_node", "nn_module_stack", "torch_fn", "source_fn_stack", "device", "sym_bool_values"}
+    return {key: value for key, value in described.items() if key not in unread}
+
+
+for name in ("control", "nested"):
+    with zipfile.ZipFile(HERE.parent / f"conformance/exported/{name}.pt2") as archive:
+        contents = {entry: archive.read(entry) for entry in archive.namelist() if "sample_inputs" not in entry}
+    for entry in (entry for entry in contents if entry.endswith(".json")):
+        contents[entry] = json.dumps(json.loads(contents[entry], object_hook=essentials), separators=",:").encode()
+    entries = [f"\n@@ {entry}\n".encode() + data for entry, data in contents.items()]
     (HERE / f"corpus/archive/{name}.entries").write_bytes(b"".join(entries))
 
 folder = HERE / "corpus/tensors"

@@ -104,6 +104,7 @@ static Rank rank_of(const Var *var, const Type *from, const Type *to, Rules rule
     case TYPE_INT:
     case TYPE_FLOAT:
     case TYPE_SCALAR:
+        if (rules == RULES_EXPORTED && from->kind == TYPE_TENSOR) return RANK_NONE;
         return rules == RULES_EXACT && from->kind != TYPE_DTYPE ? RANK_NONE : rank_number(from, to->kind);
     case TYPE_DTYPE:
         return from->kind == TYPE_INT ? RANK_WIDENING : RANK_NONE;

@@ -122,7 +122,7 @@ const Instance *compile_instance(Compiler *compiler, Definition *definition, con
     if (!definition_signature(compiler, definition)) return NULL;
     Span span = definition->syntax->span;
     for (const Instance *instance = definition->instances; instance; instance = instance->next) {
-        if (instance->generation != compiler->generation) break;
+        if (instance->generation != compiler->generation && !definition->is_graph) break;
         if (instance->followed && !compiler_spend(compiler, 1, span)) return NULL;
         if (!same_bindings(&instance->bindings, &wanted) ||
             !same_followed(instance->followed, followed, definition->signature->count))

@@ -7,8 +7,9 @@
  *   full@4(size: List[int], ...) = _old_full             serves only version 4 of the archive format, and older ones
  *   prim::dtype(a) = a.dtype                             is of another namespace than aten
  *
- * Parameters are as in source, so one without an annotation has its default's type or is a Tensor. An operator is not
- * passed those that allow one value only, as None and Literal do. `**options` stands for dtype, layout, device and
+ * For exported graphs alone, `export::NAME` stands for NAME, and `first::NAME` does where only its first result is
+ * read. Parameters are as in source, so one without an annotation has its default's type or is a Tensor. An operator is
+ * not passed those that allow one value only, as None and Literal do. `**options` stands for dtype, layout, device and
  * pin_memory. The in-place and `out=` forms of a row need no row of their own. */
 #pragma once
 
@@ -20,7 +21,7 @@ typedef struct {
 } AtenRow;
 
 /* aten_table.c */
-bool aten_index(Compiler *compiler, int version);
+bool aten_index(Compiler *compiler, int version, Rules rules);
 bool aten_rows(Compiler *compiler, const char *name, const Overloads **rows); /* Leaves NULL if there are none. */
 
 /* aten_call.c */

@@ -5,7 +5,7 @@
 #include "import/aten/aten.h"
 #include "ops/prelude_files.h"
 
-static bool add_row(Compiler *compiler, Span text, int version)
+static bool add_row(Compiler *compiler, Span text, int version, Rules rules)
 {
     const char *line = text.source->text + text.start;
     size_t length = strcspn(line, ".@("), heading = strcspn(line, "(");
@@ -15,7 +15,7 @@ static bool add_row(Compiler *compiler, Span text, int version)
     AtenRow *row = name ? arena_alloc(compiler->arena, 1, sizeof *row, compiler->err) : NULL;
     if (!row) return false;
     text.start += (uint32_t)heading;
-    row->definition = (Definition){.name = name, .text = text, .scope = &compiler->prelude, .rules = RULES_EXACT};
+    row->definition = (Definition){.name = name, .text = text, .scope = &compiler->prelude, .rules = rules};
     return overloads_add(compiler, &compiler->aten, name, &row->definition);
 }
 
@@ -27,24 +27,24 @@ static const char *end_of_row(const char *line)
     return end;
 }
 
-static bool index_table(Compiler *compiler, const Source *table, int version)
+static bool index_table(Compiler *compiler, const Source *table, int version, Rules rules)
 {
     for (const char *line = table->text, *end; *line; line = end + (*end == '\n')) {
         end = line[0] == '\n' ? line : end_of_row(line);
         Span text = {table, (uint32_t)(line - table->text), (uint32_t)(end - table->text)};
-        if (line[0] != '#' && line[0] != '\n' && !add_row(compiler, text, version)) return false;
+        if (line[0] != '#' && line[0] != '\n' && !add_row(compiler, text, version, rules)) return false;
     }
     return true;
 }
 
-bool aten_index(Compiler *compiler, int version)
+bool aten_index(Compiler *compiler, int version, Rules rules)
 {
     for (Source file = {0}; prelude_next(&file);) {
         if (!prelude_has_extension(&file, ".table")) continue;
         Source *table = arena_raw(compiler->arena, 1, sizeof *table, compiler->err);
         if (!table) return false;
         *table = file;
-        if (!index_table(compiler, table, version)) return false;
+        if (!index_table(compiler, table, version, rules)) return false;
     }
     return true;
 }

@@ -26,7 +26,7 @@ bool saved_load(SavedModel *saved, const SavedParts *parts, Error *err)
                                .followed = printed_number};
     if (!module_tree_init(&saved->tree, err)) return false;
     saved->tree.compiler->dialect = &saved->dialect;
-    if (!aten_index(saved->tree.compiler, saved->version) || !printed_bind_files(saved, parts) ||
+    if (!aten_index(saved->tree.compiler, saved->version, RULES_EXACT) || !printed_bind_files(saved, parts) ||
         !saved_bind_values(saved, parts))
         return false;
     saved_find_mode(saved, parts->is_trace);

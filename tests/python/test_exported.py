@@ -1,0 +1,42 @@
+"""Programs from torch.export. tests/conformance/exported/models.py has their modules."""
+
+import unittest
+from pathlib import Path
+
+import numpy as np
+from numpy.testing import assert_array_equal
+
+import tsi
+
+EXPORTED = Path(__file__).parents[1] / "conformance/exported"
+
+
+class Exported(unittest.TestCase):
+    def test_nested_arguments_and_results(self):
+        one, zero = np.ones(1, "f"), np.zeros(1, "f")
+        batch = {"x": np.array([0, 1], "f"), "parts": [one, zero]}
+        bounds = (np.array(2, "f"), np.array(3, "f"))
+        result = tsi.load(EXPORTED / "nested.pt2").run(
+            batch=batch, bounds=bounds, rest_0=np.zeros(3, "f"), rest_1={"a": zero}
+        )
+        self.assertEqual(list(result), ["range", "list", "last"])
+        assert_array_equal(result["range"], [[2, 3.5], [1, 3]])
+        self.assertEqual(result["list"][1:], [None, 3])
+
+    def test_a_guard_fails_the_call(self):
+        with self.assertRaisesRegex(tsi.Error, "dimension 0 of tokens is 13"):
+            tsi.load(EXPORTED / "block.pt2").run(tokens=np.zeros(13, np.int64))
+
+    def test_a_state_keeps_its_buffers(self):
+        with self.assertWarnsRegex(Warning, "training mode"):
+            model = tsi.load(EXPORTED / "state_decomposed.pt2")
+        state = model.stateful()
+        for place in (0, 1):
+            state.run(x=np.array([[1, 2], [3, 5], [4, 4]], "f"), place=np.array([place]))
+        self.assertEqual(state.attributes["norm.num_batches_tracked"], 2)
+        self.assertEqual(model.attributes["norm.num_batches_tracked"], 0)
+
+    def test_a_weight_is_set_at_load(self):
+        zeros = {"linear.weight": np.zeros((2, 2), "f"), "linear.bias": np.zeros(2, "f")}
+        turns, small = tsi.load(EXPORTED / "control.pt2", attributes=zeros).run(x=np.ones((3, 2), "f"))
+        self.assertEqual((turns, small.any()), (0, False))

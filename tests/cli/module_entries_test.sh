@@ -77,3 +77,31 @@ says "'past' must be None, since line 19 is refused otherwise: torch.cat()"
 gives 0 7 tsi run entries.py --entry doubly x=7
 gives 1 '' tsi run entries.py --entry doubly x=7 b=1
 refuses "'torch.absent' is unknown" tsi run entries.py --entry broken x=7
+
+# Code for another device may need what tsi lacks.
+cat > fused.py <<'END'
+import compiled_extension
+import torch
+
+
+def forward(x, k: int):
+    total = x.sum()
+    if x.is_cuda and k > 0:
+        for _ in range(k):
+            total = total + compiled_extension.total(x)
+    if x.device.type != "cpu" or torch.cuda.is_available():
+        return torch.absent(x)
+    return float(total)
+
+
+def on_cpu(x):
+    return torch.absent(x) if not x.is_cuda else x
+
+
+def elsewhere(x):
+    return torch.absent(x) if x.sum() > 9 else x
+END
+gives 0 3.5 tsi run fused.py x='[1.5, 2]' k=2
+gives 1 '' tsi run fused.py --entry on_cpu x='[1.5, 2]'
+says "fused.py:16:12: error: NotImplementedError: 'torch.absent' is unknown"
+refuses "'torch.absent' is unknown" tsi run fused.py --entry elsewhere x='[1.5, 2]'

@@ -4,6 +4,41 @@
 #include "base/memory.h"
 #include "import/python/evaluator.h"
 
+static bool asks_device(const Var *var, int depth)
+{
+    enum { MAX_DEPTH = 4 };
+    static const char *const questions[] = {"Tensor.is_cuda.getter", "Tensor.is_cpu.getter", "cuda.is_available"};
+    const Node *node = var->node;
+    if (var->type->kind == TYPE_DEVICE) return true;
+    if (!node || depth == MAX_DEPTH || (var->type->kind != TYPE_BOOL && var->type->kind != TYPE_STR)) return false;
+    for (size_t i = 0; node->callee && i < COUNT_OF(questions); i++) {
+        if (names_equal(node->callee->name, questions[i])) return true;
+    }
+    for (int i = 0; i < node->input_count; i++) {
+        if (asks_device(node->inputs[i], depth + 1)) return true;
+    }
+    return false;
+}
+
+/* The arm for another device often calls a compiled extension. What is refused there fails only a run that gets there,
+ * unless another round may do better. */
+static Object *run_device_arm(Evaluator *e, Arm arm, bool taken, const void *data)
+{
+    Region region;
+    region_begin(e, &region);
+    Object *result = arm(e, taken, data);
+    bool is_refused = !result && !e->has_left && !e->raised && e->err->kind == ERROR_INPUT;
+    bool may_retry = e->is_stale || (e->has_rolled && !e->must_unroll);
+    if (!is_refused || may_retry || e->is_hopeless || e->steps > MAX_EVALUATION_STEPS) return result;
+    region_discard(e, &region);
+    Span outer = e->fn.span;
+    e->fn.span = e->err->span;
+    Var *message = emit_string(&e->fn, arena_string(e->arena, e->err->message, strlen(e->err->message), e->err));
+    e->has_left = emit_raise(&e->fn, "NotImplementedError", message);
+    e->fn.span = outer;
+    return NULL;
+}
+
 Object *branch(Evaluator *e, Object *truth, Arm arm, const void *data)
 {
     if (!truth) return NULL;
@@ -12,11 +47,12 @@ Object *branch(Evaluator *e, Object *truth, Arm arm, const void *data)
     region_begin(e, &region);
     Node *node = emit_node(&e->fn, NODE_IF, &truth->var, 1);
     bool ok = node != NULL;
+    bool is_of_device = asks_device(truth->var, 0);
     e->branches++;
     for (int i = 0; ok && i < 2; i++) {
         slots_undo(e, region.mark);
         e->fn.block = node->blocks[i];
-        ok = region_end_part(e, &region, arm(e, i == 0, data));
+        ok = region_end_part(e, &region, is_of_device ? run_device_arm(e, arm, i == 0, data) : arm(e, i == 0, data));
     }
     return ok ? region_merge(e, &region, node) : NULL;
 }

@@ -190,6 +190,8 @@ static Object *argument_for(Evaluator *e, const char *path, Object *given)
         return dtype_of_class(e, given);
     Object *value = with_tensors_for_arrays(e, given);
     bool makes_tensor = names_equal(path, "torch.tensor") || names_equal(path, "torch.as_tensor");
+    if (makes_tensor && value && value->class == builtin(e, "range"))
+        return call_with(e, builtin(e, "list"), &value, 1);
     if (!value || value == given || !makes_tensor) return value;
     return call_with(e, get_attribute(e, import_module(e, "numpy"), "_tensor"), &given, 1); /* It stacks a list. */
 }
@@ -249,6 +251,41 @@ static bool join_spread(Evaluator *e, const char *path, const CallArguments *arg
     return true;
 }
 
+/* As in x.addmm_(1, -2, a, b): PyTorch still takes these factors by position, among the tensors. */
+static bool name_old_factors(Evaluator *e, const char *path, const CallArguments *args, CallArguments *renamed)
+{
+    static const struct {
+        const char *name;
+        int tensors;
+        const char *factors[2];
+    } forms[] = {{"add", 2, {"alpha"}},
+                 {"sub", 2, {"alpha"}},
+                 {"addcmul", 3, {"value"}},
+                 {"addcdiv", 3, {"value"}},
+                 {"addmm", 3, {"beta", "alpha"}},
+                 {"addmv", 3, {"beta", "alpha"}},
+                 {"addr", 3, {"beta", "alpha"}},
+                 {"addbmm", 3, {"beta", "alpha"}},
+                 {"baddbmm", 3, {"beta", "alpha"}}};
+    const char *name = names_after(path, "Tensor.") ? names_after(path, "Tensor.") : names_after(path, "torch.");
+    int count = count_positional(args), factors = 0;
+    for (size_t i = 0; name && count > 2 && i < COUNT_OF(forms); i++) {
+        const char *rest = names_after(name, forms[i].name);
+        if (!rest || (rest[0] && !names_equal(rest, "_")) || count <= forms[i].tensors) continue;
+        CallArguments named = {0};
+        for (int j = 0; j < args->count; j++) {
+            const Type *type = j < count - 1 ? type_of(e, args->values[j]) : NULL;
+            const char *factor = type && type_is_number(type) && factors < 2 ? forms[i].factors[factors++] : NULL;
+            const char *keyword = factor ? factor : args->keywords[j];
+            if (!call_arguments_push(e, keyword ? &named : renamed, keyword, args->values[j])) return false;
+        }
+        for (int j = 0; j < named.count; j++) {
+            if (!call_arguments_push(e, renamed, named.keywords[j], named.values[j])) return false;
+        }
+    }
+    return true;
+}
+
 Object *call_library(Evaluator *e, const char *path, const CallArguments *args)
 {
     if (!names_after(path, own_method) && !operator_exists(&e->fn, path))
@@ -256,6 +293,9 @@ Object *call_library(Evaluator *e, const char *path, const CallArguments *args)
     CallArguments joined = {0};
     if (args->is_spread && !join_spread(e, path, args, &joined)) return NULL;
     if (args->is_spread) args = &joined;
+    CallArguments renamed = {0};
+    if (!name_old_factors(e, path, args, &renamed)) return NULL;
+    if (renamed.count > 0) args = &renamed;
     int narrowed = narrows_arguments(path) ? args->count : 0;
     return with_narrowed(e, args->values, args->count, narrowed, call_narrowed,
                          &(LibraryCall){.path = path, .args = args});

@@ -5,6 +5,10 @@ def device_count():
     return int(torch.cuda.is_available())
 
 
+def current_device():
+    return torch.zeros(0).cuda().get_device()
+
+
 def empty_cache():
     pass
 

@@ -9,7 +9,7 @@ from torch.nn.parameter import Parameter, _random_parameter
 class _InPlace(Module):
     def __init__(self, inplace=False):
         super().__init__()
-        self.inplace = inplace
+        self.inplace = bool(inplace)
 
 
 class ReLU(_InPlace):
@@ -72,7 +72,7 @@ class Hardtanh(Module):
         super().__init__()
         self.min_val = min_val
         self.max_val = max_val
-        self.inplace = inplace
+        self.inplace = bool(inplace)
 
     def forward(self, input):
         return F.hardtanh(input, self.min_val, self.max_val, self.inplace)
@@ -88,7 +88,7 @@ class Threshold(Module):
         super().__init__()
         self.threshold = threshold
         self.value = value
-        self.inplace = inplace
+        self.inplace = bool(inplace)
 
     def forward(self, input):
         return F.threshold(input, self.threshold, self.value, self.inplace)
@@ -99,7 +99,7 @@ class RReLU(Module):
         super().__init__()
         self.lower = lower
         self.upper = upper
-        self.inplace = inplace
+        self.inplace = bool(inplace)
 
     def forward(self, input):
         return F.rrelu(input, self.lower, self.upper, self.training, self.inplace)
@@ -109,7 +109,7 @@ class ELU(Module):
     def __init__(self, alpha=1.0, inplace=False):
         super().__init__()
         self.alpha = alpha
-        self.inplace = inplace
+        self.inplace = bool(inplace)
 
     def forward(self, input):
         return F.elu(input, self.alpha, self.inplace)
@@ -119,7 +119,7 @@ class CELU(Module):
     def __init__(self, alpha=1.0, inplace=False):
         super().__init__()
         self.alpha = alpha
-        self.inplace = inplace
+        self.inplace = bool(inplace)
 
     def forward(self, input):
         return F.celu(input, self.alpha, self.inplace)
@@ -129,7 +129,7 @@ class LeakyReLU(Module):
     def __init__(self, negative_slope=0.01, inplace=False):
         super().__init__()
         self.negative_slope = negative_slope
-        self.inplace = inplace
+        self.inplace = bool(inplace)
 
     def forward(self, input):
         return F.leaky_relu(input, self.negative_slope, self.inplace)

@@ -6,7 +6,7 @@ class _DropoutNd(Module):
     def __init__(self, p=0.5, inplace=False):
         super().__init__()
         self.p = p
-        self.inplace = inplace
+        self.inplace = bool(inplace)
         if p < 0 or p > 1:
             raise ValueError(f"a dropout probability must be from 0 to 1, not {p}")
 

@@ -192,6 +192,12 @@ def conv_tbc(input, weight, bias, pad=0):
     return _op("F.conv1d")(input.permute(1, 2, 0), weight.permute(2, 1, 0), bias, 1, pad).permute(2, 0, 1).contiguous()
 
 
+def range(start, end, step=1, *, dtype=None, device=None):
+    """Unlike arange, it includes `end` and gives floats. It hides Python's range from this file."""
+    positions = _op("torch.arange")(int((end - start) / step + 1), dtype=DoubleTensor.dtype, device=device)
+    return (start + positions * step).to(FloatTensor.dtype if dtype is None else dtype)
+
+
 def is_tensor(value):
     return isinstance(value, Tensor)
 

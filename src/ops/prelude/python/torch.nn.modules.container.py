@@ -1,3 +1,4 @@
+import _tsi
 import torch
 from torch.nn.modules.module import Module, _children, _unregister
 from torch.nn.parameter import Parameter
@@ -9,6 +10,33 @@ def _pairs(mapping):
 
 def _as_parameter(value):
     return Parameter(value) if isinstance(value, torch.Tensor) and not isinstance(value, Parameter) else value
+
+
+def _depends_on_data(idx):
+    return isinstance(idx, slice) and not _tsi.is_known((idx.start, idx.stop, idx.step))
+
+
+class _Slice:
+    """Of a list of modules, between bounds that depend on the data. It is no module, since members need known names."""
+
+    def __init__(self, modules):
+        self.modules = modules
+
+    def __len__(self):
+        return len(self.modules)
+
+    def __iter__(self):
+        return iter(self.modules)
+
+    def __getitem__(self, idx):
+        return type(self)(self.modules[idx]) if isinstance(idx, slice) else self.modules[idx]
+
+
+class _SequentialSlice(_Slice):
+    def __call__(self, input):
+        for module in self.modules:
+            input = module(input)
+        return input
 
 
 class _ModuleSequence(Module):
@@ -68,6 +96,8 @@ class Sequential(_ModuleSequence):
                 self.add_module(str(i), module)
 
     def __getitem__(self, idx):
+        if _depends_on_data(idx) and type(self) is Sequential:
+            return _SequentialSlice(self._items()[idx])
         if isinstance(idx, slice):
             return type(self)(dict(_children(self)[idx]))
         return self._items()[idx]
@@ -93,6 +123,8 @@ class ModuleList(_ModuleSequence):
             self.extend(modules)
 
     def __getitem__(self, idx):
+        if _depends_on_data(idx):
+            return _Slice(self._items()[idx])
         return type(self)(self._items()[idx]) if isinstance(idx, slice) else self._items()[idx]
 
     def __add__(self, other):

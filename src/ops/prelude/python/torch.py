@@ -175,7 +175,7 @@ Tensor.__reversed__ = lambda self: self.flip(0) if self.dim() > 0 else self
 Tensor.__abs__ = lambda self: self.abs()
 Tensor.new = lambda self, *arguments: _legacy_tensor(arguments, self.dtype, self.device)
 Tensor.type, Tensor.numpy, Tensor.share_memory_, Tensor.pin_memory = _type, _numpy, _same_tensor, _same_tensor
-Tensor.to_sparse, Tensor.register_hook = _to_sparse, _register_hook
+Tensor.to_sparse, Tensor.to_dense, Tensor.register_hook = _to_sparse, lambda self: self, _register_hook
 Tensor.resize, Tensor.resize_as = _resize, lambda self, other: self.reshape(other.shape)
 
 

@@ -1,7 +1,12 @@
 /* attributes.c: the attributes of a tree's modules as a host sees them, by dotted names. */
+#include <string.h>
+
 #include "import/tree_builder.h"
 
 enum { MAX_NAMES_BYTES = 64 << 20 }; /* Modules may be shared, so a small file can have very many names. */
+
+static const char FIXED_TENSOR[] =
+    "the program was exported for the shape and dtype that '%s' has, so it must keep them";
 
 typedef struct {
     Value module;
@@ -72,15 +77,22 @@ const Type *module_tree_attribute_type(ModuleTree *tree, const char *name, Error
     return find(tree, name, &found, err) ? found.type : NULL;
 }
 
+static bool are_alike(const Tensor *a, const Tensor *b)
+{
+    return a->dtype == b->dtype && a->rank == b->rank && memcmp(a->shape, b->shape, a->rank * sizeof *a->shape) == 0;
+}
+
 bool module_tree_set(ModuleTree *tree, const char *name, Value value, Error *err)
 {
     Found found;
     if (!find(tree, name, &found, err)) return false;
     Value *place = &tree->module_slots.slots.list->items[found.member->attribute.slots[found.module.member]];
     if (found.member->is_cell) place = &place->list->items[0];
+    if (tree->has_fixed_tensors && !are_alike(place->tensor, value.tensor)) return error_set(err, FIXED_TENSOR, name);
     value_release(*place);
     *place = value_retain(value);
-    tree->compiler->generation++; /* What __setstate__ called may have the old value in it. */
+    /* What __setstate__ called may have the old value in it. */
+    if (found.type->kind != TYPE_TENSOR) tree->compiler->generation++;
     return module_slots_group(&tree->module_slots, err);
 }
 
@@ -110,13 +122,23 @@ static bool emit_set(Lowering *fn, const Found *found, Var *value)
     return true;
 }
 
+static bool emit_check_alike(Lowering *fn, const Found *found, const char *name, Var *value)
+{
+    Var *module = emit_constant(fn, found->module.type, found->module);
+    Var *old = module ? emit_module_attribute(fn, module, found->member) : NULL;
+    const char *message = old ? names_format(fn->arena, fn->err, FIXED_TENSOR, name) : NULL;
+    return message && CALL(fn, "_check_exported_attribute", old, value, emit_string(fn, message));
+}
+
 Function *module_tree_setter(ModuleTree *tree, const char *name, Error *err)
 {
     Found found;
     Lowering fn;
     if (!find(tree, name, &found, err)) return NULL;
     if (!module_tree_begin(tree, name, &(Parameter){.name = "value", .type = found.type}, 1, &fn, err)) return NULL;
-    return module_tree_finish(&fn, emit_set(&fn, &found, fn.function->body->params[0]) ? emit_none(&fn) : NULL);
+    Var *value = fn.function->body->params[0];
+    bool ok = (!tree->has_fixed_tensors || emit_check_alike(&fn, &found, name, value)) && emit_set(&fn, &found, value);
+    return module_tree_finish(&fn, ok ? emit_none(&fn) : NULL);
 }
 
 int module_tree_generation(const ModuleTree *tree)

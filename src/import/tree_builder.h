@@ -14,7 +14,8 @@ struct ModuleTree {
     Value root;
     Member *constants; /* Values that belong to no module. */
     size_t constant_count;
-    bool always_trains; /* Its code has training mode written into it. */
+    bool has_fixed_tensors; /* Its code has the shapes and dtypes of its attributes written into it. */
+    bool always_trains;     /* Its code has training mode written into it. */
 };
 
 bool module_tree_init(ModuleTree *tree, Error *err); /* It starts zeroed, and must be freed even after a failure. */

@@ -202,6 +202,51 @@ class Source(EachKind, unittest.TestCase):
         self.assertNotIn("x", model.attributes)
 
 
+class Exported(unittest.TestCase):
+    """The class Hosted of tests/conformance/exported/models.py."""
+
+    DATA = {"positions": POSITIONS}
+
+    @classmethod
+    def setUpClass(cls):
+        tsi.register_operator(
+            "host::scale(Tensor x, float shift=0.5, *, int by=1) -> Tensor", lambda x, a, b: x * b + a
+        )
+
+    def load(self, **options):
+        return tsi.load(TESTS / "library/hosted.pt2", DEVICE, **options)
+
+    def test_attributes_and_extra_files(self):
+        model = self.load(attributes={"spring.weight": [[2.0, 0.0]]})
+        self.assertEqual(sorted(model.attributes), ["calls", "spring.weight"])
+        assert_array_equal(model.attributes["spring.weight"], [[2, 0]])
+        self.assertEqual(model.run(data=self.DATA), {"energy": 20, "calls": 10.5})
+        self.assertEqual(dict(model.extra_files), {"config.json": b'{"cutoff": 4.0}'})
+
+    def test_a_tensor_keeps_its_shape_and_dtype(self):
+        state = self.load().stateful()
+        for value in (X, np.zeros(1)):
+            with self.assertRaisesRegex(tsi.Error, "exported for the shape and dtype that 'calls' has"):
+                self.load(attributes={"calls": value})
+            with self.assertRaisesRegex(tsi.Error, "exported for the shape and dtype that 'calls' has"):
+                state.attributes["calls"] = value
+
+    def test_a_state_is_set_and_copied(self):
+        state = self.load().stateful()
+        state.attributes["calls"] = [5.0]
+        state.run(data=self.DATA)
+        copy = state.copy()
+        self.assertEqual([each.run(data=self.DATA)["calls"] for each in (state, state, copy)], [70.5, 80.5, 70.5])
+        self.assertEqual(copy.attributes["calls"], 7)
+
+    def test_gradients(self):
+        model = self.load().with_gradient("data.positions", of="energy")
+        longer = np.tile(POSITIONS, (2, 1))
+        (_, first), (_, second) = model.batch([{"data": self.DATA}, {"data": {"positions": longer}}])
+        assert_array_equal(first["data.positions"], [[2, 8], [6, 20]])
+        assert_array_equal(second["data.positions"], longer * [2, 4])
+
+
 class Operators(unittest.TestCase):
     def test_arguments_of_each_type_and_overloads(self):
         seen = []

@@ -146,6 +146,7 @@ bool exported_load(Exported *exported, const Pt2 *file, const char *path, Error 
     ModuleTree *tree = &exported->tree;
     if (!module_tree_init(tree, err) || !aten_index(tree->compiler, NEWEST_ARCHIVE_VERSION, RULES_EXPORTED))
         return false;
+    tree->has_fixed_tensors = true;
     GraphScope scope = {0};
     Importer im = {.fn = {.compiler = tree->compiler},
                    .arena = &tree->arena,

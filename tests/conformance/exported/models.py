@@ -118,10 +118,25 @@ class Unsupported(nn.Module):
         return torch.cond(x.sum() > 0, lambda x: torch.special.airy_ai(x), lambda x: x * 2, (x,))
 
 
-def save(program, name):
+class Hosted(nn.Module):
+    """It leaves its gradient and one operator to the host."""
+
+    def __init__(self):
+        super().__init__()
+        self.spring = nn.Linear(2, 1, bias=False)
+        self.spring.weight.data = torch.tensor([[1.0, 2.0]])
+        self.register_buffer("calls", torch.zeros(1))
+
+    def forward(self, data):
+        self.calls.add_(1)
+        positions = data["positions"]
+        return {"energy": self.spring(positions * positions).sum(), "calls": torch.ops.host.scale(self.calls, by=10)}
+
+
+def save(program, name, folder=HERE, extra_files=None):
     """Compressed, and without the folders that the stack traces name."""
-    path = HERE / f"{name}.pt2"
-    torch.export.save(program, path)
+    path = folder / f"{name}.pt2"
+    torch.export.save(program, path, extra_files=extra_files)
     with zipfile.ZipFile(path) as old:
         entries = {entry: old.read(entry) for entry in old.namelist()}
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as new:
@@ -215,6 +230,15 @@ def write_state():
     write("state", State(), examples, decomposed=True)
 
 
+def write_hosted():
+    """It needs a host, so it lies with the library's tests."""
+    torch.library.define("host::scale", "(Tensor x, float shift=0.5, *, int by=1) -> Tensor")
+    torch.library.register_fake("host::scale", lambda x, shift=0.5, *, by=1: torch.empty_like(x))
+    shapes = [{"positions": {0: Dim.DYNAMIC}}]
+    program = torch.export.export(Hosted(), ({"positions": torch.ones(3, 2)},), dynamic_shapes=shapes)
+    save(program, "hosted", HERE.parents[1] / "library", {"config.json": '{"cutoff": 4.0}'})
+
+
 def main():
     warnings.simplefilter("ignore")
     torch.manual_seed(0)
@@ -230,6 +254,7 @@ def main():
     write_control("control")
     write_data()
     write_state()
+    write_hosted()
     write("unsupported", Unsupported(), [{"x": torch.tensor([-1.0, 0.5])}])
 
 

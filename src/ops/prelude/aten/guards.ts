@@ -6,6 +6,11 @@ def _check_exported_length(label: str, length: int, exported: int) -> None:
         raise ValueError(f"{label} has {length} items, but the program was exported with {exported}")
 
 
+def _check_exported_attribute(old: Tensor, new: Tensor, message: str) -> None:
+    if new.shape != old.shape or new.dtype != old.dtype:
+        raise ValueError(message)
+
+
 def _check_exported_constant(label: str, value: T, exported: T) -> None:
     both_nan = value != value and exported != exported
     if value != exported and not both_nan:

@@ -127,9 +127,12 @@ struct DLManagedTensor *tsi_to_dlpack(const tsi_value *tensor);
 typedef struct tsi_model tsi_model;
 
 /* Options: "device" ("cpu", "cuda" or "cuda:N"), "threads", "seed", "max_steps", "max_memory" (bytes), "strict",
- * "eval", and "attributes": a dict of new values for those that tsi_attributes names, which the model retains and uses
- * in place. For an nn.Module in a .py file: "module"   a Python expression for it, such as "Net(3)"; by default the
- * file's one outermost module class "config"   keywords for its constructor: a dict, or the path of a JSON object
+ * "eval", and:
+ *   "attributes"  a dict of new values for those that tsi_attributes names, which the model retains and uses in place
+ *   "models"      a dict of paths: an archive or exported program for each parameter annotated nn.Module
+ * For an nn.Module in a .py file:
+ *   "module"   a Python expression for it, such as "Net(3)"; by default the file's one outermost module class
+ *   "config"   keywords for its constructor: a dict, or the path of a JSON object
  *   "weights"  its state dict: a dict of tensors, which the model retains and uses in place, or the path of a file
  * Returns NULL on failure, and then sets `*error` unless that is NULL. */
 tsi_model *tsi_load(const char *path, const tsi_value *options, tsi_value **error);

@@ -262,6 +262,7 @@ def load(
     config: Mapping[str, object] | str | os.PathLike[str] | None = None,
     weights: Mapping[str, object] | str | os.PathLike[str] | None = None,
     attributes: Mapping[str, object] | None = None,
+    models: Mapping[str, str | os.PathLike[str]] | None = None,
     threads: int | None = None,
     seed: int = 0,
     max_steps: int | None = None,
@@ -269,16 +270,18 @@ def load(
     strict: bool = False,
     eval: bool = False,
 ) -> Model:
-    """Loads source, or an archive from `torch.jit.save`. The options are those of the command line.
+    """Loads source, an archive or an exported program. The options are those of the command line.
 
     `config` and `weights` are paths or dicts, and `attributes` gives new values to those of `Model.attributes`.
     Arrays among them are copied unless they are read-only.
+    `models` has the file of a saved model for each parameter annotated `nn.Module`.
     """
     given: dict[str, object] = {
         "module": module,
         "config": _part("config", config),
         "weights": _part("weights", weights),
         "attributes": _part("attributes", attributes),
+        "models": None if models is None else {name: os.fsdecode(file) for name, file in models.items()},
     }
     given |= {"threads": threads, "max_steps": max_steps, "max_memory": max_memory}
     signed_seed = seed - 2**64 if 2**63 <= seed < 2**64 else seed

@@ -79,6 +79,7 @@ typedef struct {
     const char *module;
     const tsi_value *config, *weights; /* Each is a dict, a path or NULL. */
     const tsi_value *attributes;       /* A dict or NULL. */
+    const tsi_value *models;
 } LoadOptions;
 
 typedef struct {

@@ -3,6 +3,7 @@
 
 #include "api/library.h"
 #include "base/memory.h"
+#include "frontend/symbols/names.h"
 #include "io/tensor_file.h"
 #include "model/attributes.h"
 
@@ -44,12 +45,35 @@ static bool read_part(const tsi_value *given, const char *name, TypeKind kind,
     return true;
 }
 
+static bool bind_models(Arena *arena, const tsi_value *models, ModelOptions *parts, Error *err)
+{
+    const char **bindings = arena_raw(arena, tsi_count(models), sizeof *bindings, err);
+    for (size_t i = 0; bindings && i < tsi_count(models); i++) {
+        const char *name = tsi_as_string(tsi_key(models, i), NULL), *path = tsi_as_string(tsi_item(models, i), NULL);
+        if (!(bindings[i] = names_format(arena, err, "%s=%s", name, path))) return false;
+    }
+    parts->bindings = bindings;
+    parts->binding_count = tsi_count(models);
+    return bindings != NULL;
+}
+
+/* At once, so that no later call needs the files. */
+static bool load_models(Model *model, const tsi_value *models, Error *err)
+{
+    if (model->tree && tsi_count(models) > 0) return error_set(err, "option 'models': only source takes models");
+    for (size_t i = 0; i < tsi_count(models); i++) {
+        ModuleTree *tree;
+        if (!model_find_part(model, tsi_as_string(tsi_key(models, i), NULL), &tree, err)) return false;
+    }
+    return true;
+}
+
 static bool load_file(tsi_model *model, const char *path, const LoadOptions *options, Error *err)
 {
     ModelOptions parts = {.module = options->module, .max_memory = options->runner.run.max_memory};
     bool ok = read_part(options->config, "config", TYPE_ANY, model_read_config, &parts.config, err) &&
               read_part(options->weights, "weights", TYPE_TENSOR, tensor_file_read, &parts.weights, err) &&
-              model_load(&model->loaded, path, &parts, err);
+              bind_models(&model->arena, options->models, &parts, err) && model_load(&model->loaded, path, &parts, err);
     value_release(parts.config);
     value_release(parts.weights);
     return ok;
@@ -90,6 +114,7 @@ static bool load(tsi_model *model, const char *path, const tsi_value *given, Err
     bool ok =
         kept_path && runner_check_device(model->options.device, err) && load_file(model, kept_path, &options, err);
     if (ok && options.eval) model_eval(&model->loaded);
+    ok = ok && load_models(&model->loaded, options.models, err);
     for (size_t i = 0; ok && i < tsi_count(options.attributes); i++)
         ok = set_attribute(&model->loaded, tsi_key(options.attributes, i), tsi_item(options.attributes, i), err);
     if (ok) fork_track(model);

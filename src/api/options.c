@@ -61,6 +61,13 @@ static bool apply_load_option(const char *name, const tsi_value *value, void *da
         result->attributes = value;
         return value->kind == TSI_DICT || error_set(err, "expected a dict");
     }
+    if (strcmp(name, "models") == 0) {
+        result->models = value;
+        bool has_paths = value->kind == TSI_DICT;
+        for (size_t i = 0; has_paths && i < tsi_count(value); i++)
+            has_paths = is_text(tsi_key(value, i)) && is_text(tsi_item(value, i));
+        return has_paths || error_set(err, "expected a dict of paths");
+    }
     if (strcmp(name, "strict") == 0) return read_bool(value, &options->run.strict, err);
     if (strcmp(name, "eval") == 0) return read_bool(value, &result->eval, err);
     if (strcmp(name, "threads") == 0) {
@@ -75,8 +82,8 @@ static bool apply_load_option(const char *name, const tsi_value *value, void *da
         ok = read_integer(value, 0, INT64_MAX / 2, &number, err);
         options->run.max_memory = number;
     } else {
-        ok = error_set(err, "a model takes only module, config, weights, attributes, device, threads, seed, max_steps, "
-                            "max_memory, strict and eval");
+        ok = error_set(err, "a model takes only module, config, weights, attributes, models, device, threads, seed, "
+                            "max_steps, max_memory, strict and eval");
     }
     return ok;
 }

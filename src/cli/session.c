@@ -143,9 +143,12 @@ static bool bind_arguments(Session *session, Error *err)
     }
     if (!bind_files(session, err)) return false;
     for (size_t i = 1; i < options->operands.count; i++) {
-        const char *text;
-        int position = parse_binding(arguments->entry, options->operands.items[i], "NAME=VALUE", &text, err);
-        if (position < 0 || !check_not_repeated(&options->operands, i, err)) return false;
+        const char *word = options->operands.items[i], *text;
+        bool is_binding = strchr(word, '=') != NULL;
+        if (is_binding && !check_not_repeated(&options->operands, i, err)) return false;
+        if (is_binding && model_has_part(&session->model, word)) continue;
+        int position = parse_binding(arguments->entry, word, "NAME=VALUE", &text, err);
+        if (position < 0) return false;
         if (!bind_text(session, position, text, err)) return false;
         warn_of_stray_space(text, arguments->shared[position].value);
     }
@@ -181,6 +184,8 @@ static bool load_model(Session *session, Error *err)
                           .entry = options->entry,
                           .guard = &session->guard,
                           .max_memory = options->runner.run.max_memory};
+    parts.bindings = options->operands.items + 1;
+    parts.binding_count = options->operands.count - 1;
     parts.is_only_checked = options->command == COMMAND_CHECK || options->emit || only_lists;
     bool ok = read_parts(session, &parts, err) && model_load(&session->model, options->operands.items[0], &parts, err);
     value_release(parts.config);
@@ -259,7 +264,7 @@ bool session_choose(Session *session, Error *err)
 bool session_start(Session *session, const RunnerOptions *options, Error *err)
 {
     const char *training = model_training_note(&session->model);
-    if (training) fprintf(stderr, "%s: warning: %s\n", session->options->operands.items[0], training);
+    if (training) fprintf(stderr, "%s: warning: %s\n", model_in_training(&session->model)->path, training);
     RunnerOptions profiled = *options;
     if (session->options->profile) {
         profiled.run.profile = session->profile = profile_new(err);

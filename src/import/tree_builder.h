@@ -44,6 +44,15 @@ bool module_tree_begin(ModuleTree *tree, const char *name, const Parameter *para
                        Error *err);
 Function *module_tree_finish(Lowering *fn, Var *result);
 
+/* calls.c: for code that another compiler lowers. A path is dotted, and "__call__" at its end calls a module.
+ * The code reads the tree's own slots, so its program must be linked: see link.h. */
+typedef enum { MEMBER_ABSENT, MEMBER_VALUE, MEMBER_MODULE, MEMBER_METHOD } MemberKind;
+
+bool module_tree_classify(ModuleTree *tree, const char *path, MemberKind *kind, Error *err);
+Var *module_tree_emit_get(ModuleTree *tree, const Lowering *caller, const char *path);
+bool module_tree_emit_set(ModuleTree *tree, const Lowering *caller, const char *path, Var *value);
+Var *module_tree_emit_call(ModuleTree *tree, const Lowering *caller, const char *path, const Arguments *args);
+
 /* hooks.c: `module(*args)`, where inputs[0] is the module. */
 Var *emit_hooked_call(Lowering *fn, Vars *inputs);
 bool is_hook(const Class *class, const char *method);

@@ -49,6 +49,11 @@ static bool load_python(Model *model, const ModelOptions *options, Error *err)
                          options->guard, options->is_only_checked, .script = model->module, .entry = options->entry};
     parts.has_module = asks_for_module(options) || module_is_of_classes(model->module, options->entry);
     parts.is_script = !path_ends_with(model->source.name, ".py");
+    parts.saved = (SavedArguments){model_find_part, model};
+    model->offer.bindings = options->bindings;
+    model->offer.count = options->binding_count;
+    model->offer.guard = options->guard;
+    model->offer.max_memory = options->max_memory;
     model->python = python_model_new(err);
     if (!model->python || !python_model_load(model->python, &parts, err)) return false;
     if (python_model_uses_weights(model->python)) return true;
@@ -60,6 +65,7 @@ static bool load_python(Model *model, const ModelOptions *options, Error *err)
 static bool load_source(Model *model, const Storage *file, const char *path, const ModelOptions *options, Error *err)
 {
     if (!check_is_source(file, path, err)) return false;
+    if (options->must_be_saved) return error_set(err, "%s is neither an archive nor an exported program", path);
     size_t mark = byte_order_mark_length(file->data, file->size);
     text_append(&model->bytes, file->data + mark, file->size - mark);
     if (model->bytes.failed) return error_out_of_memory(err);
@@ -149,6 +155,7 @@ void model_close(Model *model)
     value_release(model->assigned);
     value_release(model->config);
     value_release(model->weights);
+    model_close_parts(model);
     saved_free(model->saved);
     exported_free(model->exported);
     archive_free(&model->archive);
@@ -170,9 +177,18 @@ const char *model_method_name(const Model *model, int index)
     return module_function_name(model->module, index);
 }
 
+const Model *model_in_training(const Model *model)
+{
+    for (const Part *part = model->parts; part; part = part->next) {
+        if (part->is_loaded && model_in_training(&part->model)) return &part->model;
+    }
+    return model->tree && module_tree_training_note(model->tree) ? model : NULL;
+}
+
 const char *model_training_note(const Model *model)
 {
-    return model->tree ? module_tree_training_note(model->tree) : NULL;
+    model = model_in_training(model);
+    return model ? module_tree_training_note(model->tree) : NULL;
 }
 
 bool model_describe(Model *model, const char *entry, Text *out, Error *err)
@@ -184,6 +200,7 @@ bool model_describe(Model *model, const char *entry, Text *out, Error *err)
 void model_eval(Model *model)
 {
     if (model->tree) module_tree_eval(model->tree);
+    model->offer.eval = true;
 }
 
 const Function *model_entry(Model *model, const char *name, const ArgumentTypes *types, Error *err)

@@ -73,3 +73,30 @@ refuses 'which tsi cannot check' changed shapes.pt2 model.json "L['x'].size()[0]
 refuses 'the operator prim.run_device is not supported' changed shapes.pt2 model.json "L['x'].size()[0] % 3" 'prim.run_device()'
 head -c 900 block.pt2 > short.pt2
 refuses 'short.pt2 is truncated' tsi run short.pt2
+
+# Source that takes saved models. The conformance suite checks its results too.
+cp "$here"/../conformance/exported/composed* "$here"/../archives/*.pt .
+gives 0 'forces(positions: Tensor) -> List[Optional[Tensor]]' tsi check composed.py --entry forces potential=potential.pt
+for source in 'composed.py --entry forces' 'composed_script.ts --entry shrink'; do
+    # shellcheck disable=SC2086
+    refuses "'potential' takes an archive or a .pt2 file; give one as potential=FILE" tsi run $source positions=1.0
+done
+refuses 'composed.py is neither an archive nor an exported program' tsi run composed.py --entry forces potential=composed.py
+refuses "argument 'model' is given twice" tsi run composed.py --entry decode model=block.pt2 model=block.pt2
+tsi run composed.py --entry hooks hooked=hooked.pt x='[1.0, 2.0]' > /dev/null 2> stderr
+says 'hooked.pt: warning: saved in training mode'
+tsi run composed.py --entry hooks hooked=hooked.pt x='[1.0, 2.0]' --eval > /dev/null 2> stderr
+holds test ! -s stderr
+tsi batch composed.py --entry decode model=block.pt2 --emit > emitted
+holds grep -q 'prim.fused\[.*tanh(.*sigmoid(' emitted
+holds test "$(grep -c '^def ' emitted)" = 2
+
+# uses STATEMENT: checks a function that does this with the potential.
+uses() {
+    printf 'from torch import nn\ndef main(m: nn.Module):\n    %s\n' "$1" > uses.py
+    tsi check uses.py m=potential.pt
+}
+refuses "the members of 'm' cannot be listed or converted" uses 'return len(m.parameters())'
+refuses "code cannot switch the mode of 'm'" uses 'm.train()'
+refuses "'cutoff' cannot be assigned" uses 'm.cutoff = 1.0'
+refuses "has no parameter 'tokens'" uses 'm(tokens=1)'

@@ -40,3 +40,24 @@ class Exported(unittest.TestCase):
         zeros = {"linear.weight": np.zeros((2, 2), "f"), "linear.bias": np.zeros(2, "f")}
         turns, small = tsi.load(EXPORTED / "control.pt2", attributes=zeros).run(x=np.ones((3, 2), "f"))
         self.assertEqual((turns, small.any()), (0, False))
+
+    def test_source_takes_models(self):
+        model = tsi.load(EXPORTED / "composed.py", models={"model": EXPORTED / "block.pt2"})["decode"]
+        results = model.batch([{"prompt": [0, 1], "count": 3}, {"prompt": [4], "count": 1}])
+        self.assertEqual([len(tokens) for tokens in results], [5, 2])
+        self.assertEqual(model.run(prompt=[0, 1], count=3), results[0])
+        with self.assertRaisesRegex(tsi.Error, "absent.pt2"):
+            tsi.load(EXPORTED / "composed.py", models={"model": "absent.pt2"})
+
+    def test_a_state_of_source_keeps_what_its_models_write_in_place(self):
+        archives = EXPORTED.parents[1] / "archives"
+        models = {
+            "potential": archives / "potential.pt",
+            "first": archives / "stream.pt",
+            "second": archives / "stream.pt",
+        }
+        model = tsi.load(EXPORTED / "composed.py", models=models)
+        state, x = model["accumulate"].stateful(), np.ones(2, "f")
+        assert_array_equal([state.run(x=x) for _ in range(2)], [[1, 1], [2, 2]])
+        with self.assertRaisesRegex(tsi.Error, "keeps only what is written to tensors in place"):
+            model["streams"].stateful().run(x=x, turns=1)

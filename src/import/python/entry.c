@@ -34,8 +34,10 @@ typedef enum { PASS_BY_POSITION, PASS_BY_NAME, PASS_SPREAD, PASS_NOTHING } Manne
 
 typedef struct {
     Manner manner;
-    Object *known;  /* Passed in place of the parameter. */
-    bool is_option; /* It has an annotation, and None for its default. */
+    Object *known;    /* Passed in place of the parameter. */
+    bool is_option;   /* It has an annotation, and None for its default. */
+    const char *name; /* NULL after the last. */
+    int index;        /* Among the entry's parameters, which leave out saved models. */
 } Passing;
 
 /* See compile_without_options. */
@@ -49,7 +51,6 @@ typedef struct {
 static bool declare_parameter(Evaluator *e, const Object *function, const Ast *syntax, Object *fallback,
                               const ArgumentTypes *types, Parameter *param, Passing *passing)
 {
-    passing->manner = fallback || param->keyword_only ? PASS_BY_NAME : PASS_BY_POSITION;
     const Type *declared = module_parameter_type(e->script, function->syntax, syntax);
     if (declared && types && type_holds(declared, TYPE_ANY)) declared = NULL;
     if (declared && !(declared = script_type_adopted(e, declared))) return false;
@@ -62,7 +63,8 @@ static bool declare_parameter(Evaluator *e, const Object *function, const Ast *s
         param->type = object_is(fallback, VALUE_NONE) ? type_join(e, param->type, type_simple(TYPE_NONE))
                                                       : type_completed(e, type_of(e, fallback));
     } else if (!declared || !is_plain) {
-        *passing = (Passing){.manner = PASS_NOTHING, .known = fallback};
+        passing->manner = PASS_NOTHING;
+        passing->known = fallback;
         fallback = is_plain ? fallback : object_none(e);
         param->type = fallback ? type_completed(e, type_of(e, fallback)) : NULL;
     } else if (object_is(fallback, VALUE_NONE)) {
@@ -103,22 +105,28 @@ static Function *declare_entry(Evaluator *e, Object *method, const ArgumentTypes
     if (function->kind != OBJECT_FUNCTION) return unsupported(e, "the entry must be a method or a function");
     const Ast *parameters = function->syntax->left;
     Parameter *params = arena_alloc(e->arena, parameters->count, sizeof *params, e->err);
-    *passings = arena_alloc(e->arena, parameters->count, sizeof **passings, e->err);
+    *passings = arena_alloc(e->arena, parameters->count + 1, sizeof **passings, e->err);
     if (!params || !*passings) return NULL;
     int count = 0;
+    Passing *passing = *passings;
     for (int i = 0; i < parameters->count; i++) {
         const Ast *syntax = parameters->items[i];
         keyword_only |= syntax->integer > 0;
         if (syntax->integer == 2 || !syntax->text || (i < is_bound && syntax->integer == 0)) continue;
         params[count] = (Parameter){.name = syntax->text, .keyword_only = keyword_only};
         Object *fallback = syntax->value ? function->defaults[i] : NULL;
-        Passing *passing = &(*passings)[count];
-        if (!(syntax->integer == 1 ? declare_rest(e, syntax, types, &params[count], passing)
-                                   : declare_parameter(e, function, syntax, fallback, types, &params[count], passing)))
-            return NULL;
-        if (passing->manner == PASS_SPREAD) pass_by_position(*passings, count);
+        *passing =
+            (Passing){keyword_only || fallback ? PASS_BY_NAME : PASS_BY_POSITION, .name = syntax->text, .index = count};
+        if (!find_saved_argument(e, syntax, &passing->known)) return NULL;
+        if (!passing->known) {
+            Parameter *param = &params[count++];
+            if (!(syntax->integer == 1 ? declare_rest(e, syntax, types, param, passing)
+                                       : declare_parameter(e, function, syntax, fallback, types, param, passing)))
+                return NULL;
+        }
+        if (passing->manner == PASS_SPREAD) pass_by_position(*passings, (int)(passing - *passings));
         if (i < (int)parameters->integer) pass_by_position(passing, 1);
-        count++;
+        passing++;
     }
     Function *entry = function_new(e->arena, function->name, params, count, e->err);
     if (entry && function->frame->module->file) entry->span = function->syntax->span;
@@ -153,11 +161,11 @@ static bool require_none(Evaluator *e, Var *var, const char *name, const Error *
     return message && CALL(&e->fn, "_assert", emit_is(&e->fn, var, emit_none(&e->fn)), emit_string(&e->fn, message));
 }
 
-static Object *argument_object(Evaluator *e, Function *entry, int index, const Passing *passing, Options *options)
+static Object *argument_object(Evaluator *e, Function *entry, const Passing *passing, Options *options)
 {
     if (passing->known) return passing->known;
-    const char *name = entry->params[index].name;
-    Var *var = entry->body->params[index];
+    const char *name = passing->name;
+    Var *var = entry->body->params[passing->index];
     if (!(var->type = with_origins(e, var->type, place_within(0, (uintptr_t)name)))) return NULL;
     int option = passing->is_option ? options->count++ : -1;
     bool is_dropped = option >= 0 && options->refusal && (options->dropped == option || options->dropped < 0);
@@ -171,11 +179,11 @@ static Object *argument_object(Evaluator *e, Function *entry, int index, const P
 static bool emit_entry(Evaluator *e, Object *method, Function *entry, const Passing *passings, Options *options)
 {
     CallArguments args = {0};
-    for (int i = 0; i < entry->param_count; i++) {
-        if (passings[i].manner == PASS_NOTHING) continue;
-        const char *keyword = passings[i].manner == PASS_BY_NAME ? entry->params[i].name : NULL;
-        args.is_spread |= passings[i].manner == PASS_SPREAD;
-        if (!call_arguments_push(e, &args, keyword, argument_object(e, entry, i, &passings[i], options))) return false;
+    for (const Passing *passing = passings; passing->name; passing++) {
+        if (passing->manner == PASS_NOTHING) continue;
+        const char *keyword = passing->manner == PASS_BY_NAME ? passing->name : NULL;
+        args.is_spread |= passing->manner == PASS_SPREAD;
+        if (!call_arguments_push(e, &args, keyword, argument_object(e, entry, passing, options))) return false;
     }
     Object *result = call_loader(e, "begin_entry", NULL, 0) ? call_object(e, method, &args) : NULL;
     entry->result = type_simple(TYPE_NONE);

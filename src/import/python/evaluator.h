@@ -125,6 +125,8 @@ struct Evaluator {
     Module *script; /* and as the front end sees it. */
     bool is_script; /* Its functions have TorchScript's meaning. */
     const PathGuard *guard;
+    SavedArguments saved;
+    bool has_saved_arguments; /* Of the entry being compiled. */
 
     Context *ctx; /* A batch of one, in which known operators run. */
     Value kept;   /* A list that owns the tensors of known objects. */
@@ -223,6 +225,13 @@ const Member *script_constant(Evaluator *e, Compiler *compiler, Symbol *constant
 bool call_scripted(Evaluator *e, const Frame *frame, Object **result);
 const Type *script_type_adopted(Evaluator *e, const Type *type);
 Object *choice_of_member(Evaluator *e, Var *var); /* Of an enum that the front end has typed. */
+
+/* saved_modules.c. The first leaves NULL for any other parameter, and the rest are natives. */
+bool find_saved_argument(Evaluator *e, const Ast *parameter, Object **argument);
+Object *saved_kind(Evaluator *e, Object **args, int count);
+Object *saved_trains(Evaluator *e, Object **args, int count);
+Object *saved_attribute(Evaluator *e, Object **args, int count);
+Object *saved_call(Evaluator *e, Object **args, int count);
 
 /* transforms.c */
 Object *call_transformed(Evaluator *e, const char *path, Object *function, const CallArguments *options,

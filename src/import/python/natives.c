@@ -513,6 +513,10 @@ static const struct {
     {"new_uninitialized", uninitialized, 2},
     {"is_uninitialized", is_uninitialized, 1},
     {"mark_loaded", mark_loaded, 1},
+    {"saved_kind", saved_kind, 2},
+    {"saved_trains", saved_trains, 1},
+    {"saved_attribute", saved_attribute, 2},
+    {"saved_call", saved_call, 4},
 };
 
 Object *natives_module(Evaluator *e)

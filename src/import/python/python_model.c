@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "cpu/cpu.h"
+#include "import/link.h"
 #include "import/python/evaluator.h"
 #include "io/convert.h"
 
@@ -193,6 +194,7 @@ bool python_model_load(PythonModel *model, const PythonParts *parts, Error *err)
     model->evaluator = (Evaluator){.arena = &model->arena,
                                    .ctx = &model->ctx,
                                    .guard = parts->guard,
+                                   .saved = parts->saved,
                                    .script = parts->script,
                                    .is_script = parts->is_script};
     bool can_wait = parts->is_script && !parts->has_module && !module_has_code(parts->script);
@@ -226,6 +228,7 @@ static bool open_slots(PythonModel *model, Error *err)
     e->entry_start = ++e->clock;
     e->steps = 0;
     e->assigned = NULL;
+    e->has_saved_arguments = false;
     e->frame = model->frame;
     e->fn.compiler->err = e->err = err;
     if (module_has_code(e->script)) module_take_constants(e->script, &(Constants){find_constant, e});
@@ -239,7 +242,9 @@ static Function *close_slots(PythonModel *model, Function *function, Error *err)
     address_map_free(&model->evaluator.findings);
     model->evaluator.findings = (AddressMap){0};
     if (function && (slots->slots.list->count > 0 || model->evaluator.assigned)) function->module_slots = slots;
-    return export_slots(model, slots, function ? err : &(Error){0}) ? function : NULL;
+    if (!export_slots(model, slots, function ? err : &(Error){0})) return NULL;
+    if (!function || !model->evaluator.has_saved_arguments || !function->body->last) return function;
+    return link_slots(&model->arena, function, slots, &model->entries->assigned, err);
 }
 
 static Function *evaluate_entry(PythonModel *model, const char *name, const ArgumentTypes *types, bool has_code,
@@ -259,6 +264,7 @@ static Function *compile_script(PythonModel *model, const char *name, Error *err
     if (function || !model->parts.is_script || !module_needs_python(script)) return function;
     Error refusal = *err;
     function = evaluate_entry(model, name, NULL, true, err);
+    if (model->evaluator.has_saved_arguments) return function;
     if (!function && err->kind == ERROR_INPUT && span_position(err->span).line == span_position(refusal.span).line)
         *err = refusal;
     return function;

@@ -3,9 +3,16 @@
 #pragma once
 
 #include "frontend/module.h"
+#include "import/module_tree.h"
 #include "io/file.h"
 
 typedef struct PythonModel PythonModel;
+
+/* Finds the saved model for a parameter annotated nn.Module. Leaves NULL if none was given. */
+typedef struct {
+    bool (*find)(void *data, const char *parameter, ModuleTree **tree, Error *err);
+    void *data;
+} SavedArguments;
 
 /* The values are host values that must outlive the model, as must the source. Each may be left out. */
 typedef struct {
@@ -19,6 +26,7 @@ typedef struct {
     const char *entry;      /* The one function that will be asked for, or NULL. */
     bool has_module;        /* Else the entries are the file's functions. */
     bool is_script;         /* Those have TorchScript's meaning. */
+    SavedArguments saved;
 } PythonParts;
 
 /* The type of the argument that a parameter will get, or NULL if that is not known. */

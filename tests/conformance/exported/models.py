@@ -3,6 +3,7 @@
 With PyTorch 2.10 it writes them all. Any other version writes only two, `version_*.pt2`, to show that its files load.
 """
 
+import json
 import re
 import sys
 import warnings
@@ -239,6 +240,31 @@ def write_hosted():
     save(program, "hosted", HERE.parents[1] / "library", {"config.json": '{"cutoff": 4.0}'})
 
 
+def write_composed():
+    def cases(entry, models, examples):
+        shared = {name: file if file.endswith(".pt2") else f"../../archives/{file}" for name, file in models.items()}
+        return [{"entry": entry, "shared": shared, "args": args} for args in examples]
+
+    # The potential has a method that calls it.
+    torch.library.define("host::within", "(Tensor x, float limit, *, bool strict=False) -> (Tensor kept, int count)")
+    prompts = [{"prompt": list(range(n)), "count": count} for n, count in ((2, 3), (5, 1), (11, 4), (3, 6))]
+    positions, vectors = [{"positions": 3 * torch.randn(n, 2)} for n in (1, 4, 2)], torch.randn(3, 2) * 2
+    potential, streams = {"potential": "potential.pt"}, {"first": "stream.pt", "second": "stream.pt"}
+    all_cases = [
+        *cases("decode", {"model": "block.pt2"}, prompts),
+        *cases("forces", potential, positions),
+        *cases("members", potential, [{"x": x} for x in vectors]),
+        *cases("streams", streams, [{"x": torch.tensor([n - 1.0, 2.0]), "turns": n} for n in range(4)]),
+        *cases("both", {"counter": "state.pt2", "control": "control.pt2"}, [{"x": 3**n * vectors} for n in range(3)]),
+        *cases("hooks", {"hooked": "hooked.pt"}, [{"x": x} for x in vectors[:2]]),
+    ]
+    # PyTorch blames the caller's line, where tsi names the signature of the program.
+    kept = record.write(HERE / "composed.py", all_cases)
+    lines = [json.dumps({key: case[key] for key in case if key != "lines"}) + "\n" for case in kept]
+    (HERE / "composed.cases.jsonl").write_text("".join(lines))
+    record.write(HERE / "composed_script.ts", cases("shrink", potential, positions))
+
+
 def main():
     warnings.simplefilter("ignore")
     torch.manual_seed(0)
@@ -256,6 +282,7 @@ def main():
     write_state()
     write_hosted()
     write("unsupported", Unsupported(), [{"x": torch.tensor([-1.0, 0.5])}])
+    write_composed()
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ module_options = --config $(1)/config.json --weights $(1)/model.safetensors
 byte_pair_files = $(1)/vocab.json $(1)/merges.txt
 byte_pair_arguments = vocab=$(1)/vocab.json merges=$(1)/merges.txt
 
-.PHONY: demo minilm rerank gpt2 llama compare-models
+.PHONY: demo minilm rerank gpt2 llama decode relax compare-models
 
 demo: $(BUILD)/tsi
 	$(BUILD)/tsi batch examples/suppress.ts --examples examples/suppress.examples.jsonl
@@ -38,6 +38,19 @@ llama: $(BUILD)/tsi $(call module_files,$(ASSISTANT)) $(call byte_pair_files,$(A
 bench-modules: $(call module_files,$(EMBEDDER)) $(call module_files,$(GENERATOR))
 
 PYTHON ?= python3
+
+# These two export their network once, which needs PyTorch.
+decode: $(BUILD)/tsi $(BUILD)/step.pt2
+	$(BUILD)/tsi batch examples/decode.py --entry greedy step=$(BUILD)/step.pt2 --examples examples/beginnings.jsonl
+	$(BUILD)/tsi batch examples/decode.py --entry beam step=$(BUILD)/step.pt2 --examples examples/beginnings.jsonl
+
+relax: $(BUILD)/tsi $(BUILD)/potential.pt2
+	$(BUILD)/tsi batch examples/relax.py potential=$(BUILD)/potential.pt2 --examples examples/molecules.jsonl
+
+$(BUILD)/step.pt2 $(BUILD)/potential.pt2: $(BUILD)/%.pt2: examples/networks.py
+	@mkdir -p $(@D)
+	$(PYTHON) $< $* $@
+
 compare-models: $(BUILD)/tsi
 	$(PYTHON) tests/models/compare.py --tsi $(BUILD)/tsi
 

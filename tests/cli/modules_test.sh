@@ -235,3 +235,7 @@ printf '{"k": 1}\n{"k": 1.5}\n{"k": true}\n' > k.jsonl
 # A sanitizer, which cannot start under a bound on address space, keeps memory that was freed.
 # shellcheck disable=SC3045
 if (ulimit -v 1500000 && tsi --version) > /dev/null 2>&1; then holds python3 peak.py "$program"; fi
+
+# A decorated function has no `self` to leave out.
+printf 'import torch\n@torch.no_grad()\ndef f(a: int, b: int):\n    return a - b\n' > decorated.py
+gives 0 2 tsi run decorated.py a=5 b=3

@@ -135,7 +135,7 @@ def signature_of(method):
     if is_module(method):
         method = method.forward if type(method).__call__ is type(method)._call_impl else method.__call__
     while hasattr(method, "__wrapped__"):
-        method = _tsi.new_method(method.__wrapped__, method)
+        method = _tsi.new_method(method.__wrapped__, method) if hasattr(method, "__self__") else method.__wrapped__
     return method
 
 

@@ -175,6 +175,17 @@ static void python_module(tsi_value **results)
     tsi_unload(model);
 }
 
+static void exported_within_source(tsi_value **results)
+{
+    static const char path[] = "tests/conformance/exported/control.pt2";
+    tsi_value *options =
+        tsi_put(with("threads", tsi_int(1)), "models", with("control", tsi_string(path, strlen(path))));
+    tsi_model *model = tsi_load("tests/conformance/exported/composed.py", options, results);
+    tsi_release(options);
+    results[1] = call(model, "count_turns", with("x", tensor(2, (int64_t[]){3, 2})));
+    tsi_unload(model);
+}
+
 static void pass_on(void *data, const tsi_value *arguments, tsi_value **result)
 {
     (void)data;
@@ -306,6 +317,7 @@ int main(int argc, char **argv)
                 {"files", files},
                 {"checkpoints", checkpoints},
                 {"a module in Python", python_module},
+                {"an exported program within source", exported_within_source},
                 {"a host of an archive", host_of_archive},
                 {"a host of source", host_of_source}};
     const int count = sizeof uses / sizeof *uses;

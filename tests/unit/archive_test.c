@@ -196,8 +196,8 @@ static const struct {
     const char *entries[2], *expected;
 } other_files[] = {
     {{"m/data.pkl", "m/version"}, "is a checkpoint from torch.save"},
-    {{"m/data/sample_inputs/data.pkl", "m/archive_format"}, "is a program from torch.export"},
-    {{"m/models/model.json", "m/version"}, "is a program from torch.export"},
+    {{"m/data/sample_inputs/data.pkl", "m/archive_format"}, "holds no program named 'model'"},
+    {{"m/models/model.json", "m/version"}, "models/model.json has no schema_version"},
     {{"m/model.json", "m/version"}, "the TorchScript format of early 2019"},
     {{"a.npy", "b.npy"}, "holds tensors, not a program"},
     {{"folder/model.pt", "folder/notes.txt"}, "unpack it first"},

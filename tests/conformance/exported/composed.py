@@ -47,3 +47,7 @@ def hooks(hooked: nn.Module, x: Tensor):
 
 def accumulate(potential: nn.Module, x: Tensor):
     return potential.add(x)[0]
+
+
+def count_turns(control: nn.Module, x: Tensor):
+    return int(control(x)[0])

@@ -79,7 +79,7 @@ START_TEST(every_row_of_the_aten_table_compiles)
     Arena arena = {0};
     Error err;
     Compiler *compiler = compiler_new(&arena, &err);
-    ck_assert_msg(compiler && aten_index(compiler, INT32_MAX), "%s", err.message);
+    ck_assert_msg(compiler && aten_index(compiler, INT32_MAX, RULES_EXACT), "%s", err.message);
     int failures = 0;
     for (size_t i = 0; i < compiler->aten.capacity; i++) {
         const char *name = compiler->aten.slots[i].name;

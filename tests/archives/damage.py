@@ -120,7 +120,7 @@ def find_calls(folder):
             examples = "".join(json.dumps(case["args"]) + "\n" for case in cases if case["entry"] == entry)
             exported = folder / f"{name}.pt2"
             calls.append((exported if exported.exists() else folder / f"{name}.ts", entry, examples))
-    return calls
+    return [call for call in calls if zipfile.is_zipfile(call[0])]  # A suite may hold source too.
 
 
 def trial(tsi, calls, seed):

@@ -349,7 +349,7 @@ primary
 arguments
     : %empty                                { MAKE($$, @$, AST_TUPLE); }
     | argument_list optional_comma
-    | comprehension                         { START($$, @$, AST_TUPLE, $1); }
+    | generator                             { START($$, @$, AST_TUPLE, $1); }
     ;
 argument_list
     : argument                              { START($$, @$, AST_TUPLE, $1); }
@@ -391,7 +391,7 @@ atom
     | '(' yield ')'                         { $$ = $2; }
     | '(' elements ')'                      { if ($2->count == 1) $$ = $2->items[0]; else { $$ = $2; $$->span = @$; } }
     | '(' elements ',' ')'                  { $$ = $2; $$->span = @$; }
-    | '(' comprehension ')'                 { $$ = $2; }
+    | '(' generator ')'                     { $$ = $2; }
     | '[' ']'                               { MAKE($$, @$, AST_LIST); }
     | '[' elements optional_comma ']'       { MAKE($$, @$, AST_LIST, ITEMS_OF($2)); }
     | '[' comprehension ']'                 { $$ = $2; }
@@ -411,6 +411,7 @@ pair
     | POWER arithmetic
         { MAKE($$, @$, AST_DOUBLE_STARRED, .value = $2, .text = "'**' is not supported in a dict; use update()"); }
     ;
+generator: comprehension                    { $$ = $1; $$->integer = 1; };
 comprehension: named clauses                { MAKE($$, @$, AST_COMPREHENSION, .value = $1, ITEMS_OF($2)); };
 clauses
     : clause                                { START($$, @$, AST_TUPLE, $1); }

@@ -6,12 +6,6 @@
 
 enum { ALIGNMENT = 16, FIRST_CHUNK = 16 << 10, LARGEST_DOUBLING = 4 << 20 };
 
-struct ArenaChunk {
-    ArenaChunk *next;
-    size_t size;
-    char bytes[];
-};
-
 static bool add_chunk(Arena *arena, size_t needed, Error *err)
 {
     size_t size = arena->chunks ? (size_t)min_i64(arena->chunks->size * 2, LARGEST_DOUBLING) : FIRST_CHUNK;
@@ -19,7 +13,7 @@ static bool add_chunk(Arena *arena, size_t needed, Error *err)
     ArenaChunk *chunk = mem_alloc(1, sizeof *chunk + size, err);
     if (!chunk) return false;
     *chunk = (ArenaChunk){.next = arena->chunks, .size = size};
-    *arena = (Arena){.chunks = chunk, .next = chunk->bytes, .left = size};
+    *arena = (Arena){.chunks = chunk, .next = chunk->bytes, .left = size, .size = arena->size + size};
     return true;
 }
 
@@ -31,6 +25,7 @@ void *arena_raw(Arena *arena, size_t count, size_t size, Error *err)
         return NULL;
     }
     bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (arena->allocate) return arena->allocate(arena, bytes, err);
     if ((!arena->next || bytes > arena->left) && !add_chunk(arena, bytes, err)) return NULL;
     void *memory = arena->next;
     arena->next += bytes;
@@ -79,7 +74,7 @@ void arena_reset(Arena *arena)
         mem_free(smaller);
     }
     largest->next = NULL;
-    *arena = (Arena){.chunks = largest, .next = largest->bytes, .left = largest->size};
+    *arena = (Arena){.chunks = largest, .next = largest->bytes, .left = largest->size, .size = largest->size};
 }
 
 void arena_free(Arena *arena)

@@ -3,12 +3,18 @@
 
 #include "base/error.h"
 
-typedef struct ArenaChunk ArenaChunk;
+typedef struct ArenaChunk {
+    struct ArenaChunk *next;
+    size_t size;
+    char bytes[];
+} ArenaChunk;
 
-typedef struct {
+typedef struct Arena {
     ArenaChunk *chunks;
     char *next;
     size_t left;
+    size_t size;                                                      /* Of all chunks. */
+    void *(*allocate)(struct Arena *arena, size_t bytes, Error *err); /* If set, it serves instead. See heap.h. */
 } Arena;
 
 void *arena_alloc(Arena *arena, size_t count, size_t size, Error *err); /* Zeroed. */

@@ -30,7 +30,8 @@ static bool remember(Crossing *crossing, const void *original, Value copy, Error
 static const Value *copy_of(const Crossing *crossing, const void *original)
 {
     size_t position;
-    return address_map_find(&crossing->seen, original, &position) ? &crossing->copies[position] : NULL;
+    bool is_seen = crossing->copies && address_map_find(&crossing->seen, original, &position);
+    return is_seen ? &crossing->copies[position] : NULL;
 }
 
 static Storage *storage_to_host(Context *ctx, Storage *storage, int example, Error *err)

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Tests the command line end to end: sh tests/cli/run.sh build/tsi
+# Tests the command line end to end: sh tests/cli/run.sh build/tsi [SUITE]
 # Each *_test.sh runs in an empty folder that holds a copy of functions.ts.
 set -u
 
@@ -70,7 +70,7 @@ statistic() {
     sed "s/.*\"$1\": \([0-9]*\).*/\1/" stats.json
 }
 
-for file in "$here"/*_test.sh; do
+for file in "$here"/${2:-*}_test.sh; do
     suite=$(basename "$file" .sh)
     mkdir "$scratch/$suite" && cd "$scratch/$suite" && cp "$here/functions.ts" . || exit 1
     # shellcheck source=/dev/null

@@ -31,7 +31,7 @@ static bool replace_foreign(Lowering *fn, Function *function, AddressMap *positi
                 position = copies.count;
                 if (!address_map_put(positions, node->inputs[i], position, fn->err)) return false;
             }
-            if (position > 0) node->inputs[i] = copies.items[position - 1];
+            if (position > 0 && copies.items) node->inputs[i] = copies.items[position - 1];
         }
         if (!note_own(positions, node->outputs, node->output_count, fn->err)) return false;
         if (node->kind == NODE_LOOP &&

@@ -134,7 +134,8 @@ Var *strip_casts(Var *var)
 
 bool vars_push(Lowering *fn, Vars *vars, Var *var)
 {
-    if (!var || !ARENA_RESERVE(fn->arena, vars->items, vars->capacity, vars->count + 1, fn->err)) return false;
+    if (!var || !ARENA_RESERVE(fn->function->arena, vars->items, vars->capacity, vars->count + 1, fn->err))
+        return false;
     vars->items[vars->count++] = var;
     return true;
 }

@@ -9,7 +9,7 @@ enum { LISTED_OVERLOADS = 6 };
 
 bool arguments_push(Lowering *fn, Arguments *args, Argument argument)
 {
-    if (!argument.value || !ARENA_RESERVE(fn->arena, args->items, args->capacity, args->count + 1, fn->err))
+    if (!argument.value || !ARENA_RESERVE(fn->function->arena, args->items, args->capacity, args->count + 1, fn->err))
         return false;
     args->items[args->count++] = argument;
     return true;

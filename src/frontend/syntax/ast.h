@@ -33,7 +33,7 @@ typedef enum {
     AST_LIST,               /* items */
     AST_DICT,               /* items: pairs */
     AST_PAIR,               /* left: right */
-    AST_COMPREHENSION,      /* [value items], where the items are clauses and filters */
+    AST_COMPREHENSION,      /* [value items], where the items are clauses and filters; in parentheses if `integer` */
     AST_DICT_COMPREHENSION, /* {value items}, where the value is a pair */
     AST_CLAUSE,             /* for target in value */
     AST_FILTER,             /* if condition */

@@ -29,7 +29,7 @@ static Object *run_device_arm(Evaluator *e, Arm arm, bool taken, const void *dat
     Object *result = arm(e, taken, data);
     bool is_refused = !result && !e->has_left && !e->raised && e->err->kind == ERROR_INPUT;
     bool may_retry = e->is_stale || (e->has_rolled && !e->must_unroll);
-    if (!is_refused || may_retry || e->is_hopeless || e->steps > MAX_EVALUATION_STEPS) return result;
+    if (!is_refused || may_retry || e->is_hopeless) return result;
     region_discard(e, &region);
     Span outer = e->fn.span;
     e->fn.span = e->err->span;
@@ -89,7 +89,7 @@ typedef struct {
 static Object *visit_one(Evaluator *e, const Narrowing *n)
 {
     const Object *wide = n->operands[n->which];
-    Object **operands = arena_raw(e->arena, n->count, sizeof *operands, e->err);
+    Object **operands = arena_raw(&e->heap.arena, n->count, sizeof *operands, e->err);
     if (!operands) return NULL;
     memcpy(operands, n->operands, n->count * sizeof *operands);
     bool is_choice = wide->kind == OBJECT_CHOICE;

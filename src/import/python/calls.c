@@ -5,8 +5,8 @@
 
 bool call_arguments_push(Evaluator *e, CallArguments *args, const char *keyword, Object *value)
 {
-    if (!value || !ARENA_RESERVE(e->arena, args->values, args->value_capacity, args->count + 1, e->err) ||
-        !ARENA_RESERVE(e->arena, args->keywords, args->keyword_capacity, args->count + 1, e->err))
+    if (!value || !ARENA_RESERVE(&e->heap.arena, args->values, args->value_capacity, args->count + 1, e->err) ||
+        !ARENA_RESERVE(&e->heap.arena, args->keywords, args->keyword_capacity, args->count + 1, e->err))
         return false;
     args->keywords[args->count] = keyword;
     args->values[args->count++] = value;
@@ -15,8 +15,8 @@ bool call_arguments_push(Evaluator *e, CallArguments *args, const char *keyword,
 
 Frame *frame_new(Evaluator *e, Frame *enclosing)
 {
-    Frame *frame = arena_alloc(e->arena, 1, sizeof *frame, e->err);
-    if (!frame || !(frame->locals = arena_alloc(e->arena, 1, sizeof *frame->locals, e->err))) return NULL;
+    Frame *frame = arena_alloc(&e->heap.arena, 1, sizeof *frame, e->err);
+    if (!frame || !(frame->locals = arena_alloc(&e->heap.arena, 1, sizeof *frame->locals, e->err))) return NULL;
     frame->locals->born = birth_time(e);
     frame->enclosing = enclosing;
     frame->module = enclosing ? enclosing->module : NULL;
@@ -36,7 +36,7 @@ Object *function_object(Evaluator *e, const Ast *syntax)
     for (int i = 0; i < parameters->count; i++) {
         if (!parameters->items[i]->value) continue;
         if (!function->defaults)
-            function->defaults = arena_alloc(e->arena, parameters->count, sizeof(Object *), e->err);
+            function->defaults = arena_alloc(&e->heap.arena, parameters->count, sizeof(Object *), e->err);
         if (!function->defaults || !(function->defaults[i] = evaluate(e, parameters->items[i]->value))) return NULL;
     }
     return function;
@@ -105,32 +105,18 @@ static bool bind_arguments(Evaluator *e, const Object *function, Namespace *loca
     return true;
 }
 
-static bool yields(const Ast *node)
+Object *run_statements(Evaluator *e, const Ast *body)
 {
-    if (!node || node->kind == AST_FUNCTION || node->kind == AST_CLASS) return false;
-    if (node->kind == AST_EXPRESSION) return node->value->kind == AST_YIELD;
-    for (int i = 0; node->kind == AST_BLOCK && i < node->count; i++) {
-        if (yields(node->items[i])) return true;
-    }
-    return yields(node->body) || yields(node->otherwise);
-}
-
-/* A generator runs to its end at once, and gives a list. */
-static Object *run_body(Evaluator *e, Frame *frame)
-{
-    const Ast *syntax = frame->function->syntax;
-    if (syntax->kind == AST_LAMBDA) return evaluate(e, syntax->value);
-    if (yields(syntax->body) && !(frame->yielded = container_new(e, false))) return NULL;
+    Frame *frame = e->frame;
     Region returns;
     region_begin(e, &returns);
     frame->returns = &returns;
-    Object *ending = frame->yielded ? frame->yielded : object_none(e);
-    Object *result = region_end(e, &returns, execute(e, syntax->body) ? ending : NULL);
+    Object *result = region_end(e, &returns, execute(e, body) ? object_none(e) : NULL);
     frame->returns = NULL;
     return result;
 }
 
-static void note_caller(Evaluator *e)
+void note_caller(Evaluator *e)
 {
     Error *err = e->err;
     Span latest = err->caller_count > 0 ? err->callers[err->caller_count - 1] : err->span, span = e->fn.span;
@@ -140,8 +126,9 @@ static void note_caller(Evaluator *e)
 
 Object *run_frame(Evaluator *e, Frame *frame)
 {
+    const Ast *syntax = frame->function->syntax;
     e->frame = frame;
-    Object *result = run_body(e, frame);
+    Object *result = syntax->kind == AST_LAMBDA ? evaluate(e, syntax->value) : run_statements(e, syntax->body);
     e->frame = frame->caller;
     if (!result && !e->has_left) note_caller(e);
     return result;
@@ -159,7 +146,9 @@ Object *call_function(Evaluator *e, Object *function, const CallArguments *args)
     Object *result = NULL;
     if (function->is_scripted && !call_scripted(e, frame, &result)) return NULL;
     if (result) return result;
-    if (is_recursive(e, function)) return call_recursive(e, frame);
+    bool yields = holds_yield(function->syntax->body, NULL);
+    if (is_recursive(e, function)) return yields ? iterator_of(e, call_recursive(e, frame)) : call_recursive(e, frame);
+    if (yields) return generator_new(e, frame, function->syntax->body);
     return check_recursion(e, frame) ? run_frame(e, frame) : NULL;
 }
 

@@ -44,7 +44,7 @@ static bool merge_lineages(Evaluator *e, Lineage *lineages, int count, Object *o
 
 static bool find_order(Evaluator *e, Object *class, Object *bases)
 {
-    Lineage *lineages = arena_raw(e->arena, bases->count + 1, sizeof *lineages, e->err);
+    Lineage *lineages = arena_raw(&e->heap.arena, bases->count + 1, sizeof *lineages, e->err);
     Object *order = container_new(e, false);
     if (!lineages || !list_append(e, order, class)) return false;
     for (int i = 0; i < bases->count; i++) {
@@ -69,6 +69,9 @@ Object *class_new(Evaluator *e, const char *name, Object *bases, Namespace *attr
     Object *class = bases ? object_named(e, OBJECT_CLASS, name) : NULL;
     if (!class || !find_order(e, class, bases)) return NULL;
     class->attributes = attributes;
+    /* Types and findings lead to classes from outside the heap, so none is ever collected. */
+    class->function = e->newest_class;
+    e->newest_class = class;
     return class;
 }
 

@@ -45,20 +45,21 @@ static const char *key_text(Evaluator *e, const Object *key)
 {
     Text text = {0};
     bool ok = key && write_key(e, key, &text) && (!text.failed || error_out_of_memory(e->err));
-    const char *kept = ok ? arena_string(e->arena, text.data, text.length, e->err) : NULL;
+    const char *kept = ok ? arena_string(&e->heap.arena, text.data, text.length, e->err) : NULL;
     text_free(&text);
     return kept;
 }
 
 static bool buffer_push(Evaluator *e, Buffer *buffer, Object *key, Object *item)
 {
-    if (!item || !ARENA_RESERVE(e->arena, buffer->items, buffer->item_capacity, buffer->used + 1, e->err)) return false;
+    if (!item || !ARENA_RESERVE(&e->heap.arena, buffer->items, buffer->item_capacity, buffer->used + 1, e->err))
+        return false;
     e->steps++;
     if (key) {
         const char *text = key_text(e, key);
-        size_t *position = text ? arena_raw(e->arena, 1, sizeof *position, e->err) : NULL;
-        if (!position || !ARENA_RESERVE(e->arena, buffer->keys, buffer->key_capacity, buffer->used + 1, e->err) ||
-            !names_put(e->arena, &buffer->positions, text, position, e->err))
+        size_t *position = text ? arena_raw(&e->heap.arena, 1, sizeof *position, e->err) : NULL;
+        if (!position || !ARENA_RESERVE(&e->heap.arena, buffer->keys, buffer->key_capacity, buffer->used + 1, e->err) ||
+            !names_put(&e->heap.arena, &buffer->positions, text, position, e->err))
             return false;
         *position = buffer->used;
         buffer->keys[buffer->used] = key;
@@ -70,7 +71,7 @@ static bool buffer_push(Evaluator *e, Buffer *buffer, Object *key, Object *item)
 static Object *items_new(Evaluator *e, ObjectKind kind, Object *const *keys, Object *const *items, int count)
 {
     Object *object = object_new(e, kind);
-    Buffer *buffer = object ? arena_alloc(e->arena, 1, sizeof *buffer, e->err) : NULL;
+    Buffer *buffer = object ? arena_alloc(&e->heap.arena, 1, sizeof *buffer, e->err) : NULL;
     for (int i = 0; buffer && i < count; i++) {
         if (!buffer_push(e, buffer, keys ? keys[i] : NULL, items[i])) return NULL;
     }

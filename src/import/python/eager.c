@@ -102,14 +102,21 @@ static Object *container_of_result(Evaluator *e, Value value)
     return tuple;
 }
 
+/* A short one may be a name, which the compiler's tables then hold. */
+static bool keep_string(Evaluator *e, Value *value)
+{
+    enum { LONGEST_NAME = 1024 };
+    const String *string = value->string;
+    Arena *arena = string->length > LONGEST_NAME ? &e->heap.arena : e->arena;
+    return string_constant(arena, string->bytes, string->length, value, e->err);
+}
+
 Object *object_of_result(Evaluator *e, Value value)
 {
     value = value_for(value, 0);
     if (value.kind >= VALUE_TUPLE) return container_of_result(e, value);
-    if (value.kind == VALUE_STRING &&
-        !string_constant(e->arena, value.string->bytes, value.string->length, &value, e->err))
-        return NULL;
-    if (value.kind == VALUE_TENSOR && !list_push(e->kept.list, value, e->err)) return NULL;
+    if (value.kind == VALUE_STRING && !keep_string(e, &value)) return NULL;
+    if (value.kind == VALUE_TENSOR && !keep_tensor(e, value.tensor)) return NULL;
     return object_of_value(e, value);
 }
 
@@ -136,6 +143,5 @@ Object *operation_end(Evaluator *e, const Operation *operation, Var *result)
     for (int i = 0; values && i < function->var_count; i++)
         value_release(values[i]);
     arena_reset(&e->scratch);
-    if (e->is_loading) e->fn.compiler->steps = 0;
     return object;
 }

@@ -234,7 +234,7 @@ static Function *compile_rounds(Evaluator *e, const Request *request, Options *o
     e->must_unroll = false;
     for (int round = 0; round < MAX_ROUNDS; round++) {
         Function *function = compile_round(e, request, options);
-        if (!function && (e->err->kind != ERROR_INPUT || e->steps > MAX_EVALUATION_STEPS)) return NULL;
+        if (!function && (e->err->kind != ERROR_INPUT || e->is_hopeless)) return NULL;
         if (e->is_stale) continue;
         if (function || !e->has_rolled) return function;
         /* Later code may have needed to know what the loop made. */
@@ -250,7 +250,7 @@ static Function *compile_without_options(Evaluator *e, const Request *request, i
 {
     const Error refusal = *e->err;
     int attempts = refusal.span.source ? count + (count > 1) : 0;
-    for (int i = 0; i < attempts && e->err->kind == ERROR_INPUT && e->steps <= MAX_EVALUATION_STEPS; i++) {
+    for (int i = 0; i < attempts && e->err->kind == ERROR_INPUT && !e->is_hopeless; i++) {
         Function *function = compile_rounds(e, request, &(Options){.refusal = &refusal, .dropped = i < count ? i : -1});
         if (function) return function;
     }

@@ -6,11 +6,18 @@
 #pragma once
 
 #include "base/address_map.h"
+#include "base/heap.h"
 #include "import/python/object.h"
 #include "import/python/python_model.h"
 #include "runtime/module_slots.h"
 
-enum { MAX_EVALUATION_STEPS = 10000000 }; /* For loading, and again for each entry. */
+enum {
+    MAX_LOADING_STEPS = 100000000,
+    MAX_METHOD_STEPS = 10000000,   /* For each entry. */
+    MAX_EVALUATOR_BYTES = 1 << 30, /* Apart from tensors' elements. */
+};
+
+#define FIRST_METHOD_TIME (UINT64_C(1) << 48)
 
 typedef struct {
     Slot *slot;
@@ -45,16 +52,20 @@ typedef struct Path {
     struct Path *next;
 } Path;
 
+typedef struct Consumer Consumer;
+
 struct Frame {
     Namespace *locals;
     Frame *enclosing; /* Where other names are found; NULL for a module's. */
     Object *module;
-    bool is_class_body;
+    bool is_class_body, is_comprehension;
     bool is_script;         /* `**`, `and` and `or` are TorchScript's. */
     Object *class;          /* Of a class body, once it has run. */
     Object *function;       /* Of a call, */
-    Object *first_argument; /* for super(), */
-    Object *yielded;        /* and a list if it is a generator's. */
+    Object *first_argument; /* for super(). */
+    Consumer *consumer;     /* Of a generator that is running, */
+    const Ast *resumed;     /* the `yield` that it is skipping to, */
+    size_t passing;         /* and the number of the last exception that its consumer raised. */
     Frame *caller;
     size_t branches; /* Emitted before it began. */
     const Region *returns, *breaks, *continues;
@@ -89,10 +100,12 @@ typedef struct {
 struct Evaluator {
     Lowering fn; /* Its span is the innermost place in the user's files. */
     Arena *arena;
+    Heap heap; /* Objects, and all that leads to them while loading. */
+    Object *newest_class;
     Error *err;
     Frame *frame;
     bool is_loading;
-    uint64_t clock;
+    uint64_t clock, load_clock; /* The first starts at FIRST_METHOD_TIME, which the second never reaches. */
     size_t steps;
 
     Write *trail; /* The values that writes replaced. */
@@ -114,6 +127,7 @@ struct Evaluator {
     bool has_left;
     Object *raised;    /* The class of the exception, */
     Object *exception; /* and its instance if it has one. */
+    size_t raise_count;
 
     NameTable modules;
     Namespace *builtins;
@@ -129,9 +143,10 @@ struct Evaluator {
     bool has_saved_arguments; /* Of the entry being compiled. */
 
     Context *ctx; /* A batch of one, in which known operators run. */
-    Value kept;   /* A list that owns the tensors of known objects. */
+    Value kept;   /* A list that owns the values of known containers. */
     Arena scratch;
     AddressMap codes; /* Of the prelude's functions. */
+    AddressMap generator_bodies;
     bool is_eager;
     ModuleSlots *slots; /* Of the entry being compiled. */
     uint64_t entry_start;
@@ -151,6 +166,13 @@ bool emit_raised(Evaluator *e);                    /* The exception becomes an e
 bool execute_try(Evaluator *e, const Ast *statement);
 bool execute_with(Evaluator *e, const Ast *statement, int first_manager);
 bool run_cleanups(Evaluator *e, const Cleanup *until);
+
+/* limits.c */
+bool take_step(Evaluator *e, Span span);
+/* Each frees what loading has made and dropped since the mark. No C variable may be the only one to hold an object. */
+bool collect_after_turn(Evaluator *e, HeapMark *mark);
+bool collect_after_statement(Evaluator *e, HeapMark *mark);
+bool keep_tensor(Evaluator *e, Tensor *tensor); /* While an object leads to it. */
 
 /* findings.c */
 Place place_within(Place outer, uint64_t part);
@@ -264,6 +286,9 @@ bool holds_random(Object *object);
 bool tensor_is_uninitialized(Object *object);
 /* It now counts as filled. If it has no elements yet it takes those of `weight`, which may be NULL. */
 bool tensor_load(Evaluator *e, Object *tensor, const Object *weight);
+/* Scaling or shifting random numbers that were never drawn gives such a tensor again. */
+bool is_undrawn_with_number(Object *tensor, const Object *number);
+Object *tensor_undrawn_like(Evaluator *e, const Object *tensor);
 bool tensor_set_data(Evaluator *e, Object *tensor, Object *data);
 
 /* shapes.c: what the values of a slot on several paths have in common. */
@@ -325,8 +350,25 @@ Object *choice_new(Evaluator *e, const Object *items, Object *index);
 typedef bool (*ItemVisitor)(Evaluator *e, Object *item, const void *data);
 bool for_each(Evaluator *e, Object *iterable, ItemVisitor visit, const void *data);
 bool execute_loop(Evaluator *e, const Ast *statement);
-Object *sequence_behind(Evaluator *e, Object *iterable); /* Something with a length and items. */
+
+/* iterators.c */
+Object *source_of_items(Evaluator *e, Object *iterable);  /* A generator, a cursor or a sequence. */
+Object *iterator_of(Evaluator *e, Object *iterable);      /* A generator or a cursor. */
+Object *sequence_of_rest(Evaluator *e, Object *iterable); /* An iterator is used up. */
 Object *sequence_item_at(Evaluator *e, Object *sequence, Object *index);
+Slot *cursor_position(Evaluator *e, const Object *object); /* NULL if it is no cursor. */
+Object *cursor_sequence(Evaluator *e, const Object *cursor);
+
+/* generators.c */
+bool holds_yield(const Ast *statement, const Ast *wanted); /* Any, if `wanted` is NULL. */
+bool is_generator(Evaluator *e, const Object *object);
+Object *generator_new(Evaluator *e, Frame *frame, const Ast *body);
+Object *evaluate_generator(Evaluator *e, const Ast *expression);
+bool generator_run(Evaluator *e, Object *generator, ItemVisitor visit, const void *data);
+bool execute_yield(Evaluator *e, const Ast *statement);
+/* The iterator of a loop or the manager of a `with`, for when the generator is resumed within it. */
+Object *save_for_resuming(Evaluator *e, const Ast *syntax, Object *value);
+Object *saved_for_resuming(Evaluator *e, const Ast *syntax);
 
 /* classes.c */
 Object *builtin(Evaluator *e, const char *name); /* NULL, with no error, while the builtins are not yet there. */
@@ -356,7 +398,9 @@ Object *call_with_self(Evaluator *e, Object *callee, Object *self, const CallArg
 /* A method of the class of values[0]. Leaves NULL if it has none. */
 bool call_special(Evaluator *e, const char *name, Object **values, int count, Object **result);
 Frame *frame_new(Evaluator *e, Frame *enclosing);
-Object *run_frame(Evaluator *e, Frame *frame); /* Its arguments are bound. */
+Object *run_frame(Evaluator *e, Frame *frame);         /* Its arguments are bound. */
+Object *run_statements(Evaluator *e, const Ast *body); /* Of the present frame's function. */
+void note_caller(Evaluator *e);                        /* In the error. */
 Object *function_object(Evaluator *e, const Ast *syntax);
 
 /* spread.c */

@@ -8,6 +8,7 @@ void note_raised(Evaluator *e, const char *kind)
 {
     if (e->err->kind != ERROR_INPUT) return;
     e->exception = NULL;
+    e->raise_count++;
     if (kind) error_prefix(e->err, "%s", kind);
     const char *message = e->err->message;
     const char *name = arena_string(e->arena, message, strcspn(message, ":"), &(Error){0});
@@ -29,6 +30,7 @@ bool raise_object(Evaluator *e, Object *exception)
     const char *text = object_is(message, VALUE_STRING) ? message->value.string->bytes : "";
     error_at(e->err, e->fn.span, "%s%s%s", exception->class->name, text[0] ? ": " : "", text);
     e->raised = exception->class;
+    e->raise_count++;
     e->exception = exception;
     return false;
 }
@@ -77,29 +79,65 @@ bool run_cleanups(Evaluator *e, const Cleanup *until)
     return ok;
 }
 
-/* A jump has run the cleanup already. An exception goes on after it. */
+/* What a loop over a generator raises only passes through that generator. */
+static bool can_handle(const Evaluator *e)
+{
+    return e->raised && e->frame->passing != e->raise_count;
+}
+
+typedef struct {
+    Error error;
+    Object *class, *exception;
+} Caught;
+
+static bool catch_any(Evaluator *e, Caught *caught)
+{
+    *caught = (Caught){*e->err, e->raised, e->exception};
+    e->raised = NULL;
+    if (!caught->exception) caught->exception = call_with(e, caught->class, OBJECTS(raised_message(e, caught->class)));
+    return caught->exception;
+}
+
+static bool raise_again(Evaluator *e, const Caught *caught)
+{
+    raise_object(e, caught->exception);
+    if (e->raised) *e->err = caught->error;
+    return false;
+}
+
+static Object *raise_unless(Evaluator *e, bool is_suppressed, const void *caught)
+{
+    return is_suppressed || raise_again(e, caught) ? object_none(e) : NULL;
+}
+
+/* A jump has run the cleanup already. An exception goes on after it, unless a manager suppresses it. */
 static bool finish_cleanup(Evaluator *e, const Cleanup *cleanup, bool ok)
 {
     e->frame->cleanups = cleanup->outer;
     if (ok) return run_cleanup(e, cleanup);
-    if (!e->raised) return false;
-    Error error = *e->err;
-    Object *raised = e->raised, *exception = e->exception;
-    e->raised = NULL;
-    if (!run_cleanup(e, cleanup)) return false;
-    *e->err = error;
-    e->raised = raised;
-    e->exception = exception;
-    return false;
+    Caught caught;
+    if (!can_handle(e) || (!cleanup->manager && !cleanup->finally) || !catch_any(e, &caught)) return false;
+    if (!cleanup->manager) return run_cleanup(e, cleanup) && raise_again(e, &caught);
+    Object *exit = get_attribute(e, cleanup->manager, "__exit__");
+    Object *answer = call_with(e, exit, OBJECTS(caught.class, caught.exception, object_none(e)));
+    return branch(e, truth_of(e, answer), raise_unless, &caught);
+}
+
+static Object *enter_manager(Evaluator *e, const Ast *item)
+{
+    Object *manager = evaluate(e, item->value);
+    Object *entered = call_with(e, get_attribute(e, manager, "__enter__"), NULL, 0);
+    if (!entered || (item->target && !assign(e, item->target, entered))) return NULL;
+    return e->frame->consumer ? save_for_resuming(e, item, manager) : manager;
 }
 
 bool execute_with(Evaluator *e, const Ast *statement, int first_manager)
 {
     if (first_manager == statement->count) return execute(e, statement->body);
     const Ast *item = statement->items[first_manager];
-    Cleanup cleanup = {.manager = evaluate(e, item->value), .outer = e->frame->cleanups};
-    Object *entered = call_with(e, get_attribute(e, cleanup.manager, "__enter__"), NULL, 0);
-    if (!entered || (item->target && !assign(e, item->target, entered))) return false;
+    Cleanup cleanup = {.manager = e->frame->resumed ? saved_for_resuming(e, item) : enter_manager(e, item),
+                       .outer = e->frame->cleanups};
+    if (!cleanup.manager) return false;
     e->frame->cleanups = &cleanup;
     return finish_cleanup(e, &cleanup, execute_with(e, statement, first_manager + 1));
 }
@@ -114,26 +152,24 @@ static bool is_handled_by(const Object *class, const Object *wanted)
 
 static bool handle_raised(Evaluator *e, const Ast *handlers)
 {
-    Error error = *e->err;
-    Object *class = e->raised, *exception = e->exception;
-    e->raised = NULL;
-    if (!exception) exception = call_with(e, class, OBJECTS(raised_message(e, class)));
-    for (int i = 0; exception && i < handlers->count; i++) {
+    Caught caught;
+    if (!catch_any(e, &caught)) return false;
+    for (int i = 0; i < handlers->count; i++) {
         const Ast *handler = handlers->items[i];
-        const Object *wanted = handler->value ? evaluate(e, handler->value) : class;
+        const Object *wanted = handler->value ? evaluate(e, handler->value) : caught.class;
         if (!wanted) return false;
-        if (!is_handled_by(class, wanted)) continue;
-        return namespace_set(e, e->frame->locals, "(handled)", exception) &&
-               (!handler->target || assign(e, handler->target, exception)) && execute(e, handler->body);
+        if (!is_handled_by(caught.class, wanted)) continue;
+        return namespace_set(e, e->frame->locals, "(handled)", caught.exception) &&
+               (!handler->target || assign(e, handler->target, caught.exception)) && execute(e, handler->body);
     }
-    if (!exception) return false;
-    raise_object(e, exception);
-    if (e->raised) *e->err = error;
-    return false;
+    return raise_again(e, &caught);
 }
 
 bool execute_try(Evaluator *e, const Ast *statement)
 {
+    const Ast *resumed = e->frame->resumed;
+    if (resumed && !holds_yield(statement->body, resumed) && !holds_yield(statement->left, resumed))
+        return unsupported(e, "a generator cannot be resumed within 'except' or 'finally'");
     Cleanup cleanup = {.finally = statement->right, .outer = e->frame->cleanups};
     e->frame->cleanups = &cleanup;
     bool has_handlers = statement->otherwise->count > 0;
@@ -142,7 +178,7 @@ bool execute_try(Evaluator *e, const Ast *statement)
     e->try_depth -= has_handlers;
     if (ok) {
         ok = execute(e, statement->left);
-    } else if (e->raised) {
+    } else if (has_handlers && can_handle(e)) {
         ok = handle_raised(e, statement->otherwise);
     }
     return finish_cleanup(e, &cleanup, ok);

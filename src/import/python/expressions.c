@@ -4,10 +4,7 @@ bool enter_syntax(Evaluator *e, const Ast *syntax, Cursor *outer)
 {
     *outer = (Cursor){e->fn.span, e->place};
     Span span = syntax->span.source->is_prelude ? e->fn.span : syntax->span;
-    if (++e->steps > MAX_EVALUATION_STEPS)
-        return refuse(e, span, "%s takes more than %d steps", e->is_loading ? "loading" : "unrolling this method",
-                      MAX_EVALUATION_STEPS);
-    if (!compiler_enter(e->fn.compiler, span)) return false;
+    if (!take_step(e, span) || !compiler_enter(e->fn.compiler, span)) return false;
     e->fn.span = span;
     e->place = place_within(e->place, (uintptr_t)syntax);
     return true;
@@ -104,6 +101,7 @@ static Object *evaluate_comprehension(Evaluator *e, const Ast *comprehension)
     Object *result = container_new(e, comprehension->kind == AST_DICT_COMPREHENSION);
     Frame *frame = result ? frame_new(e, e->frame) : NULL;
     if (!frame) return NULL;
+    frame->is_comprehension = true;
     e->frame = frame;
     bool ok = run_clauses(e, (Comprehension){comprehension, 0, result});
     e->frame = frame->caller;
@@ -268,9 +266,20 @@ static Object *evaluate_two(Evaluator *e, const Ast *expression)
     return is_subscript ? get_item(e, left, right) : apply_binary(e, expression->op, left, right);
 }
 
+/* `:=` binds its name outside any comprehension. */
+static Object *evaluate_named(Evaluator *e, const Ast *expression)
+{
+    Object *value = evaluate(e, expression->value);
+    Frame *frame = e->frame;
+    while (e->frame->is_comprehension)
+        e->frame = e->frame->enclosing;
+    bool ok = assign(e, expression->left, value);
+    e->frame = frame;
+    return ok ? value : NULL;
+}
+
 static Object *evaluate_kind(Evaluator *e, const Ast *expression)
 {
-    Object *value;
     switch (expression->kind) {
     case AST_NONE:
         return object_none(e);
@@ -313,15 +322,13 @@ static Object *evaluate_kind(Evaluator *e, const Ast *expression)
         return call_with(e, builtin(e, "set"), OBJECTS(evaluate(e, expression->value)));
     case AST_COMPREHENSION:
     case AST_DICT_COMPREHENSION:
-        return evaluate_comprehension(e, expression);
+        return (expression->integer ? evaluate_generator : evaluate_comprehension)(e, expression);
     case AST_LAMBDA:
         return function_object(e, expression);
     case AST_NAMED:
-        value = evaluate(e, expression->value);
-        return assign(e, expression->left, value) ? value : NULL;
+        return evaluate_named(e, expression);
     case AST_YIELD:
-        if (!e->frame->yielded) return unsupported(e, "'yield' must be a statement of its own");
-        return list_extend(e, e->frame->yielded, evaluate_items(e, &expression->value, 1)) ? object_none(e) : NULL;
+        return unsupported(e, "'yield' must be a statement of its own");
     default:
         return unsupported(e, "%s", expression->kind >= AST_UNSUPPORTED ? expression->text : "this cannot stand here");
     }

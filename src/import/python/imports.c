@@ -11,7 +11,7 @@
 static Object *module_new(Evaluator *e, const char *name, const char *file)
 {
     Object *module = object_named(e, OBJECT_MODULE, name);
-    if (!module || !names_put(e->arena, &e->modules, name, module, e->err)) return NULL;
+    if (!module || !names_put(&e->heap.arena, &e->modules, name, module, e->err)) return NULL;
     module->file = file;
     return module;
 }
@@ -37,7 +37,7 @@ static bool find_package(Evaluator *e, Object *model)
     }
     if (!e->package) return true;
     const char *name = names_format(e->arena, e->err, "%s%s", e->package, model->name);
-    return name && names_put(e->arena, &e->modules, name, model, e->err);
+    return name && names_put(&e->heap.arena, &e->modules, name, model, e->err);
 }
 
 /* Whether a dotted name starts at the outermost package of the model. */
@@ -144,7 +144,8 @@ static bool find_module(Evaluator *e, const char *name, bool may_be_users, Objec
     Object *found = names_find(&e->modules, name);
     *module = found == &not_in_library ? NULL : found;
     if (!found && !find_in_library(e, name, module)) return false;
-    if (!found && !*module && !names_put(e->arena, &e->modules, name, (void *)&not_in_library, e->err)) return false;
+    if (!found && !*module && !names_put(&e->heap.arena, &e->modules, name, (void *)&not_in_library, e->err))
+        return false;
     return *module || !may_be_users || find_users_module(e, name, module);
 }
 

@@ -119,7 +119,7 @@ static Object *call_narrowed(Evaluator *e, Object **values, int count, const voi
 static Object *call_with_item(Evaluator *e, Object **operands, int count, const void *data)
 {
     const LibraryCall *call = data;
-    Object **values = arena_raw(e->arena, count - 1, sizeof *values, e->err);
+    Object **values = arena_raw(&e->heap.arena, count - 1, sizeof *values, e->err);
     const Object *old = contents_of(e, operands[call->which + 1]);
     Object *items = values ? tuple_new(e, old->buffer->items, old->count) : NULL;
     if (!items) return NULL;
@@ -138,7 +138,7 @@ static bool narrow_an_item(Evaluator *e, Object **values, int count, LibraryCall
         if (!items) return false;
         for (call.position = 0; has_items(items) && !items->is_dict && call.position < items->count; call.position++) {
             if (!needs_narrowing(item_of(items, call.position))) continue;
-            Object **operands = arena_raw(e->arena, count + 1, sizeof *operands, e->err);
+            Object **operands = arena_raw(&e->heap.arena, count + 1, sizeof *operands, e->err);
             if (!operands) return false;
             operands[0] = item_of(items, call.position);
             memcpy(operands + 1, values, count * sizeof *values);

@@ -233,7 +233,7 @@ static bool run_or_spoil(Needs *needs, const Ast *statement)
     if (needs->has_failed) return false;
     /* What it binds may be a view of something needed, so changes to that count too. */
     if (runs && execute(e, statement)) return visit_bound(statement, need_name, needs);
-    if (runs && (e->err->kind != ERROR_INPUT || e->is_hopeless || e->steps > MAX_EVALUATION_STEPS)) return false;
+    if (runs && (e->err->kind != ERROR_INPUT || e->is_hopeless)) return false;
     e->raised = NULL;
     const char *why = runs ? e->err->message : "this statement was not run, since the model did not seem to need it";
     needs->unusable =
@@ -256,10 +256,12 @@ bool execute_needed(Evaluator *e, const Ast *body, const Ast *wanted)
 {
     Needs needs = {.e = e};
     if (!find_needed(&needs, body, wanted)) return false;
+    HeapMark mark = heap_mark(&e->heap);
     for (int i = 0; i < body->count; i++) {
         const Ast *statement = body->items[i];
         bool is_import = statement->kind == AST_IMPORT && !statement->text;
         if (!(is_import ? run_each_import : run_or_spoil)(&needs, statement)) return false;
+        if (!collect_after_statement(e, &mark)) return false;
     }
     return true;
 }

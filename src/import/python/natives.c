@@ -227,7 +227,7 @@ NATIVE(parameters_of)
 NATIVE(identity)
 {
     if (is_record(args[0])) return unsupported(e, "this object depends on the data, so it has no id()");
-    return object_int(e, (int64_t)(args[0]->kind == OBJECT_VAR ? (uintptr_t)args[0]->var : (uintptr_t)args[0]));
+    return object_int(e, args[0]->kind == OBJECT_VAR ? -(int64_t)(uintptr_t)args[0]->var : (int64_t)args[0]->born);
 }
 
 NATIVE(is_callable)
@@ -249,7 +249,18 @@ NATIVE(length)
 
 NATIVE(sequence)
 {
-    return sequence_behind(e, args[0]);
+    return sequence_of_rest(e, args[0]);
+}
+
+NATIVE(source)
+{
+    return source_of_items(e, args[0]);
+}
+
+NATIVE(iterator)
+{
+    if (count > 1) return unsupported(e, "iter() takes only an iterable");
+    return class_find(args[0]->class, NULL, "__next__") ? args[0] : iterator_of(e, args[0]);
 }
 
 NATIVE(sequence_element)
@@ -497,6 +508,8 @@ static const struct {
     {"is_known", is_known_now, 1},
     {"is_plain", is_plain, 1},
     {"sequence", sequence, 1},
+    {"source", source, 1},
+    {"iter", iterator, 1},
     {"item", sequence_element, 2},
     {"is_instance", is_instance, 1},
     {"is_size", is_size, 1},
@@ -528,5 +541,5 @@ Object *natives_module(Evaluator *e)
         function->native = natives[i].native;
         function->least = natives[i].least;
     }
-    return module && names_put(e->arena, &e->modules, "_tsi", module, e->err) ? module : NULL;
+    return module && names_put(&e->heap.arena, &e->modules, "_tsi", module, e->err) ? module : NULL;
 }

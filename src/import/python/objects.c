@@ -5,12 +5,12 @@
 /* What a module makes is older than any method, even one that imports it. */
 uint64_t birth_time(Evaluator *e)
 {
-    return e->is_loading ? 0 : ++e->clock;
+    return e->is_loading ? ++e->load_clock : ++e->clock;
 }
 
 Object *object_new(Evaluator *e, ObjectKind kind)
 {
-    Object *object = arena_alloc(e->arena, 1, sizeof *object, e->err);
+    Object *object = arena_alloc(&e->heap.arena, 1, sizeof *object, e->err);
     if (!object) return NULL;
     object->kind = kind;
     object->born = birth_time(e);
@@ -156,9 +156,9 @@ Slot *namespace_declare(Evaluator *e, Namespace *names, const char *name)
     if (!names || !name) return NULL;
     Slot *slot = names_find(&names->by_name, name);
     if (slot) return slot;
-    slot = arena_raw(e->arena, 1, sizeof *slot, e->err);
-    if (!slot || !ARENA_RESERVE(e->arena, names->slots, names->capacity, names->count + 1, e->err) ||
-        !names_put(e->arena, &names->by_name, name, slot, e->err))
+    slot = arena_raw(&e->heap.arena, 1, sizeof *slot, e->err);
+    if (!slot || !ARENA_RESERVE(&e->heap.arena, names->slots, names->capacity, names->count + 1, e->err) ||
+        !names_put(&e->heap.arena, &names->by_name, name, slot, e->err))
         return NULL;
     *slot = (Slot){.born = names->born, .name = name};
     return names->slots[names->count++] = slot;
@@ -173,7 +173,7 @@ Namespace *object_attributes(Evaluator *e, Object *object)
 {
     if (!object) return NULL;
     if (object->attributes) return object->attributes;
-    object->attributes = arena_alloc(e->arena, 1, sizeof *object->attributes, e->err);
+    object->attributes = arena_alloc(&e->heap.arena, 1, sizeof *object->attributes, e->err);
     if (object->attributes) object->attributes->born = object->born;
     return object->attributes;
 }

@@ -171,6 +171,12 @@ static void suspect_arithmetic(Evaluator *e, Operator op, Object **operands)
     used_as_tensors(e, operands, 2);
 }
 
+static bool keeps_undrawn(const Evaluator *e, Operator op, Object *tensor, const Object *number)
+{
+    bool is_affine = op == OPERATOR_ADD || op == OPERATOR_SUBTRACT || op == OPERATOR_MULTIPLY || op == OPERATOR_DIVIDE;
+    return e->is_loading && is_affine && is_undrawn_with_number(tensor, number);
+}
+
 static Object *binary_narrowed(Evaluator *e, Object **operands, int count, const void *data)
 {
     Operator op = *(const Operator *)data;
@@ -178,6 +184,8 @@ static Object *binary_narrowed(Evaluator *e, Object **operands, int count, const
     if (!result) suspect_arithmetic(e, op, operands);
     if (!result && !try_methods(e, op, left, right, &result)) return NULL;
     if (result) return result;
+    if (keeps_undrawn(e, op, left, right)) return tensor_undrawn_like(e, left);
+    if (keeps_undrawn(e, op, right, left)) return tensor_undrawn_like(e, right);
     if ((op == OPERATOR_EQUAL || op == OPERATOR_NOT_EQUAL) && !may_be_equal(e, left, right))
         return apply_binary(e, op == OPERATOR_EQUAL ? OPERATOR_IS : OPERATOR_IS_NOT, left, right);
     if (op == OPERATOR_POWER && is_integer(e, left) && is_integer(e, right) && !e->frame->is_script)
@@ -229,6 +237,7 @@ static Object *augmented_narrowed(Evaluator *e, Object **operands, int count, co
     suspect_arithmetic(e, op, operands);
     if (!try_method_of(e, "i", op, operands, count, &result)) return NULL;
     if (result) return result;
+    if (keeps_undrawn(e, op, operands[0], operands[1])) return operands[0];
     if (kind_of(e, operands[0]) != TYPE_TENSOR) return apply_binary(e, op, operands[0], operands[1]);
     Operation operation;
     operands[1] = with_tensors_for_arrays(e, operands[1]);

@@ -55,9 +55,11 @@ void python_model_free(PythonModel *model)
     value_release(model->evaluator.kept);
     value_release(model->imported[0]);
     value_release(model->imported[1]);
+    heap_free(&model->evaluator.heap);
     context_destroy(&model->ctx);
     if (model->cpu) model->cpu->destroy(model->cpu);
     address_map_free(&model->evaluator.codes);
+    address_map_free(&model->evaluator.generator_bodies);
     address_map_free(&model->evaluator.findings);
     arena_free(&model->evaluator.scratch);
     arena_free(&model->arena);
@@ -192,6 +194,7 @@ bool python_model_load(PythonModel *model, const PythonParts *parts, Error *err)
 {
     model->parts = *parts;
     model->evaluator = (Evaluator){.arena = &model->arena,
+                                   .clock = FIRST_METHOD_TIME,
                                    .ctx = &model->ctx,
                                    .guard = parts->guard,
                                    .saved = parts->saved,
@@ -227,6 +230,7 @@ static bool open_slots(PythonModel *model, Error *err)
     e->slots = &entry->slots;
     e->entry_start = ++e->clock;
     e->steps = 0;
+    e->is_hopeless = false;
     e->assigned = NULL;
     e->has_saved_arguments = false;
     e->frame = model->frame;

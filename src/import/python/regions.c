@@ -14,7 +14,7 @@ void region_begin(Evaluator *e, Region *region)
 bool path_record(Evaluator *e, Path *path)
 {
     const Region *region = path->region;
-    path->writes = arena_raw(e->arena, e->trail_count - region->mark, sizeof *path->writes, e->err);
+    path->writes = arena_raw(&e->heap.arena, e->trail_count - region->mark, sizeof *path->writes, e->err);
     if (!path->writes) return false;
     path->write_count = 0;
     uint64_t visit = ++e->clock;
@@ -39,7 +39,7 @@ bool path_replay(Evaluator *e, const Path *path)
 bool region_leave(Evaluator *e, const Region *region, Object *value)
 {
     if (!value || !run_cleanups(e, region->cleanups)) return false;
-    Path *path = arena_raw(e->arena, 1, sizeof *path, e->err);
+    Path *path = arena_raw(&e->heap.arena, 1, sizeof *path, e->err);
     if (!path) return false;
     *path = (Path){.region = region, .block = e->fn.block, .value = value, .next = e->paths};
     if (!path_record(e, path)) return false;

@@ -307,7 +307,8 @@ static Var *new_variable(Evaluator *e, Supply *supply, const Type *type)
     if (!supply->tuple) return block_add_param(e->fn.function, e->fn.block, type, e->err);
     if (!ARENA_RESERVE(e->arena, supply->types, supply->capacity, supply->count + 1, e->err)) return NULL;
     supply->types[supply->count] = type;
-    return emit_primitive(&e->fn, "prim.field", type, VARS(supply->tuple, emit_int(&e->fn, supply->count++)));
+    Var *index = emit_int(&e->fn, supply->count++);
+    return emit_primitive(&e->fn, "prim.field", type, VARS(supply->tuple, index));
 }
 
 static bool rebuild(Evaluator *e, const Shape *shape, Supply *supply, Object **result);

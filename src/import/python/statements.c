@@ -27,7 +27,7 @@ static bool unpack(Evaluator *e, const Ast *pattern, Object *iterable)
     for (int i = 0; i < count; i++) {
         if (pattern->items[i]->kind == AST_STARRED) star = i;
     }
-    Object *sequence = sequence_behind(e, iterable), **parts = arena_raw(e->arena, count, sizeof *parts, e->err);
+    Object *sequence = sequence_of_rest(e, iterable), **parts = arena_raw(&e->heap.arena, count, sizeof *parts, e->err);
     if (!sequence || !parts || !check_unpacked(e, sequence, count - (star >= 0), star >= 0)) return false;
     for (int i = 0; i < count; i++) {
         Object *index = object_int(e, i);
@@ -140,7 +140,7 @@ static bool execute_jump(Evaluator *e, const Ast *statement)
                                                           : frame->continues;
     if (!region) return unsupported(e, "this is not inside a %s", statement->kind == AST_RETURN ? "function" : "loop");
     Object *value = statement->value ? evaluate(e, statement->value) : object_none(e);
-    return region_leave(e, region, value && frame->yielded && statement->kind == AST_RETURN ? frame->yielded : value);
+    return region_leave(e, region, value && frame->consumer ? object_none(e) : value);
 }
 
 /* The name shares the outer slot. */
@@ -155,7 +155,7 @@ static bool declare_outer(Evaluator *e, const Ast *names, bool is_global)
     while (frame->enclosing && (is_global || !names_find(&frame->locals->by_name, names->text)))
         frame = frame->enclosing;
     Slot *slot = namespace_declare(e, frame->locals, names->text);
-    return slot && names_put(e->arena, &e->frame->locals->by_name, names->text, slot, e->err);
+    return slot && names_put(&e->heap.arena, &e->frame->locals->by_name, names->text, slot, e->err);
 }
 
 static bool describe_class(Evaluator *e, const Ast *body)
@@ -198,6 +198,7 @@ static bool execute_kind(Evaluator *e, const Ast *statement)
 {
     switch (statement->kind) {
     case AST_EXPRESSION:
+        if (statement->value->kind == AST_YIELD) return execute_yield(e, statement);
         return statement->value->kind == AST_STRING || evaluate(e, statement->value);
     case AST_ASSIGN:
         return execute_assignment(e, statement);
@@ -218,6 +219,7 @@ static bool execute_kind(Evaluator *e, const Ast *statement)
     case AST_IMPORT:
         return execute_import(e, statement);
     case AST_IF:
+        if (e->frame->resumed) return execute_arm(e, holds_yield(statement->body, e->frame->resumed), statement);
         return branch(e, truth_of(e, evaluate(e, statement->condition)), execute_arm, statement);
     case AST_WHILE:
     case AST_FOR:
@@ -236,14 +238,20 @@ static bool execute_kind(Evaluator *e, const Ast *statement)
     }
 }
 
+static bool execute_block(Evaluator *e, const Ast *block)
+{
+    HeapMark mark = heap_mark(&e->heap);
+    for (int i = 0; i < block->count; i++) {
+        if (!execute(e, block->items[i]) || !collect_after_statement(e, &mark)) return false;
+    }
+    return true;
+}
+
 bool execute(Evaluator *e, const Ast *statement)
 {
-    if (!statement) return true;
-    for (int i = 0; statement->kind == AST_BLOCK && i < statement->count; i++) {
-        if (!execute(e, statement->items[i])) return false;
-    }
+    if (!statement || (e->frame->resumed && !holds_yield(statement, e->frame->resumed))) return true;
+    if (statement->kind == AST_BLOCK) return execute_block(e, statement);
     Cursor outer;
-    if (statement->kind == AST_BLOCK) return true;
     if (!enter_syntax(e, statement, &outer)) return false;
     bool ok = execute_kind(e, statement);
     leave_syntax(e, outer, ok);

@@ -29,7 +29,7 @@ static bool fill_value(Evaluator *e, Object *object, const Type *type, List *lis
     for (int i = 0; i < (items ? items->count : type->count); i++) {
         Object *part = items ? item_of(items, i) : get_attribute(e, object, type->fields[i]);
         Value item, key = value_none();
-        if (type->kind == TYPE_DICT && !value_of(e, items->buffer->keys[i], type->items[0], &key, depth + 1))
+        if (items && type->kind == TYPE_DICT && !value_of(e, items->buffer->keys[i], type->items[0], &key, depth + 1))
             return false;
         if (!part || !value_of(e, part, type->items[is_record ? i : type->count - 1], &item, depth + 1)) return false;
         if (!(type->kind == TYPE_DICT ? dict_set(list, key, item, e->err) : list_push(list, item, e->err)))

@@ -65,7 +65,7 @@ bool tensor_initialize(Evaluator *e, Object *tensor)
                          e->err)) {
         return false;
     }
-    bool kept = list_push(e->kept.list, dense, e->err);
+    bool kept = keep_tensor(e, dense.tensor);
     if (kept) tensor->value = dense;
     value_release(dense);
     tensor->is_uninitialized = false;
@@ -126,10 +126,28 @@ static Object *alias_of(Evaluator *e, Object *tensor)
     return alias && tensor_set_data(e, alias, tensor) ? alias : NULL;
 }
 
+bool is_undrawn_with_number(Object *tensor, const Object *number)
+{
+    bool is_undrawn = tensor_is_uninitialized(tensor) && holds_random(tensor);
+    return is_undrawn && dtype_is_float(tensor->value.tensor->dtype) && number->kind == OBJECT_VALUE &&
+           value_is_number(number->value);
+}
+
+Object *tensor_undrawn_like(Evaluator *e, const Object *tensor)
+{
+    Object *result = object_of_value(e, tensor->value);
+    if (result) result->is_uninitialized = result->is_random = true;
+    return result;
+}
+
 static bool answer_while_loading(Evaluator *e, const char *name, const CallArguments *args, Object **result)
 {
     static const char *const random_fills[] = {"normal_", "uniform_", "bernoulli_", "exponential_", "random_"};
+    static const char *const scalings[] = {"mul_", "div_", "add_", "sub_"};
     Object *tensor = args->values[0];
+    if (args->count == 2 && is_undrawn_with_number(tensor, args->values[1]) &&
+        is_among(name, scalings, COUNT_OF(scalings)))
+        return (*result = tensor);
     if (tensor_is_uninitialized(tensor) && is_among(name, random_fills, COUNT_OF(random_fills))) {
         base_of(tensor)->is_random = true;
         return (*result = tensor);

@@ -103,7 +103,7 @@ def state_of(module):
 
 def load(module, state, weights, will_run):
     """Returns whether the module needs the memory of `weights`."""
-    if weights is None and will_run and len(module.parameters()) > 0:
+    if weights is None and will_run and next(module.parameters(), None) is not None:
         _tsi.refuse("the module has parameters, whose values would be random; give them with --weights")
     if weights is None and not will_run:
         for tensor in state.values():

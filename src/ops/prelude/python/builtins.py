@@ -527,96 +527,130 @@ class range:
         return list(self)[position]
 
 
-class _View:
-    """A loop takes items by `_item`, which need not check the position."""
-
+class _Iterator:
     def __iter__(self):
         return self
 
     def __next__(self):
-        _tsi.refuse("next() needs iter(list(...)) of this")
+        return next(self)
 
 
-class enumerate(_View):
-    def __init__(self, items, start=0):
-        self._items, self._start = _tsi.sequence(items), start
-
-    def __len__(self):
-        return len(self._items)
-
-    def _item(self, position):
-        return position + self._start, _tsi.item(self._items, position)
+class _Cursor(_Iterator):
+    """A position in a sequence."""
 
 
-class zip(_View):
-    def __init__(self, *sequences, strict=False):
-        self._parts = [_tsi.sequence(sequence) for sequence in sequences]
-        lengths = [len(part) for part in self._parts]
-        self._length = min(lengths) if lengths else 0
-        if strict and self._length != max(lengths):
-            raise ValueError("the arguments of zip() differ in length")
+class _Generator(_Iterator):
+    def throw(self, exception):
+        self._thrown = exception
+        for item in self:
+            return item
+        raise exception if hasattr(self, "_thrown") else StopIteration
 
-    def __len__(self):
-        return self._length
-
-    def _item(self, position):
-        return tuple([_tsi.item(part, position) for part in self._parts])
+    def __deepcopy__(self, memo):
+        raise TypeError("a generator cannot be copied")
 
 
-class reversed(_View):
-    def __new__(cls, items):
-        return items.__reversed__() if hasattr(items, "__reversed__") else _tsi.new_instance(cls)
-
-    def __init__(self, items):
-        self._items = _tsi.sequence(items)
-        self._length = len(self._items)
-
-    def __len__(self):
-        return self._length
-
-    def _item(self, position):
-        return _tsi.item(self._items, self._length - 1 - position)
+iter = _tsi.iter
 
 
-class iter:
-    def __init__(self, items):
-        self._items, self._position = _tsi.sequence(items), 0
-
-    def __next__(self):
-        if self._position >= len(self._items):
-            raise StopIteration
-        self._position += 1
-        return _tsi.item(self._items, self._position - 1)
-
-    def __iter__(self):
-        rest = list(self._items)[self._position :]
-        self._position = len(self._items)
-        return rest
+def _each_next(iterator):
+    while True:
+        try:
+            item = iterator.__next__()
+        except StopIteration:
+            return
+        yield item
 
 
 def next(iterator, default=_missing):
-    """A generator is a list, which gives up its items one by one."""
-    is_list = isinstance(iterator, list)
-    if is_list and len(iterator) > 0:
-        return iterator.pop(0)
-    if not is_list and default is not _missing and not isinstance(iterator, iter):
-        try:
-            return iterator.__next__()
-        except StopIteration:
-            return default
-    if not is_list and (default is _missing or iterator._position < len(iterator._items)):
-        return iterator.__next__()
+    if not hasattr(type(iterator), "__next__"):
+        raise TypeError(f"'{type(iterator).__name__}' object is not an iterator")
+    for item in iterator if isinstance(iterator, _Iterator) else _each_next(iterator):
+        return item
     if default is _missing:
         raise StopIteration
     return default
 
 
-def map(function, *sequences):
-    return [function(*items) for items in zip(*sequences)]
+def enumerate(iterable, start=0):
+    for item in iterable:
+        start += 1
+        yield start - 1, item
+
+
+class _View:
+    """Of the sequences `_parts`. A loop takes items by `_item`, which need not check the position."""
+
+    def __len__(self):
+        return self._length
+
+
+class _Zipped(_View):
+    def __init__(self, parts, strict):
+        lengths = [len(part) for part in parts]
+        self._parts, self._length = parts, min(lengths) if lengths else 0
+        if strict and self._length != max(lengths, default=0):
+            raise ValueError("the arguments of zip() differ in length")
+
+    def _item(self, position):
+        return tuple([_tsi.item(part, position) for part in self._parts])
+
+
+def _zip_iterators(iterators, strict):
+    """A loop over the first one drives the others, unless it is among them, as in zip(it, it)."""
+    is_repeated = any([other is iterators[0] for other in iterators[1:]])
+    for row in _empty_rows() if is_repeated else ([item] for item in iterators[0]):
+        for iterator in iterators[len(row) :]:
+            for item in iterator:
+                row.append(item)
+                break
+            else:
+                if strict and row:
+                    raise ValueError("the arguments of zip() differ in length")
+                return
+        yield tuple(row)
+    for iterator in iterators[1:] if strict else []:
+        for _ in iterator:
+            raise ValueError("the arguments of zip() differ in length")
+
+
+def _empty_rows():
+    while True:
+        yield []
+
+
+def zip(*iterables, strict=False):
+    sources = [_tsi.source(iterable) for iterable in iterables]
+    for position in _Count(len(sources) if _tsi.is_unrolled(sources) else 0):
+        if isinstance(sources[position], _Iterator):
+            return _zip_iterators([iter(source) for source in sources], strict)
+    return iter(_Zipped(sources, strict))
+
+
+class _Reversed(_View):
+    def __init__(self, items):
+        self._parts, self._length = (items,), len(items)
+
+    def _item(self, position):
+        return _tsi.item(self._parts[0], self._length - 1 - position)
+
+
+def reversed(items):
+    if hasattr(items, "__reversed__"):
+        return items.__reversed__()
+    if isinstance(items, (_Iterator, set)):
+        raise TypeError(f"'{type(items).__name__}' object is not reversible")
+    return iter(_Reversed(_tsi.sequence(items)))
+
+
+def map(function, *iterables):
+    if len(iterables) == 1:
+        return (function(item) for item in iterables[0])
+    return (function(*items) for items in zip(*iterables))
 
 
 def filter(function, items):
-    return [item for item in items if (item if function is None else function(item))]
+    return (item for item in items if (item if function is None else function(item)))
 
 
 def sum(items, start=0):
@@ -693,11 +727,17 @@ def abs(value):
     return _op("builtins.abs")(value) if isinstance(value, (int, float)) else value.__abs__()
 
 
+def _round_to_multiple(number, unit):
+    units, rest = divmod(number, unit)
+    goes_up = 2 * rest > unit or (2 * rest == unit and units % 2 == 1)
+    return (units + int(goes_up)) * unit
+
+
 def round(number, ndigits=None):
     if isinstance(number, _Tensor):
         raise TypeError("a tensor has no __round__; use torch.round")
-    if type(number) is int and (ndigits is None or ndigits >= 0):
-        return number
+    if type(number) is int:
+        return number if ndigits is None or ndigits >= 0 else _round_to_multiple(number, 10**-ndigits)
     return int(_op("builtins.round")(number)) if ndigits is None else _op("builtins.round")(number, ndigits)
 
 

@@ -1,6 +1,3 @@
-import _tsi
-
-
 class AbstractContextManager:
     def __enter__(self):
         return self
@@ -35,11 +32,46 @@ class ExitStack(AbstractContextManager):
         self._managers.append(manager)
         return manager.__enter__()
 
-    def __exit__(self, *exception):
+    def __exit__(self, kind, exception, traceback):
+        is_suppressed = False
         while self._managers:
-            self._managers.pop().__exit__(*exception)
+            if self._managers.pop().__exit__(kind, exception, traceback) and kind is not None:
+                kind, exception, is_suppressed = None, None, True
+        return is_suppressed
+
+
+class suppress(AbstractContextManager):
+    def __init__(self, *kinds):
+        self._kinds = kinds
+
+    def __exit__(self, kind, exception, traceback):
+        return kind is not None and issubclass(kind, self._kinds)
+
+
+class _GeneratorManager(ContextDecorator):
+    def __init__(self, start):
+        self._start, self._generators = start, []
+
+    def __enter__(self):
+        self._generators.append(self._start())
+        return next(self._generators[-1])
+
+    def __exit__(self, kind, exception, traceback):
+        generator = self._generators.pop()
+        if kind is None:
+            for _ in generator:
+                raise RuntimeError("the generator did not stop")
+            return False
+        try:
+            generator.throw(exception)
+        except StopIteration:
+            return True
+        except BaseException as raised:
+            if raised is not exception:
+                raise
+            return False
+        raise RuntimeError("the generator did not stop")
 
 
 def contextmanager(function):
-    """A generator here runs to its end at once, so it cannot wait for the body of a `with`."""
-    return lambda *args, **kwargs: _tsi.refuse("@contextmanager is not supported; define __enter__ and __exit__")
+    return lambda *args, **kwargs: _GeneratorManager(lambda: function(*args, **kwargs))

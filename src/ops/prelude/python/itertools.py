@@ -1,87 +1,81 @@
-"""Each that ends gives a list."""
-
-import builtins
-
-import _tsi
-
-
-class _EndlessView(builtins._View):
-    _is_endless = True
-
-    def __init__(self, item_at):
-        self._item_at = item_at
-
-    def __len__(self):
-        return 2**62
-
-    def _item(self, position):
-        return self._item_at(position)
-
-
-class _Endless:
-    def __init__(self, item_at):
-        self._item_at, self._position = item_at, 0
-
-    def _start(self):
-        if self._position is None:
-            _tsi.refuse("an endless iterator cannot be used again after a loop over it")
-        return self._position
-
-    def __iter__(self):
-        start, self._position = self._start(), None
-        return _EndlessView(lambda position: self._item_at(start + position))
-
-    def __next__(self):
-        self._position = self._start() + 1
-        return self._item_at(self._position - 1)
-
-
 def count(start=0, step=1):
-    return _Endless(lambda position: start + position * step)
+    while True:
+        number, start = start, start + step
+        yield number
 
 
 def cycle(items):
-    items = list(items)
-    return _Endless(lambda position: items[position % len(items)]) if items else []
+    seen = list(items)
+    position = 0
+    while len(seen) > 0:
+        position += 1
+        yield seen[(position - 1) % len(seen)]
 
 
-def chain(*sequences):
-    return [item for sequence in sequences for item in sequence]
+def _chain_from_iterable(iterables):
+    for iterable in iterables:
+        yield from iterable
 
 
-chain.from_iterable = lambda sequences: chain(*sequences)
+def chain(*iterables):
+    return _chain_from_iterable(iterables)
+
+
+chain.from_iterable = _chain_from_iterable
 
 
 def product(*sequences, repeat=1):
     combinations = [()]
     for sequence in [list(sequence) for sequence in sequences] * repeat:
         combinations = [(*earlier, item) for earlier in combinations for item in sequence]
-    return combinations
+    return iter(combinations)
 
 
 def repeat(item, times=None):
-    return _EndlessView(lambda position: item) if times is None else [item] * times
+    return (item for _ in (count() if times is None else range(times)))
 
 
 def accumulate(items, func=lambda a, b: a + b, *, initial=None):
-    totals = [] if initial is None else [initial]
+    total = initial
+    if initial is not None:
+        yield initial
     for item in items:
-        totals.append(func(totals[-1], item) if totals else item)
-    return totals
+        total = item if total is None else func(total, item)
+        yield total
 
 
 def islice(items, *bounds):
     wanted = slice(*bounds)
-    if wanted.stop is not None:
-        items = [item for _, item in zip(range(wanted.stop), items, strict=False)]
-    return list(items)[wanted]
+    start, step = wanted.start or 0, wanted.step or 1
+    if wanted.stop == 0:
+        return
+    for position, item in enumerate(items):
+        if position >= start and (position - start) % step == 0:
+            yield item
+        if position + 1 == wanted.stop:
+            return
+
+
+def takewhile(function, items):
+    for item in items:
+        if not function(item):
+            return
+        yield item
+
+
+def dropwhile(function, items):
+    is_dropping = True
+    for item in items:
+        is_dropping = is_dropping and bool(function(item))
+        if not is_dropping:
+            yield item
 
 
 def _choices(items, length, is_allowed):
     items, chosen = list(items), [()]
     for _ in range(len(items) if length is None else length):
         chosen = [(*earlier, i) for earlier in chosen for i in range(len(items)) if is_allowed(earlier, i)]
-    return [tuple([items[i] for i in positions]) for positions in chosen]
+    return (tuple([items[i] for i in positions]) for positions in chosen)
 
 
 def combinations(items, r):
@@ -99,19 +93,19 @@ def permutations(items, r=None):
 def zip_longest(*sequences, fillvalue=None):
     lists = [list(sequence) for sequence in sequences]
     longest = max([len(items) for items in lists], default=0)
-    return [tuple([items[i] if i < len(items) else fillvalue for items in lists]) for i in range(longest)]
+    return (tuple([items[i] if i < len(items) else fillvalue for items in lists]) for i in range(longest))
 
 
 def starmap(function, items):
-    return [function(*arguments) for arguments in items]
+    return (function(*arguments) for arguments in items)
 
 
 def filterfalse(function, items):
-    return [item for item in items if not (item if function is None else function(item))]
+    return (item for item in items if not (item if function is None else function(item)))
 
 
 def compress(items, selectors):
-    return [item for item, is_kept in zip(items, selectors, strict=False) if is_kept]
+    return (item for item, is_kept in zip(items, selectors, strict=False) if is_kept)
 
 
 def groupby(items, key=None):
@@ -121,14 +115,14 @@ def groupby(items, key=None):
         if not groups or groups[-1][0] != label:
             groups.append((label, []))
         groups[-1][1].append(item)
-    return groups
+    return ((label, iter(group)) for label, group in groups)
 
 
 def tee(items, n=2):
     items = list(items)
-    return tuple([list(items) for _ in range(n)])
+    return tuple([iter(items) for _ in range(n)])
 
 
 def pairwise(items):
     items = list(items)
-    return list(zip(items, items[1:], strict=False))
+    return zip(items, items[1:], strict=False)

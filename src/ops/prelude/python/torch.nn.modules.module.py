@@ -48,7 +48,7 @@ def _distinct(pairs):
 def _named_tensors(root, members, prefix, recurse, remove_duplicate):
     modules = root.named_modules(prefix=prefix, remove_duplicate=remove_duplicate) if recurse else [(prefix, root)]
     pairs = [(_joined(path, name), t) for path, module in modules for name, t in members(module) if t is not None]
-    return _distinct(pairs) if remove_duplicate else pairs
+    return iter(_distinct(pairs) if remove_duplicate else pairs)
 
 
 def _register(module, names, name, value):
@@ -297,37 +297,36 @@ class Module:
         raise AttributeError(f"'{type(self).__name__}' object has no attribute '{name}'")
 
     def named_children(self):
-        return _distinct(_children(self))
+        return iter(_distinct(_children(self)))
 
     def children(self):
-        return [child for _, child in self.named_children()]
+        return (child for _, child in self.named_children())
 
     def named_modules(self, memo=None, prefix="", remove_duplicate=True):
         memo = set() if memo is None else memo
         if id(self) in memo:
-            return []
+            return
         if remove_duplicate:
             memo.add(id(self))
-        found = [(prefix, self)]
+        yield prefix, self
         for name, child in _children(self):
             if child is not None:
-                found.extend(child.named_modules(memo, _joined(prefix, name), remove_duplicate))
-        return found
+                yield from child.named_modules(memo, _joined(prefix, name), remove_duplicate)
 
     def modules(self):
-        return [module for _, module in self.named_modules()]
+        return (module for _, module in self.named_modules())
 
     def named_parameters(self, prefix="", recurse=True, remove_duplicate=True):
         return _named_tensors(self, _parameters, prefix, recurse, remove_duplicate)
 
     def parameters(self, recurse=True):
-        return [parameter for _, parameter in self.named_parameters(recurse=recurse)]
+        return (parameter for _, parameter in self.named_parameters(recurse=recurse))
 
     def named_buffers(self, prefix="", recurse=True, remove_duplicate=True):
         return _named_tensors(self, _buffers, prefix, recurse, remove_duplicate)
 
     def buffers(self, recurse=True):
-        return [buffer for _, buffer in self.named_buffers(recurse=recurse)]
+        return (buffer for _, buffer in self.named_buffers(recurse=recurse))
 
     def get_submodule(self, target):
         module = self

@@ -202,11 +202,18 @@ def is_tensor(value):
     return isinstance(value, Tensor)
 
 
-def empty(*arguments, **options):
-    is_plain = _tsi.loading() and all([name in ("dtype", "device") for name in options]) and len(arguments) > 0
-    if is_plain:
-        return _unwritten(arguments if isinstance(arguments[0], int) else arguments[0], options.get("dtype"))
-    return _op("torch.empty")(*arguments, **options)
+def _lazy_while_loading(name, make):
+    def create(*sizes, **options):
+        is_plain = _tsi.loading() and len(sizes) > 0 and all([option in ("dtype", "device") for option in options])
+        if is_plain:
+            return make(sizes if isinstance(sizes[0], int) else sizes[0], options.get("dtype"))
+        return _op(name)(*sizes, **options)
+
+    return create
+
+
+empty = _lazy_while_loading("torch.empty", _unwritten)
+rand, randn = _lazy_while_loading("torch.rand", _uninitialized), _lazy_while_loading("torch.randn", _uninitialized)
 
 
 def manual_seed(seed):

@@ -1,4 +1,4 @@
-/* Classes. The built-in ones are written in Python too, in the library's builtins.py. */
+/* Classes. The built-in ones are written in Python too, in the library. */
 #include "import/python/evaluator.h"
 
 Object *builtin(Evaluator *e, const char *name)
@@ -70,7 +70,7 @@ Object *class_new(Evaluator *e, const char *name, Object *bases, Namespace *attr
     if (!class || !find_order(e, class, bases)) return NULL;
     class->attributes = attributes;
     /* Types and findings lead to classes from outside the heap, so none is ever collected. */
-    class->function = e->newest_class;
+    class->older_class = e->newest_class;
     e->newest_class = class;
     return class;
 }

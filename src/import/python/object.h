@@ -2,7 +2,7 @@
  * Most objects are known then. One that is not is a variable of the function being built, and may be an item of a known
  * tuple, list or dict, or an attribute of a known instance.
  * Objects never change. All state is in slots, and every write to one can be undone, so that each arm of a branch that
- * depends on the data starts afresh. Everything lives in the compiler's arena. */
+ * depends on the data starts afresh. Everything lives in the evaluator's heap. */
 #pragma once
 
 #include "frontend/lowering/modules.h"
@@ -19,7 +19,7 @@ typedef struct {
     const Member *member; /* NULL if it is only a part of what a slot holds. */
     Value value;
     uint64_t since;
-} Holding;
+} EntrySlot;
 
 typedef struct {
     Object *value; /* NULL if it is unset. */
@@ -77,7 +77,7 @@ struct Object {
     int count;
     uint64_t born, visit;
     Place place;
-    Holding holding;
+    EntrySlot entry_slot;
     Object *class;         /* NULL for the built-in class that its kind or type implies. */
     Namespace *attributes; /* NULL until it has one. */
     const char *name;
@@ -95,7 +95,10 @@ struct Object {
             bool requires_grad;
         };
         const Type *fields;
-        bool has_subclass;
+        struct {
+            bool has_subclass;
+            Object *older_class;
+        };
         Slot contents;
         struct {
             const Ast *syntax;

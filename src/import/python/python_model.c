@@ -17,10 +17,10 @@ typedef struct Entry {
 } Entry;
 
 /* A storage that was filled while loading, and what stands for it in the entries' slots. */
-typedef struct Loan {
+typedef struct SharedStorage {
     Storage *storage, *host;
-    struct Loan *next;
-} Loan;
+    struct SharedStorage *next;
+} SharedStorage;
 
 struct PythonModel {
     PythonParts parts;
@@ -33,7 +33,7 @@ struct PythonModel {
     Frame *frame; /* Within the model's file. */
     Object *root; /* The module, or else the file. NULL until it has run. */
     Entry *entries;
-    Loan *loans;
+    SharedStorage *shared_storages;
     bool uses_weights;
 };
 
@@ -47,10 +47,10 @@ void python_model_free(PythonModel *model)
     if (!model) return;
     for (Entry *entry = model->entries; entry; entry = entry->next)
         module_slots_free(&entry->slots);
-    for (Loan *loan = model->loans; loan; loan = loan->next) {
-        loan->storage->origin = NULL;
-        storage_release(loan->storage);
-        storage_release(loan->host);
+    for (SharedStorage *shared = model->shared_storages; shared; shared = shared->next) {
+        shared->storage->origin = NULL;
+        storage_release(shared->storage);
+        storage_release(shared->host);
     }
     value_release(model->evaluator.kept);
     value_release(model->imported[0]);
@@ -173,19 +173,19 @@ static bool run_file(PythonModel *model, Error *err)
 }
 
 /* All entries use such tensors where they lie, as they do weights. */
-static bool lend_storages(PythonModel *model, Value value, int depth, Error *err)
+static bool share_storages(PythonModel *model, Value value, int depth, Error *err)
 {
     enum { MAX_DEPTH = 8 }; /* What lies deeper is copied. */
     for (size_t i = 0; value.kind >= VALUE_TUPLE && depth < MAX_DEPTH && i < value.list->count; i++) {
-        if (!lend_storages(model, value.list->items[i], depth + 1, err)) return false;
+        if (!share_storages(model, value.list->items[i], depth + 1, err)) return false;
     }
     Storage *storage = value.kind == VALUE_TENSOR ? tensor_storage(value.tensor, 0) : NULL;
     if (!storage || storage->origin) return true;
-    Loan *loan = arena_raw(&model->arena, 1, sizeof *loan, err);
-    Storage *host = loan ? storage_over(storage_data(storage, 0), storage_size(storage, 0), NULL, err) : NULL;
+    SharedStorage *shared = arena_raw(&model->arena, 1, sizeof *shared, err);
+    Storage *host = shared ? storage_over(storage_data(storage, 0), storage_size(storage, 0), NULL, err) : NULL;
     if (!host) return false;
-    *loan = (Loan){storage_retain(storage), host, model->loans};
-    model->loans = loan;
+    *shared = (SharedStorage){storage_retain(storage), host, model->shared_storages};
+    model->shared_storages = shared;
     storage->origin = host;
     return true;
 }
@@ -207,7 +207,7 @@ bool python_model_load(PythonModel *model, const PythonParts *parts, Error *err)
 /* The entry keeps only the tensors that it uses, apart from the context in which they were made. */
 static bool export_slots(PythonModel *model, ModuleSlots *slots, Error *err)
 {
-    if (!lend_storages(model, slots->slots, 0, err)) return false;
+    if (!share_storages(model, slots->slots, 0, err)) return false;
     model->ctx.slots = slots->slots;
     bool ok = module_slots_export(&model->ctx, 0, slots, err);
     value_release(model->ctx.slots);

@@ -105,7 +105,8 @@ static Object *access_value(Evaluator *e, Object *object, Object *index, Object 
     const Object *items = index->kind == OBJECT_CONTAINER ? index->contents.value : index;
     bool several = type && type->kind == TYPE_TENSOR && is_several(e, index, items);
     if (several && !has_items(items))
-        return call_with(e, builtin(e, "_index_each"), (Object *[]){object, index, value}, value ? 3 : 2);
+        return call_with(e, get_attribute(e, import_module(e, "_tensor_indexing"), "index_each"),
+                         (Object *[]){object, index, value}, value ? 3 : 2);
     CallArguments all = {0};
     bool ok = call_arguments_push(e, &all, NULL, object) && (!value || call_arguments_push(e, &all, NULL, value));
     for (int i = 0; ok && i < (several ? items->count : 1); i++)

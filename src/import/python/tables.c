@@ -71,27 +71,27 @@ static bool value_of(Evaluator *e, Object *object, const Type *type, Value *resu
         *result = type->kind == TYPE_FLOAT ? value_float(value_number(object->value)) : object->value;
         return true;
     }
-    *result = object->holding.value;
-    if (object->holding.since == e->entry_start && object->kind != OBJECT_TUPLE) return true;
+    *result = object->entry_slot.value;
+    if (object->entry_slot.since == e->entry_start && object->kind != OBJECT_TUPLE) return true;
     static const ValueKind kinds[] = {
         [TYPE_LIST] = VALUE_LIST, [TYPE_DICT] = VALUE_DICT, [TYPE_TUPLE] = VALUE_TUPLE, [TYPE_CLASS] = VALUE_OBJECT};
     if (!list_new(NULL, kinds[type->kind], 0, result, e->err)) return false;
     if (type->name) result->list->type = type;
     bool is_kept = list_push(e->kept.list, *result, e->err);
     value_release(*result);
-    object->holding = (Holding){.value = *result, .since = is_kept ? e->entry_start : 0};
+    object->entry_slot = (EntrySlot){.value = *result, .since = is_kept ? e->entry_start : 0};
     return is_kept && fill_value(e, object, type, result->list, depth);
 }
 
 const Member *hold_object(Evaluator *e, Object *object, const char *name, const Type *type)
 {
-    Holding *holding = &object->holding;
-    if (holding->since == e->entry_start && holding->member && type_equal(holding->member->type, type))
-        return holding->member;
+    EntrySlot *entry_slot = &object->entry_slot;
+    if (entry_slot->since == e->entry_start && entry_slot->member && type_equal(entry_slot->member->type, type))
+        return entry_slot->member;
     Value value;
     if (!value_of(e, object, type, &value, 0)) return NULL;
-    *holding = (Holding){hold_value(e, name, type, value), value, e->entry_start};
-    return holding->member;
+    *entry_slot = (EntrySlot){hold_value(e, name, type, value), value, e->entry_start};
+    return entry_slot->member;
 }
 
 Var *held_var(Evaluator *e, Object *object, const Type *type)

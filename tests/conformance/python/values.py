@@ -188,3 +188,11 @@ def scripted(i: int, flag: bool):
 
 def calls_scripted(i):
     return scripted(i, False), 2**i, torch.jit.is_scripting()
+
+
+def set_order(xs):
+    return list({3, 1, 2}), list(set(xs)), list({9, 2, 16})
+
+
+def open_tuples(x):
+    return str(tuple(x.shape)), f"{x.shape}", repr(tuple(x.shape[:1]))

@@ -2,6 +2,11 @@ import _tsi
 
 
 class OrderedDict(dict):
+    def __eq__(self, other):
+        if isinstance(other, OrderedDict) and list(self) != list(other):
+            return False
+        return dict.__eq__(self, other)
+
     def move_to_end(self, key, last=True):
         for moved in [key] if last else [other for other in self if other != key]:
             self[moved] = self.pop(moved)

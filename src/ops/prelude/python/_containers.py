@@ -1,0 +1,345 @@
+"""The built-in containers."""
+
+from builtins import _missing, _op, _Tensor
+
+import _tsi
+
+
+class _Sequence:
+    __len__ = _tsi.count_items
+    __getitem__ = _tsi.get_item
+
+    def __contains__(self, item):
+        items = [*self] if _tsi.is_unrolled(self) else self
+        return _op("operator.contains")(items, item) if _can_look_up(item, items) else _is_among(item, self)
+
+    def __eq__(self, other):
+        if not isinstance(other, _Sequence):
+            return NotImplemented
+        # A tuple whose length depends on the data may have come to look like a list, but never the reverse.
+        differs = isinstance(self, list) != isinstance(other, list)
+        if (differs and _tsi.is_unrolled(self if isinstance(self, list) else other)) or len(self) != len(other):
+            return False
+        return all([a is b or a == b for a, b in zip(self, other, strict=False)])
+
+    def __lt__(self, other):
+        for a, b in zip(self, other, strict=False):
+            if a != b:
+                return a < b
+        return len(self) < len(other)
+
+    def __le__(self, other):
+        return not other < self
+
+    def count(self, item):
+        return sum([1 for other in self if other == item])
+
+    def index(self, item):
+        for position, other in enumerate(self):
+            if other is item or other == item:
+                return position
+        raise ValueError("the item is not in the list")
+
+
+class tuple(_Sequence):
+    def __new__(cls, items=()):
+        return _tsi.new_tuple(cls, items)
+
+    def __add__(self, other):
+        return (*self, *other) if isinstance(other, _Sequence) else NotImplemented
+
+    def __mul__(self, times):
+        return tuple(list(self) * times)
+
+    __rmul__ = __mul__
+
+    def numel(self):
+        """Of a torch.Size."""
+        product = 1
+        for size in self:
+            product *= size
+        return product
+
+
+class list(_Sequence):
+    __new__ = staticmethod(lambda cls, *args, **kwargs: _tsi.new_container(cls))
+    __setitem__ = __delitem__ = _tsi.set_item
+    append = _tsi.append
+    extend = _tsi.extend
+
+    def __init__(self, items=()):
+        _tsi.extend(self, items)
+
+    def __add__(self, other):
+        return [*self, *other] if isinstance(other, _Sequence) else NotImplemented
+
+    def __iadd__(self, other):
+        _tsi.extend(self, other)
+        return self
+
+    def __mul__(self, times):
+        if not _tsi.is_unrolled(self) or not _tsi.is_known(times):
+            return _op("operator.mul")(self, times)
+        repeated = []
+        for _ in _Count(times):
+            _tsi.extend(repeated, self)
+        return repeated
+
+    __rmul__ = __mul__
+
+    def __imul__(self, times):
+        self[:] = self * times
+        return self
+
+    def copy(self):
+        return [*self]
+
+    def clear(self):
+        del self[:]
+
+    def insert(self, position, item):
+        self[position:position] = [item]
+
+    def pop(self, position=-1):
+        item = self[position]
+        del self[position]
+        return item
+
+    def remove(self, item):
+        del self[self.index(item)]
+
+    def reverse(self):
+        self[:] = self[::-1]
+
+    def sort(self, *, key=None, reverse=False):
+        self[:] = sorted(self, key=key, reverse=reverse)
+
+
+class dict:
+    __new__ = staticmethod(lambda cls, *args, **kwargs: _tsi.new_container(cls))
+    __len__ = _tsi.count_items
+    __getitem__ = _tsi.get_item
+    __setitem__ = __delitem__ = _tsi.set_item
+
+    def __init__(_self, _items=(), **named):
+        dict.update(_self, _items, **named)
+
+    def update(_self, _items=(), **named):
+        for key, value in _items.items() if hasattr(_items, "keys") else _items:
+            _self[key] = value
+        for key in named:
+            _self[key] = named[key]
+
+    def keys(self):
+        return _tsi.dict_column(self) if _tsi.is_unrolled(self) else _op("dict.keys")(self)
+
+    __iter__ = keys
+
+    def values(self):
+        return _tsi.dict_column(self, True) if _tsi.is_unrolled(self) else _op("dict.values")(self)
+
+    def items(self):
+        return _tsi.dict_pairs(self) if _tsi.is_unrolled(self) else _op("dict.items")(self)
+
+    def __contains__(self, key):
+        if _tsi.is_unrolled(self) and _tsi.is_known(key):
+            return _tsi.dict_has(self, key)
+        return _op("operator.contains")(self, key) if _can_look_up(key, self) else _is_among(key, dict.keys(self))
+
+    def __eq__(self, other):
+        if not isinstance(other, dict):
+            return NotImplemented
+        return len(self) == len(other) and all([key in other and other[key] == self[key] for key in self])
+
+    def __or__(self, other):
+        return {**self, **other}
+
+    def __ior__(self, other):
+        self.update(other)
+        return self
+
+    def get(self, key, default=None):
+        return self[key] if key in self else default  # noqa: SIM401
+
+    def setdefault(self, key, default=None):
+        if key not in self:
+            self[key] = default
+        return self[key]
+
+    def pop(self, key, default=_missing):
+        if default is not _missing and key not in self:
+            return default
+        value = self[key]
+        del self[key]
+        return value
+
+    def popitem(self, last=True):
+        key = dict.keys(self)[-1 if last else 0]
+        return key, self.pop(key)
+
+    def copy(self):
+        return dict(self)
+
+    def clear(self):
+        for key in list(self):
+            del self[key]
+
+    @classmethod
+    def fromkeys(cls, keys, value=None):
+        return cls([(key, value) for key in keys])
+
+
+def _splice(container, index, items=_missing):
+    """Deletes, or assigns a slice, where the length and the keys are known."""
+    if isinstance(container, dict):
+        _tsi.get_item(container, index)
+        position = dict.keys(container).index(index)
+        _tsi.replace(container, {k: v for i, (k, v) in enumerate(dict.items(container)) if i != position})
+        return
+    chosen = list(_Count(len(container)))[index]
+    chosen = chosen if isinstance(index, slice) else [chosen]
+    if items is _missing:
+        dropped = set(chosen)
+        _tsi.replace(container, [item for i, item in enumerate(container) if i not in dropped])
+    elif index.step is None:
+        before = container[: index.start] if index.start is not None else []
+        _tsi.replace(container, [*before, *items, *container[len(before) + len(chosen) :]])
+    else:
+        for position, item in zip(chosen, items, strict=True):
+            container[position] = item
+
+
+def _can_look_up(item, items):
+    few = 1 if isinstance(item, str) else 8
+    is_short = _tsi.is_unrolled(items) and (len(items) < few or _tsi.is_known(item) and _tsi.is_known(items))
+    return not is_short and _tsi.is_plain(items) and _tsi.can_hold(items, item)
+
+
+def _is_among(item, items):
+    for other in items:  # noqa: SIM110
+        if other is item or other == item:
+            return True
+    return False
+
+
+class set:
+    def __init__(self, items=()):
+        self._items = {item: None for item in items}
+
+    def __len__(self):
+        return len(self._items)
+
+    def __iter__(self):
+        keys = self._items.keys()
+        if not _tsi.can_hold(keys, 0):
+            return keys
+        # Code often counts on Python's order for small ints, which is by their place in a hash table.
+        size = 8
+        while len(keys) * 5 >= (size - 1) * 3:
+            size *= 4
+        return sorted(keys, key=lambda key: key % size if isinstance(key, int) else 0)
+
+    def __contains__(self, item):
+        return item in self._items
+
+    def add(self, item):
+        self._items[item] = None
+
+    def update(self, items):
+        for item in items:
+            self.add(item)
+
+    def remove(self, item):
+        del self._items[item]
+
+    def discard(self, item):
+        self._items.pop(item, None)
+
+    def union(self, other):
+        return set([*self, *other])
+
+    def intersection(self, other):
+        return set([item for item in self if item in other])
+
+    def difference(self, other):
+        return set([item for item in self if item not in other])
+
+    def symmetric_difference(self, other):
+        return self.difference(other) | set(other).difference(self)
+
+    def isdisjoint(self, other):
+        return len(self.intersection(other)) == 0
+
+    def issuperset(self, other):
+        return set(other).issubset(self)
+
+    def copy(self):
+        return set(self)
+
+    def clear(self):
+        self._items.clear()
+
+    def pop(self):
+        if len(self) > 1:
+            _tsi.refuse("which item a set gives up is not defined")
+        return self._items.popitem()[0]
+
+    def issubset(self, other):
+        return len(self.difference(other)) == 0
+
+    def __eq__(self, other):
+        return isinstance(other, set) and len(self) == len(other) and self.issubset(other)
+
+    __or__ = union
+    __and__ = intersection
+    __sub__ = difference
+    __xor__ = symmetric_difference
+    __le__ = issubset
+    __ge__ = issuperset
+
+
+frozenset = set
+
+
+class _Count:
+    """range(n), for a loop that must be unrolled."""
+
+    def __init__(self, length):
+        self._length = length
+
+    def __len__(self):
+        return self._length
+
+    def __getitem__(self, position):
+        return position
+
+
+def _index(number):
+    return (
+        number
+        if isinstance(number, int)
+        else _op("_implicit_int")(number)
+        if isinstance(number, _Tensor)
+        else int(number)
+    )
+
+
+class range:
+    def __init__(self, start, stop=None, step=1):
+        if stop is None:
+            start, stop = 0, start
+        self.start, self.stop, self.step = _index(start), _index(stop), _index(step)
+        self._length = _op("prim.range_length")(self.start, self.stop, self.step)
+
+    def __len__(self):
+        return self._length
+
+    def __iter__(self):
+        return self
+
+    def _item(self, position):
+        is_plain = _tsi.is_known((self.start, self.step)) and self.start == 0 and self.step == 1
+        return position if is_plain else self.start + position * self.step
+
+    def __getitem__(self, position):
+        return list(self)[position]

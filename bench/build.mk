@@ -6,7 +6,7 @@ BENCH_INSTALLED := $(if $(filter $(BENCH_ENVIRONMENT)/%,$(BENCH_PYTHON)),$(BENCH
 BENCH_SCRIPTS := single scaling programs gradients nested composed
 DEBIAN_PACKAGES += python3-venv time
 
-.PHONY: bench $(BENCH_SCRIPTS:%=bench-%) bench-million bench-modules
+.PHONY: bench $(BENCH_SCRIPTS:%=bench-%) bench-million bench-modules bench-models
 
 bench: $(BUILD)/tsi $(BENCH_INSTALLED)
 	$(BENCH_PYTHON) bench/bench.py --tsi $< $(BENCH)
@@ -23,4 +23,17 @@ bench-modules: $(BUILD)/tsi
 $(BENCH_ENVIRONMENT)/installed: bench/requirements.txt | $(filter deps,$(MAKECMDGOALS))
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install --requirement $<
+	touch $@
+
+# The benchmark on pretrained models has other peers, and so another environment.
+MODELS_ENVIRONMENT := $(BUILD)/bench-models
+MODELS_PYTHON ?= $(MODELS_ENVIRONMENT)/bin/python
+
+bench-models: $(BUILD)/tsi $(if $(filter $(MODELS_ENVIRONMENT)/%,$(MODELS_PYTHON)),$(MODELS_ENVIRONMENT)/installed)
+	$(MODELS_PYTHON) bench/models/models.py --tsi $< $(BENCH)
+
+$(MODELS_ENVIRONMENT)/installed: bench/models/requirements.txt | $(filter deps,$(MAKECMDGOALS))
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --requirement $<
+	$(@D)/bin/pip install --no-deps openvino
 	touch $@

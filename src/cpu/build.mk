@@ -6,7 +6,7 @@ endif
 # On Skylake a loop whose jump touches a 32-byte boundary is not cached decoded, and can be a fifth slower.
 TO_ASSEMBLER := -Wa,
 CPU_ALIGN_JUMPS := $(if $(findstring clang,$(shell $(CC) --version)),,$(TO_ASSEMBLER))-mbranches-within-32B-boundaries
-CPU_FLAGS_avx2 := -mavx2 -mfma $(CPU_ALIGN_JUMPS)
+CPU_FLAGS_avx2 := -mavx2 -mfma -mf16c $(CPU_ALIGN_JUMPS)
 CPU_FLAGS_avx512 := $(CPU_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
 
 # Accumulators stay in registers only if loops are unrolled, so kernels are optimised even in a debugging build.

@@ -8,12 +8,23 @@
 
 enum { MAX_KERNEL_SETS = 3, MAX_THREADS = 1024 };
 
+#ifdef __x86_64__
+#include <cpuid.h>
+
+/* Not every compiler's __builtin_cpu_supports knows it. */
+static bool has_f16c(void)
+{
+    unsigned a, b, c, d;
+    return __get_cpuid(1, &a, &b, &c, &d) && (c & bit_F16C);
+}
+#endif
+
 /* Best first. */
 static int list_usable_kernels(const KernelSet *sets[MAX_KERNEL_SETS])
 {
     int count = 0;
 #ifdef __x86_64__
-    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c();
     bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
                   __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
     if (avx2 && avx512) sets[count++] = &cpu_kernels_avx512;

@@ -81,6 +81,17 @@ typedef struct {
     int64_t upcoming_bytes;
 } Panel;
 
+/* Some rows of a product of bfloat16 or float16, times some columns of its right operand. */
+typedef struct {
+    DType dtype;
+    const ProductRow *rows; /* For `out` and `bias`, which are float32. */
+    int64_t row_count, depth, columns;
+    const char *left, *right;      /* Rows from widen_row; columns of adjacent halves. */
+    int64_t left_step, right_step; /* From one of those to the next. */
+    int64_t out_offset;
+    bool add_bias;
+} HalfBlock;
+
 enum { SLIDE_VECTORS = 8 };
 
 /* out[f][i] = the sum over k of weights[f][k] * (in + offsets[k])[i], plus any bias[f].
@@ -159,6 +170,10 @@ typedef struct {
     /* [to][from], between the working dtypes, and between any other dtype and its own working dtype. */
     Conversion *conversions[DTYPE_LIMIT][DTYPE_LIMIT];
     void (*move)(const Grid *to, const Grid *from, int64_t rows, int64_t columns, int64_t size);
+    /* Adjacent halves as floats, in the order that multiply_halves wants, with zeros up to an even number of vectors.
+     */
+    void (*widen_row)(float *out, const char *in, int64_t count, DType dtype);
+    void (*multiply_halves)(const HalfBlock *block);
     /* The halves of the random blocks of `count` elements, from `first` on. */
     void (*draw)(uint64_t *low, uint64_t *high, RandomStream stream, int64_t first, int64_t count);
 } KernelSet;

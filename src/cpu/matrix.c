@@ -72,6 +72,14 @@ void matrix_copy(const KernelSet *kernels, const Matrix *to, const Matrix *from)
         grid_copy(kernels, &target, &source, to->rows, to->columns, (int64_t)dtype_size(to->dtype));
         return;
     }
+    if (matrix_is_ready(to, to->dtype) && matrix_is_ready(from, from->dtype)) {
+        bool is_dense = to->row_step == to->columns * to->step && from->row_step == from->columns * from->step;
+        int64_t together = is_dense && to->columns > 1 ? to->rows : 1;
+        for (int64_t r = 0; r < to->rows; r += together)
+            convert_elements(kernels, to->dtype, matrix_row(to, r), from->dtype, matrix_row(from, r),
+                             together * to->columns);
+        return;
+    }
     for (int64_t r = 0; r < to->rows; r++) {
         for (int64_t at = 0; at < to->columns; at += CHUNK) {
             int64_t part = min_i64(to->columns - at, CHUNK);

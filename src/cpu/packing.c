@@ -11,6 +11,7 @@ enum { MAX_KEPT = 128, MAX_GROWTH = 4 };
 
 typedef struct {
     Derived derived;
+    const Packing *packing;
     const KernelSet *kernels;
     Matrix source;
     size_t bytes;
@@ -33,7 +34,6 @@ Matrix packed_panel(const KernelSet *kernels, const char *packed, const Matrix *
     return panel_layout(kernels, right->dtype, (char *)start, right->rows, columns);
 }
 
-/* SIZE_MAX if it overflows. */
 static size_t packed_bytes(const KernelSet *kernels, const Matrix *right)
 {
     size_t bytes;
@@ -51,6 +51,8 @@ static void pack_columns(const KernelSet *kernels, char *packed, const Matrix *r
         matrix_copy(kernels, &panel, &source);
     }
 }
+
+static const Packing float_panels = {packed_bytes, pack_columns};
 
 const char *pack_in_scratch(Worker *worker, int slot, const Matrix *right)
 {
@@ -76,13 +78,14 @@ static const Packed *next_packed(const Derived *derived)
     return (const Packed *)derived;
 }
 
-static const Packed *find_packed(Derived *const *list, const KernelSet *kernels, const Matrix *right)
+static const Packed *find_packed(Derived *const *list, const Packing *packing, const KernelSet *kernels,
+                                 const Matrix *right)
 {
     for (const Packed *kept = next_packed(derived_first(list)); kept; kept = next_packed(kept->derived.next)) {
         const Matrix *source = &kept->source;
-        if (source->data == right->data && kept->kernels == kernels && source->dtype == right->dtype &&
-            source->rows == right->rows && source->columns == right->columns && source->row_step == right->row_step &&
-            source->step == right->step)
+        if (source->data == right->data && kept->packing == packing && kept->kernels == kernels &&
+            source->dtype == right->dtype && source->rows == right->rows && source->columns == right->columns &&
+            source->row_step == right->row_step && source->step == right->step)
             return kept;
     }
     return NULL;
@@ -111,9 +114,15 @@ static bool has_room(Derived *const *list, const Matrix *right, size_t bytes)
 static bool pack_panels(const void *job, Worker *worker, int64_t begin, int64_t end)
 {
     const Packed *packed = job;
-    int64_t width = real_kernels(worker->kernels, packed->source.dtype)->panel_width;
-    pack_columns(worker->kernels, packed->panels, &packed->source, begin * width, end * width);
+    packed->packing->pack(worker->kernels, packed->panels, &packed->source, begin * PACKED_COLUMNS,
+                          min_i64(end * PACKED_COLUMNS, packed->source.columns));
     return true;
+}
+
+static void fill_packed(Machine *machine, const Packed *packed)
+{
+    int64_t parts = divide_up(packed->source.columns, PACKED_COLUMNS);
+    machine_split(machine, pack_panels, packed, parts, (double)packed->bytes);
 }
 
 static Packed *allocate_packed(CacheQuota *quota, size_t bytes)
@@ -131,31 +140,46 @@ static Packed *allocate_packed(CacheQuota *quota, size_t bytes)
     return packed;
 }
 
-static Packed *new_packed(Machine *machine, const Matrix *right, size_t bytes)
+static Packed *new_packed(const Packing *packing, Machine *machine, const Matrix *right, size_t bytes)
 {
     Meter *meter = meter_swap(NULL);
     Packed *packed = allocate_packed(meter ? meter->caches : NULL, bytes);
     meter_swap(meter);
     if (!packed) return NULL;
+    packed->packing = packing;
     packed->kernels = machine->kernels;
     packed->source = *right;
-    int64_t panels = divide_up(right->columns, real_kernels(machine->kernels, right->dtype)->panel_width);
-    machine_split(machine, pack_panels, packed, panels, (double)bytes);
+    fill_packed(machine, packed);
     return packed;
 }
 
-const char *pack_and_keep(Machine *machine, Derived **list, const Matrix *right)
+static const char *keep_as(const Packing *packing, Machine *machine, Derived **list, const Matrix *right)
 {
-    const Packed *kept = find_packed(list, machine->kernels, right);
+    const Packed *kept = find_packed(list, packing, machine->kernels, right);
     if (kept) return kept->panels;
-    size_t bytes = packed_bytes(machine->kernels, right);
-    Packed *packed = has_room(list, right, bytes) ? new_packed(machine, right, bytes) : NULL;
+    size_t bytes = packing->bytes(machine->kernels, right);
+    Packed *packed = has_room(list, right, bytes) ? new_packed(packing, machine, right, bytes) : NULL;
     if (!packed) return NULL;
-    kept = find_packed(list, machine->kernels, right); /* Another thread may have been doing the same. */
+    kept = find_packed(list, packing, machine->kernels, right); /* Another thread may have been doing the same. */
     if (kept) {
         destroy_packed(&packed->derived);
         return kept->panels;
     }
     derived_add(list, &packed->derived);
     return packed->panels;
+}
+
+const char *pack_and_keep(Machine *machine, Derived **list, const Matrix *right)
+{
+    return keep_as(&float_panels, machine, list, right);
+}
+
+const char *pack_as(const Packing *packing, Machine *machine, Derived **list, int slot, const Matrix *right)
+{
+    const char *kept = list ? keep_as(packing, machine, list, right) : NULL;
+    if (kept) return kept;
+    Packed passing = {.packing = packing, .source = *right, .bytes = packing->bytes(machine->kernels, right)};
+    passing.panels = worker_scratch(machine->workers, slot, 1, passing.bytes);
+    if (passing.panels) fill_packed(machine, &passing);
+    return passing.panels;
 }

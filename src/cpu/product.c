@@ -8,13 +8,11 @@ enum {
     MAX_DEPTH = 512,         /* Of one pass. Deeper products resume their sums from the output. */
     SMALL_BYTES = 16 << 10,  /* A right operand this small is fast wherever it lies. */
     ROWS_WORTH_PACKING = 24,
-    ELEMENTS_PER_OPERATION = 16, /* A multiply-add is this much cheaper than an element-wise step. */
 };
 
 /* A product whose rows are as the micro-kernel wants them. */
 typedef struct {
     const Product *product;
-    int64_t left_step;
     const char *packed; /* NULL if each panel is read in place, or packed when it is reached. */
     bool in_place;
 } Tiling;
@@ -59,8 +57,8 @@ static bool multiply_block(const Tiling *tiling, Worker *worker, const Block *bl
     Panel panel = {.rows = product->rows + block->row,
                    .row_count = block->rows,
                    .depth = block->depth,
-                   .left_offset = block->k * tiling->left_step,
-                   .left_step = tiling->left_step,
+                   .left_offset = block->k * product->left_step,
+                   .left_step = product->left_step,
                    .resume = block->k > 0,
                    .add_bias = product->has_bias && is_last,
                    .add_addend = product->has_addend && is_last};
@@ -87,7 +85,7 @@ static bool multiply_part(const Tiling *tiling, Worker *worker, int64_t row, int
 {
     const Matrix *right = &tiling->product->right;
     int64_t depth = even_part(right->rows, MAX_DEPTH), rows = row_end - row;
-    int64_t row_bytes = depth * (int64_t)dtype_size(working_dtype(right->dtype));
+    int64_t row_bytes = depth * (int64_t)dtype_size(right->dtype);
     if (rows * row_bytes > BLOCK_BYTES) {
         rows = even_part(rows, BLOCK_BYTES / row_bytes);
         rows = round_up(rows, real_kernels(worker->kernels, right->dtype)->tile_rows);
@@ -118,41 +116,28 @@ static bool multiply_panels(const void *context, Worker *worker, int64_t begin, 
                          min_i64(end * width, right->columns));
 }
 
-static bool multiply(Machine *machine, const Product *product, int64_t left_step)
+static bool multiply_floats(Machine *machine, const Product *product)
 {
     const Matrix *right = &product->right;
-    Tiling tiling = {.product = product, .left_step = left_step};
-    bool is_ready = right->data && matrix_is_ready(right, working_dtype(right->dtype));
+    Tiling tiling = {.product = product};
+    bool is_ready = right->data && matrix_is_ready(right, right->dtype);
     bool is_small = right->columns <= SMALL_BYTES && right->rows <= SMALL_BYTES && matrix_bytes(right) <= SMALL_BYTES;
     if (product->derived && right->rows > 0 && !(is_ready && (is_small || right->columns == 1)))
         tiling.packed = pack_and_keep(machine, product->derived, right);
     tiling.in_place = is_ready && (is_small || right->columns == 1 || product->row_count < ROWS_WORTH_PACKING);
     if (machine->threads == 1) return multiply_rows(&tiling, machine->workers, 0, product->row_count);
 
-    /* With few rows, the time goes in reading the right operand. */
-    double rows = (double)max_i64(product->row_count, ELEMENTS_PER_OPERATION);
-    double work = rows * (double)right->rows * (double)right->columns / ELEMENTS_PER_OPERATION;
+    double work = product_work(product);
     if (product->row_count > right->columns)
         return machine_split(machine, multiply_rows, &tiling, product->row_count, work);
     int64_t panels = divide_up(right->columns, real_kernels(machine->kernels, right->dtype)->panel_width);
     return machine_split(machine, multiply_panels, &tiling, panels, work);
 }
 
-static void stage_row(const KernelSet *kernels, const Matrix *staged, int64_t row, DType dtype, const char **data,
-                      int64_t step)
-{
-    Matrix to = matrix_part(staged, row, 0, 1, staged->columns), from = {dtype, (char *)*data, 1, to.columns, 0, step};
-    matrix_copy(kernels, &to, &from);
-    *data = to.data;
-}
-
-static bool stage_left(Worker *worker, const Product *product)
+static bool multiply(Machine *machine, const Product *product)
 {
     DType dtype = product->right.dtype;
-    Matrix left = matrix_scratch(worker, PRODUCT_SLOT_LEFT, DTYPE_FLOAT32, product->row_count, product->right.rows);
-    for (int64_t r = 0; left.data && r < product->row_count; r++)
-        stage_row(worker->kernels, &left, r, dtype, &product->rows[r].left, product->left_step);
-    return left.data != NULL;
+    return working_dtype(dtype) == dtype ? multiply_floats(machine, product) : multiply_halves(machine, product);
 }
 
 static bool stage_bias(Worker *worker, const Product *product)
@@ -160,12 +145,19 @@ static bool stage_bias(Worker *worker, const Product *product)
     DType dtype = product->right.dtype;
     Matrix bias =
         matrix_scratch(worker, PRODUCT_SLOT_BIAS, working_dtype(dtype), product->row_count, product->right.columns);
-    for (int64_t r = 0; bias.data && r < product->row_count; r++)
-        stage_row(worker->kernels, &bias, r, dtype, &product->rows[r].bias, product->bias_step);
+    Matrix from = {dtype, NULL, 1, bias.columns, 0, product->bias_step}, to = {0};
+    for (int64_t r = 0; bias.data && r < product->row_count; r++) {
+        if (r == 0 || product->rows[r].bias != from.data) {
+            from.data = (char *)product->rows[r].bias;
+            to = matrix_part(&bias, r, 0, 1, bias.columns);
+            matrix_copy(worker->kernels, &to, &from);
+        }
+        product->rows[r].bias = to.data;
+    }
     return bias.data != NULL;
 }
 
-static bool multiply_into_scratch(Machine *machine, const Product *product, int64_t left_step)
+static bool multiply_into_scratch(Machine *machine, const Product *product)
 {
     DType dtype = product->right.dtype, working = working_dtype(dtype);
     int64_t rows = product->row_count, columns = product->right.columns;
@@ -176,7 +168,7 @@ static bool multiply_into_scratch(Machine *machine, const Product *product, int6
         targets[r] = product->rows[r].out;
         product->rows[r].out = matrix_row(&out, r);
     }
-    if (!multiply(machine, product, left_step)) return false;
+    if (!multiply(machine, product)) return false;
     for (int64_t r = 0; r < rows; r++) {
         Matrix to = {dtype, targets[r], 1, columns, 0, product->out_step}, from = matrix_part(&out, r, 0, 1, columns);
         matrix_copy(machine->kernels, &to, &from);
@@ -192,11 +184,8 @@ static bool is_ready_row(const Product *product, int64_t step)
 
 bool product_compute(Machine *machine, const Product *product)
 {
-    bool is_half = working_dtype(product->right.dtype) != product->right.dtype;
-    int64_t left_step = is_half ? (int64_t)sizeof(float) : product->left_step;
-    if (is_half && !stage_left(machine->workers, product)) return false;
     if (product->has_bias && !is_ready_row(product, product->bias_step) && !stage_bias(machine->workers, product))
         return false;
-    if (!is_ready_row(product, product->out_step)) return multiply_into_scratch(machine, product, left_step);
-    return multiply(machine, product, left_step);
+    if (!is_ready_row(product, product->out_step)) return multiply_into_scratch(machine, product);
+    return multiply(machine, product);
 }

@@ -10,6 +10,7 @@ enum {
     PRODUCT_SLOT_TARGETS,
     PRODUCT_SLOT_BIAS,
     PRODUCT_SLOT_PANEL,
+    PRODUCT_SLOT_ROW,
     PRODUCT_SLOTS
 };
 
@@ -25,3 +26,21 @@ typedef struct {
 
 /* Spoils `rows`. */
 bool product_compute(Machine *machine, const Product *product);
+
+/* For machine_split. A multiply-add is much cheaper than an element-wise step, and with few rows the time goes in
+ * reading the right operand. */
+static inline double product_work(const Product *product)
+{
+    enum { ELEMENTS_PER_OPERATION = 16 };
+    double rows = (double)max_i64(product->row_count, ELEMENTS_PER_OPERATION);
+    return rows * (double)product->right.rows * (double)product->right.columns / ELEMENTS_PER_OPERATION;
+}
+
+static inline Matrix product_left_row(const Product *product, int64_t row)
+{
+    return (Matrix){product->right.dtype, (char *)product->rows[row].left, 1, product->right.rows, 0,
+                    product->left_step};
+}
+
+/* Part of product_compute, for rows whose `out` and `bias` are by now adjacent floats. */
+bool multiply_halves(Machine *machine, const Product *product);

@@ -1,4 +1,5 @@
 /* One instruction set's kernels. Integer formulas and conversions are exact, so the compiler may vectorise them. */
+#include "cpu/kernels/half_products.h"
 #include "cpu/kernels/moves.h"
 #include "runtime/backend/formulas.h"
 
@@ -40,6 +41,8 @@ const KernelSet JOIN(cpu_kernels_, KERNEL_SET) = {
     .float32 = &JOIN(cpu_float32_, KERNEL_SET),
     .float64 = &JOIN(cpu_float64_, KERNEL_SET),
     .move = move,
+    .widen_row = widen_row,
+    .multiply_halves = multiply_halves,
     .draw = draw,
 #define POINTWISE(name, arity, rule, real, integer) .integer_formulas[POINTWISE_##name] = integer_##name,
 #include "runtime/backend/pointwise.def"

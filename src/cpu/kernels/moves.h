@@ -150,6 +150,45 @@ SPECIALISED void move_alternate(Grid to, Grid from, int64_t rows, int64_t column
     }
 }
 
+enum { SQUARE = 8 };
+
+/* Interleaving the two halves of a square transposes it, if done once for each bit of an index. */
+SPECIALISED void turn_square(char *to, int64_t to_step, const char *from, int64_t from_step)
+{
+    typedef uint16_t Row __attribute__((vector_size(2 * SQUARE)));
+    Row rows[SQUARE];
+    UNROLLED
+    for (int i = 0; i < SQUARE; i++)
+        memcpy(&rows[i], from + i * from_step, sizeof(Row));
+    UNROLLED
+    for (int bit = 1; bit < SQUARE; bit *= 2) {
+        Row zipped[SQUARE];
+        UNROLLED
+        for (int i = 0; i < SQUARE / 2; i++) {
+            Row a = rows[i], b = rows[i + SQUARE / 2];
+            zipped[2 * i] = (Row){a[0], b[0], a[1], b[1], a[2], b[2], a[3], b[3]};
+            zipped[2 * i + 1] = (Row){a[4], b[4], a[5], b[5], a[6], b[6], a[7], b[7]};
+        }
+        UNROLLED
+        for (int i = 0; i < SQUARE; i++)
+            rows[i] = zipped[i];
+    }
+    UNROLLED
+    for (int i = 0; i < SQUARE; i++)
+        memcpy(to + i * to_step, &rows[i], sizeof(Row));
+}
+
+/* Elements of two bytes, from adjacent ones in a column. The last squares may overlap those before. */
+static void turn_halves(Grid to, Grid from, int64_t rows, int64_t columns)
+{
+    for (int64_t r = 0; r < rows; r += SQUARE) {
+        for (int64_t c = 0; c < columns; c += SQUARE) {
+            int64_t row = min_i64(r, rows - SQUARE), column = min_i64(c, columns - SQUARE);
+            turn_square(grid_at(&to, row, column), to.row_step, grid_at(&from, row, column), from.step);
+        }
+    }
+}
+
 static void move(const Grid *to, const Grid *from, int64_t rows, int64_t columns, int64_t size)
 {
     int64_t bytes = columns * size;
@@ -166,6 +205,9 @@ static void move(const Grid *to, const Grid *from, int64_t rows, int64_t columns
         move_rows(to, from, rows, bytes, 4);
     } else if (size == 4 && to->step == 4 && from->step == 8 && columns > WORDS) {
         move_alternate(*to, *from, rows, columns);
+    } else if (size == 2 && to->step == 2 && from->row_step == 2 && !to->table && !from->table &&
+               min_i64(rows, columns) >= SQUARE) {
+        turn_halves(*to, *from, rows, columns);
     } else if (size == 8) {
         move_elements(*to, *from, rows, columns, 8);
     } else if (size == 4) {

@@ -10,7 +10,7 @@
 #else
 #define TILE_VECTORS 2
 #endif
-enum { TILE_ROWS = 6, PANEL_BYTES = TILE_VECTORS * VECTOR_BYTES, CACHE_LINE = 64, ROWS_AHEAD = 8 };
+enum { TILE_ROWS = 6, PANEL_BYTES = TILE_VECTORS * VECTOR_BYTES, ROWS_AHEAD = 8 };
 
 typedef struct {
     int rows, vectors;

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define WIDTH (VECTOR_BYTES / REAL_BYTES)
+#define CACHE_LINE 64
 
 #if REAL_BYTES == 4
 typedef float Real;

@@ -10,7 +10,7 @@
 
 #if defined(__AVX512F__) && defined(__AVX512DQ__)
 #define VECTOR_BYTES 64
-#elif defined(__AVX2__) && defined(__FMA__)
+#elif defined(__AVX2__) && defined(__FMA__) && defined(__F16C__)
 #define VECTOR_BYTES 32
 #else
 #define VECTOR_BYTES 16

@@ -1,0 +1,80 @@
+/* Products of bfloat16 or float16. The right operand stays in 16 bits, and is copied only if the elements of its
+ * columns are not adjacent. A block of columns stays in the second-level cache while the rows pass over it. */
+#include "cpu/packing.h"
+#include "cpu/product.h"
+
+enum { BLOCK_BYTES = 96 << 10, COLUMN_GROUP = 16, MAX_ROWS = 192 };
+
+static size_t column_bytes(const KernelSet *kernels, const Matrix *right)
+{
+    (void)kernels;
+    size_t bytes;
+    return __builtin_mul_overflow(right->rows * sizeof(uint16_t), right->columns, &bytes) ? SIZE_MAX : bytes;
+}
+
+static void copy_columns(const KernelSet *kernels, char *packed, const Matrix *right, int64_t begin, int64_t end)
+{
+    Matrix source = matrix_transposed(right), target = matrix_dense(right->dtype, packed, source.rows, source.columns);
+    Matrix to = matrix_part(&target, begin, 0, end - begin, source.columns);
+    Matrix from = matrix_part(&source, begin, 0, end - begin, source.columns);
+    matrix_copy(kernels, &to, &from);
+}
+
+static const Packing dense_columns = {column_bytes, copy_columns};
+
+static bool widen_left(Worker *worker, const Product *product, HalfBlock *whole)
+{
+    int64_t length = round_up(whole->depth, 2 * (int64_t)worker->kernels->float32->width);
+    Matrix left = matrix_scratch(worker, PRODUCT_SLOT_LEFT, DTYPE_FLOAT32, product->row_count, length);
+    for (int64_t r = 0; left.data && length > 0 && r < product->row_count; r++) {
+        Matrix given = product_left_row(product, r), row = stage_input(worker, PRODUCT_SLOT_ROW, &given, given.dtype);
+        if (!row.data) return false;
+        worker->kernels->widen_row((float *)matrix_row(&left, r), row.data, row.columns, row.dtype);
+    }
+    whole->left = left.data;
+    whole->left_step = left.row_step;
+    return left.data != NULL;
+}
+
+static bool multiply_columns(const void *context, Worker *worker, int64_t begin, int64_t end)
+{
+    const HalfBlock *whole = context;
+    int64_t width = round_up(divide_up(BLOCK_BYTES, max_i64(whole->depth, 1) * 2), COLUMN_GROUP);
+    end = min_i64(end * COLUMN_GROUP, whole->columns);
+    for (int64_t row = 0; row < whole->row_count; row += MAX_ROWS) {
+        HalfBlock block = *whole;
+        block.rows += row;
+        block.left += row * whole->left_step;
+        block.row_count = min_i64(whole->row_count - row, MAX_ROWS);
+        for (int64_t column = begin * COLUMN_GROUP; column < end; column += width) {
+            block.columns = min_i64(end - column, width);
+            block.right = whole->right + column * whole->right_step;
+            block.out_offset = column * (int64_t)sizeof(float);
+            worker->kernels->multiply_halves(&block);
+        }
+    }
+    return true;
+}
+
+bool multiply_halves(Machine *machine, const Product *product)
+{
+    const Matrix *right = &product->right;
+    Matrix columns = matrix_transposed(right);
+    if (right->columns == 0) return true;
+    if (!matrix_is_ready(&columns, right->dtype)) {
+        const char *packed = pack_as(&dense_columns, machine, product->derived, PRODUCT_SLOT_PANEL, right);
+        if (!packed) return false;
+        columns = matrix_dense(right->dtype, (char *)packed, right->columns, right->rows);
+    }
+    HalfBlock whole = {.dtype = right->dtype,
+                       .rows = product->rows,
+                       .row_count = product->row_count,
+                       .depth = right->rows,
+                       .columns = right->columns,
+                       .right = columns.data,
+                       .right_step = columns.row_step,
+                       .add_bias = product->has_bias};
+    return widen_left(machine->workers, product, &whole) &&
+           machine_split(machine, multiply_columns, &whole, divide_up(right->columns, COLUMN_GROUP),
+                         product_work(product));
+}

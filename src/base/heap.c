@@ -57,10 +57,11 @@ bool heap_adopt(Heap *heap, void *foreign, size_t bytes, void (*release)(void *)
     return ok;
 }
 
-/* A collection reads all of the heap's own bytes, so as many again must be allocated before the next. */
+/* A collection reads all of the heap's own bytes, so as many again must be allocated before the next. Foreign bytes
+ * may grow by a half, so that a model's weights cause only a few. */
 static size_t next_limit(const Heap *heap)
 {
-    return all_bytes(heap) + heap_own_bytes(heap) + SMALL_HEAP;
+    return all_bytes(heap) + heap_own_bytes(heap) + heap->foreign_bytes / 2 + SMALL_HEAP;
 }
 
 HeapMark heap_mark(const Heap *heap)

@@ -163,6 +163,8 @@ def check(tsi: Path, root: Path) -> Iterator[Verdict]:
     _, body = module_job(tsi, CASES["llama tokens"], root / "deep").program()
     silu_count = body.count("prim.fused[t0 = sigmoid")
     yield f"silu is fused in {silu_count} of {DEEP_LAYERS} layers", silu_count == DEEP_LAYERS
+    grouped_count = body.count("prim.grouped_attention")
+    yield f"{grouped_count} of {DEEP_LAYERS} layers copy no keys", grouped_count == DEEP_LAYERS
 
 
 def main() -> int:

@@ -255,6 +255,26 @@ START_TEST(joins_a_product_to_a_lone_sum)
 }
 END_TEST
 
+START_TEST(lets_attention_read_repeated_heads_unless_they_are_written)
+{
+    const char *source = "import torch.nn.functional as F\n"
+                         "def forward(x: Tensor, w: Tensor) -> Tensor:\n"
+                         "    k = x[:, None].expand(-1, 2, -1, -1).reshape(4, -1, 8)\n"
+                         "    v = w[:, None].expand(-1, 2, -1, -1).reshape(4, -1, 8)\n"
+                         "    y = F.scaled_dot_product_attention(x + 1, k, v)\n"
+                         "    y = F.scaled_dot_product_attention(y, x, w, enable_gqa=True)\n"
+                         "    z = x * 2\n"
+                         "    k = z[:, None].expand(-1, 2, -1, -1).reshape(4, -1, 8)\n"
+                         "    v = w[:, None].expand(-1, 2, -1, -1).reshape(4, 3, 8)\n"
+                         "    z.zero_()\n"
+                         "    return F.scaled_dot_product_attention(y, k, v)\n";
+    Rewritten result;
+    rewrite_source(&result, source, "vv", false);
+    ck_assert_int_eq(occurrences(result.body, "prim.grouped_attention"), 2);
+    ck_assert_int_eq(occurrences(result.body, "prim.attention"), 1);
+}
+END_TEST
+
 START_TEST(does_not_fuse_past_a_write_or_a_print)
 {
     const char *source = "def forward(x: Tensor) -> Tensor:\n"
@@ -305,6 +325,7 @@ Suite *passes_suite(void)
     tcase_add_test(tests, compacts_what_leaves_a_loop_unless_it_is_written);
     tcase_add_test(tests, fuses_a_chain_and_keeps_its_shared_part_apart);
     tcase_add_test(tests, joins_a_product_to_a_lone_sum);
+    tcase_add_test(tests, lets_attention_read_repeated_heads_unless_they_are_written);
     tcase_add_test(tests, does_not_fuse_past_a_write_or_a_print);
     tcase_add_test(tests, fuses_past_an_error_only_what_cannot_fail);
     suite_add_tcase(suite, tests);

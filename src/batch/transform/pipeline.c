@@ -103,6 +103,7 @@ bool pipeline_run(BatchProgram *program, const TransformOptions *options, Error 
     /* Fusion comes last, since it would tie work that can be hoisted to work that cannot. */
     if (optimize) {
         run(p, &pass_dead_code);
+        run(p, &pass_grouped_attention);
         run(p, &pass_extreme_sums);
         run(p, &pass_fuse);
         run(p, &pass_product_sums);

@@ -306,7 +306,7 @@ static const Op ops[] = {
      .primitive = product_plus, .variant = LINEAR, .id = ID_LINEAR_PLUS},
     {"prim.attention(query: Tensor, key: Tensor, value: Tensor, bias: Optional[Tensor], scale: float, causal: bool)"
      " -> Tensor",
-     .primitive = attention, .nested = nested_each_matrix, .derivative = "attention"},
+     .primitive = attention, .id = ID_ATTENTION, .nested = nested_each_matrix, .derivative = "attention"},
     {"prim.lu(self: Tensor) -> Tuple[Tensor, Tensor]", .primitive = factor, .variant = LU, .derivative = "lu"},
     {"prim.cholesky(self: Tensor) -> Tensor", .primitive = factor, .variant = CHOLESKY, .derivative = "cholesky"},
     {"prim.solve_triangular(matrix: Tensor, right: Tensor, upper: bool, unit_diagonal: bool) -> Tensor",

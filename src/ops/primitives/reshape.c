@@ -1,11 +1,12 @@
 /* Operators that give a view where the strides allow it, and otherwise copy or refuse. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "batch/rules/copy.h"
 #include "batch/rules/view.h"
 #include "ops/nested/rules.h"
 
-enum { VIEW, RESHAPE, FLATTEN, CONTIGUOUS };
+enum { VIEW, RESHAPED_SIZES, RESHAPE, FLATTEN, CONTIGUOUS };
 
 static bool infer_sizes(const Call *call, int example, const Layout *layout, Layout *shape, Error *err)
 {
@@ -53,9 +54,13 @@ static bool view_rule(const Call *call, const void *data, int example, Layout *l
     (void)data;
     Layout shape;
     if (!new_sizes(call, example, layout, &shape, err)) return false;
-    if (!layout_view(layout, &shape))
+    if (call->op->variant == RESHAPED_SIZES) {
+        shape.offset = layout->offset;
+        memset(shape.stride, 0, sizeof shape.stride);
+    } else if (!layout_view(layout, &shape)) {
         return error_set(err, "this tensor's strides allow no view of shape %s; use reshape()",
                          layout_describe(&shape).text);
+    }
     layout_copy(layout, &shape);
     return true;
 }
@@ -88,7 +93,7 @@ static bool reshape(Call *call, Value *result, Error *err)
 {
     Tensor *tensor = call->args[0].tensor;
     bool copy = false;
-    if (call->op->variant != VIEW && !all_need_copy(call, &copy, err)) return false;
+    if (call->op->variant >= RESHAPE && !all_need_copy(call, &copy, err)) return false;
     tensor = copy ? tensor_clone(call, tensor, tensor->dtype, ORDER_CONTIGUOUS, err) : tensor_retain(tensor);
     if (!tensor || call->op->variant == CONTIGUOUS) return return_tensor(tensor, result);
     Tensor *view = tensor_view(call, tensor, view_rule, NULL, call->ragged, err);
@@ -101,7 +106,10 @@ static const Op ops[] = {
      .flags = OP_ALIASES | OP_SHOWS_LAYOUT, .ragged = ARG(1), .variant = VIEW, .id = ID_VIEW, .nested = nested_reshape,
      .derivative = "reshape"},
     {"torch.reshape(self: Tensor, shape: List[int]) -> Tensor", .primitive = reshape, .flags = OP_ALIASES,
-     .ragged = ARG(1), .variant = RESHAPE, .nested = nested_reshape, .derivative = "reshape"},
+     .ragged = ARG(1), .variant = RESHAPE, .id = ID_RESHAPE, .nested = nested_reshape, .derivative = "reshape"},
+    /* The sizes and the errors of a reshape, with its first element for every other. */
+    {"prim.reshaped_sizes(self: Tensor, shape: List[int]) -> Tensor", .primitive = reshape, .flags = OP_ALIASES,
+     .ragged = ARG(1), .variant = RESHAPED_SIZES, .id = ID_RESHAPED_SIZES},
     {"torch.flatten(self: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor", .primitive = reshape,
      .flags = OP_ALIASES, .variant = FLATTEN, .nested = nested_along_dims, .dims = ARG(1) | ARG(2),
      .derivative = "reshape"},

@@ -217,7 +217,7 @@ static const Op ops[] = {
     VIEW("torch.squeeze(self: Tensor, dim: List[int])", SQUEEZE, 0, .nested = nested_along_dims, .dims = ARG(1),
          .derivative = "reshape"),
     VIEW("Tensor.expand(self: Tensor, size: List[int], *, implicit: bool = False)", EXPAND, 0, .ragged = ARG(1),
-         .derivative = "identity"),
+         .id = ID_EXPAND, .derivative = "identity"),
     VIEW("torch.diagonal(self: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1)", DIAGONAL, 0, .ragged = ALL_ARGS,
          .derivative = "diagonal"),
     VIEW("Tensor.unfold(self: Tensor, dimension: int, size: int, step: int)", UNFOLD, 0, .ragged = ALL_ARGS,

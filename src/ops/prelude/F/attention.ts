@@ -11,13 +11,15 @@ def _attention_bias(mask: Optional[Tensor], query: Tensor) -> Optional[Tensor]:
     return mask.to(query.dtype)
 
 
-# Gives each of a group of query heads its own key or value head.
+# Gives each of a group of query heads its own key or value head. The pass `grouped_attention` saves the copy.
 def _repeat_heads(x: Tensor, heads: int) -> Tensor:
-    if x.size(-3) == 1 or x.size(-3) == heads:
+    own = x.size(-3)
+    if own != heads and (own == 0 or heads % own != 0):
+        raise RuntimeError(f"scaled_dot_product_attention: {heads} query heads cannot share {own} heads evenly")
+    if x.is_nested:
         return x
-    if x.size(-3) == 0 or heads % x.size(-3) != 0:
-        raise RuntimeError(f"scaled_dot_product_attention: {heads} query heads cannot share {x.size(-3)} heads evenly")
-    return x.repeat_interleave(heads // x.size(-3), -3)
+    batch, matrix = list(x.shape[:-3]), list(x.shape[-2:])
+    return x.unsqueeze(-3).expand(batch + [own, heads // max(own, 1)] + matrix).reshape(batch + [heads] + matrix)
 
 
 def _attention_weights(query: Tensor, key: Tensor, bias: Optional[Tensor], scale: float, causal: bool) -> Tensor:

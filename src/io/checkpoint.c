@@ -216,21 +216,33 @@ bool checkpoint_recognize(Storage *file, bool *is_checkpoint, Error *err)
     return opened || err->kind != ERROR_MEMORY;
 }
 
+static bool read_views(Reader *reader, Storage *file, bool marks_others, Value *result)
+{
+    Error *err = reader->err;
+    *result = reader->listed = reader->used = value_none();
+    if (zip_matches(file->data, file->size) && !torch_zip_open(&reader->zip, file, reader->path, err)) return false;
+    bool ok = list_new(NULL, VALUE_DICT, 0, &reader->used, err) && read_pickle(reader, file) &&
+              read_tensors(reader, marks_others, result);
+    value_release(reader->used);
+    value_release(reader->listed);
+    pickle_free(&reader->pickle);
+    torch_zip_close(&reader->zip);
+    if (!ok) error_prefix(err, "%s", reader->path);
+    return ok;
+}
+
+bool checkpoint_parse_views(Storage *file, const char *path, Value *result, Error *err)
+{
+    return read_views(&(Reader){.path = path, .err = err}, file, false, result);
+}
+
 bool checkpoint_parse(Storage *file, const char *path, bool marks_others, Value *result, Error *err)
 {
-    Reader reader = {.path = path, .listed = value_none(), .used = value_none(), .err = err};
-    *result = value_none();
-    if (zip_matches(file->data, file->size) && !torch_zip_open(&reader.zip, file, path, err)) return false;
-    bool ok = list_new(NULL, VALUE_DICT, 0, &reader.used, err) && read_pickle(&reader, file) &&
-              read_tensors(&reader, marks_others, result);
-    value_release(reader.used);
-    value_release(reader.listed);
-    pickle_free(&reader.pickle);
-    torch_zip_close(&reader.zip);
-
+    Reader reader = {.path = path, .err = err};
+    if (!read_views(&reader, file, marks_others, result)) return false;
     bool is_dict = result->kind == VALUE_DICT;
-    ok = ok && tensors_compact(is_dict ? result->list->items : result, is_dict ? result->list->count : 1, file,
-                               COPY_ALLOWANCE + COPY_RATIO * reader.stored, err);
+    bool ok = tensors_compact(is_dict ? result->list->items : result, is_dict ? result->list->count : 1, file,
+                              COPY_ALLOWANCE + COPY_RATIO * reader.stored, err);
     if (!ok) error_prefix(err, "%s", path);
     return ok;
 }

@@ -9,3 +9,5 @@ bool checkpoint_recognize(Storage *file, bool *is_checkpoint, Error *err);
  * lacks becomes a placeholder, as with `marks_others` does a value that is no tensor. Errors name `path`.
  * The bytes of `file` are used up. `result` is the caller's to release, also after a failure. */
 bool checkpoint_parse(Storage *file, const char *path, bool marks_others, Value *result, Error *err);
+/* Likewise, but the tensors keep their strides, and those that shared a storage still do. */
+bool checkpoint_parse_views(Storage *file, const char *path, Value *result, Error *err);

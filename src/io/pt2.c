@@ -8,6 +8,7 @@
 #include "io/checkpoint.h"
 #include "io/saved_tensor.h"
 #include "io/torch_zip.h"
+#include "runtime/tensor/placeholder.h"
 
 enum { LAYOUT_STRIDED = 7 };
 
@@ -16,8 +17,8 @@ static const char FLAT_PROGRAM[] = "serialized_exported_program.json";
 
 typedef struct {
     TorchZip zip;
-    Value storages; /* A dict by the index of an entry, each as a tensor of its elements, */
-    Value views;    /* and one of the last tensor that was made on each. */
+    Value storages; /* A dict by the index of an entry, each as a tensor of its elements. */
+    Value views;    /* A dict by the address of a storage, of the last tensor that was made on it. */
     Pt2 *pt2;
     Error *err;
 } Reader;
@@ -136,14 +137,15 @@ static bool has_layout(const Tensor *tensor, const Layout *layout)
 }
 
 /* Tied weights become one tensor again. */
-static bool add_view(Reader *reader, const char *name, Value entry, const Tensor *elements, const Layout *layout)
+static bool add_view(Reader *reader, const char *name, const Tensor *elements, const Layout *layout)
 {
     Error *err = reader->err;
-    const Value *last = dict_find(reader->views.list, entry);
-    bool is_tied = last && has_layout(last->tensor, layout);
+    Value address = value_int((intptr_t)elements->storage);
+    const Value *last = dict_find(reader->views.list, address);
+    bool is_tied = last && last->tensor->dtype == elements->dtype && has_layout(last->tensor, layout);
     Tensor *tensor =
         is_tied ? tensor_retain(last->tensor) : tensor_new(NULL, elements->storage, elements->dtype, layout, err);
-    bool ok = tensor && dict_set(reader->views.list, entry, value_tensor(tensor), err) &&
+    bool ok = tensor && dict_set(reader->views.list, address, value_tensor(tensor), err) &&
               put(reader->pt2->tensors.list, name, value_tensor(tensor), err);
     tensor_release(tensor);
     return ok;
@@ -166,8 +168,7 @@ static bool read_payload(Reader *reader, const char *folder, const char *name, c
     if (!elements) return false;
     if (elements->shape[0] == 0 && layout_numel(&layout) != 0)
         return error_set(err, "it was saved with no elements, as a fake or meta tensor is");
-    return saved_layout_check(&layout, elements->shape[0], err) &&
-           add_view(reader, name, value_int(torch_zip_find(&reader->zip, folder, entry)), elements, &layout);
+    return saved_layout_check(&layout, elements->shape[0], err) && add_view(reader, name, elements, &layout);
 }
 
 static bool read_payloads(Reader *reader, const char *folder, const char *table)
@@ -186,13 +187,21 @@ static bool read_payloads(Reader *reader, const char *folder, const char *table)
     return ok;
 }
 
+static bool add_saved(Reader *reader, const char *name, const Tensor *tensor)
+{
+    if (tensor_is_placeholder(tensor)) return placeholder_refuse(tensor, ALL_EXAMPLES, reader->err);
+    Layout layout;
+    tensor_layout(tensor, ALL_EXAMPLES, &layout);
+    return add_view(reader, name, tensor, &layout);
+}
+
 static bool read_checkpoint(Reader *reader, const char *folder, const char *name)
 {
     Storage *bytes = torch_zip_read_named(&reader->zip, folder, name, SIZE_MAX, reader->err);
     Value tensors = value_none();
-    bool ok = bytes && (bytes->size == 0 || checkpoint_parse(bytes, name, false, &tensors, reader->err));
+    bool ok = bytes && (bytes->size == 0 || checkpoint_parse_views(bytes, name, &tensors, reader->err));
     for (size_t i = 0; ok && tensors.kind == VALUE_DICT && i < tensors.list->count; i += 2)
-        ok = dict_set(reader->pt2->tensors.list, tensors.list->items[i], tensors.list->items[i + 1], reader->err);
+        ok = add_saved(reader, tensors.list->items[i].string->bytes, tensors.list->items[i + 1].tensor);
     value_release(tensors);
     storage_release(bytes);
     return ok;

@@ -120,11 +120,11 @@ static bool load_archive(Model *model, const Storage *file, const char *path, co
     return ok;
 }
 
-static bool load_exported(Model *model, Storage *file, const char *path, Error *err)
+static bool load_exported(Model *model, Storage *file, const char *path, const ModelOptions *options, Error *err)
 {
     Pt2 contents;
     model->exported = pt2_read(&contents, file, path, err) ? exported_new(err) : NULL;
-    bool ok = model->exported && exported_load(model->exported, &contents, path, err);
+    bool ok = model->exported && exported_load(model->exported, &contents, path, options->must_be_saved, err);
     if (model->exported) model->tree = exported_tree(model->exported);
     if (model->exported && !ok && !err->span.source) error_prefix(err, "%s", path);
     pt2_free(&contents);
@@ -135,7 +135,8 @@ static bool load_file(Model *model, Storage *file, const char *path, const Model
 {
     if (!zip_matches(file->data, file->size)) return load_source(model, file, path, options, err);
     if (asks_for_module(options)) return error_set(err, "%s is an archive, which has its own module and weights", path);
-    return pt2_matches(file) ? load_exported(model, file, path, err) : load_archive(model, file, path, options, err);
+    if (pt2_matches(file)) return load_exported(model, file, path, options, err);
+    return load_archive(model, file, path, options, err);
 }
 
 bool model_load(Model *model, const char *path, const ModelOptions *options, Error *err)

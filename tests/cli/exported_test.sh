@@ -42,6 +42,8 @@ nested batch='{"parts": [[1.0], [1.0]], "x": [0.0, 1.0]}' > result
 holds grep -qF "'range': Pair(low=tensor([0.0000, 2.5000]), high=tensor([0., 1.]))" result
 gives 1 '' nested batch='{"x": [0.0, 1.0], "parts": [[1.0]]}'
 says "batch['parts'] has 1 items, but the program was exported with 2"
+# It was exported with a transposed input, on whose strides its view relies.
+gives 0 'tensor([1, 4, 2, 5, 3, 6])' tsi run transposed.pt2 x='[[1, 2, 3], [4, 5, 6]]'
 tsi check state.pt2 > report
 holds grep -q '^training mode is fixed' report
 refuses "has no method 'other'" tsi run block.pt2 --entry other
@@ -83,6 +85,8 @@ for source in 'composed.py --entry forces' 'composed_script.ts --entry shrink'; 
 done
 refuses 'composed.py is neither an archive nor an exported program' tsi run composed.py --entry forces potential=composed.py
 refuses "argument 'model' is given twice" tsi run composed.py --entry decode model=block.pt2 model=block.pt2
+gives 1 '' tsi run composed.py --entry misplaced step=mixed.pt2 x='[1.0, 2.0]'
+says "state['x'] must be Tensor, as it was when the program was exported"
 tsi run composed.py --entry hooks hooked=hooked.pt x='[1.0, 2.0]' > /dev/null 2> stderr
 says 'hooked.pt: warning: saved in training mode'
 tsi run composed.py --entry hooks hooked=hooked.pt x='[1.0, 2.0]' --eval > /dev/null 2> stderr

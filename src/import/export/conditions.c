@@ -126,6 +126,8 @@ static const Structure *find_input(Importer *im, const Ast *path)
     if (argument_name(path)) return find_part(&im->arguments, argument_name(path), 0);
     if (path->kind == AST_ATTRIBUTE) return find_part(find_input(im, path->value), path->text, 0);
     const Ast *key = path->kind == AST_SUBSCRIPT ? path->right : NULL;
+    if (key && key->kind == AST_UNARY && key->op == OPERATOR_NEGATE && key->value->kind == AST_INTEGER)
+        return find_part(find_input(im, path->value), NULL, (int64_t)-key->value->integer);
     if (!key || (key->kind != AST_STRING && key->kind != AST_INTEGER)) return NULL;
     const Structure *whole = find_input(im, path->value);
     if (!whole && argument_name(path->value)) return find_spread(im, argument_name(path->value), key);

@@ -18,6 +18,7 @@ typedef struct {
     size_t lifted_count;
     NameTable by_path;
     json_t *arguments, *results; /* Arrays of the operands that the user gives and gets. */
+    NameTable written;           /* By the name of a value that was written back: where to. */
 } Interface;
 
 Exported *exported_new(Error *err)
@@ -111,7 +112,20 @@ static bool lower_output(Importer *im, const json_t *spec, Interface *interface)
     Var *target = names_find(&im->scope->values, mutated);
     Var *value = names_find(&im->scope->values, text_at(operand, "name"));
     if (!target || !value) return damaged(im, "it has no value to write to '%s'", mutated);
-    return CALL(&im->fn, "Tensor.copy_", target, value);
+    return CALL(&im->fn, "Tensor.copy_", target, value) &&
+           names_put(im->arena, &interface->written, text_at(operand, "name"), target, im->err);
+}
+
+/* A result that was written back is the buffer or input itself. Its value may be another, which a later write changes.
+ */
+static bool bind_written(Importer *im, const Interface *interface)
+{
+    for (size_t i = 0; i < json_array_size(interface->results); i++) {
+        const char *name = operand_name(json_array_get(interface->results, i));
+        Var *target = name ? names_find(&interface->written, name) : NULL;
+        if (target && !bind_value(im, name, target)) return false;
+    }
+    return true;
 }
 
 static Var *lower_result(Importer *im, Interface *interface)
@@ -120,6 +134,7 @@ static Var *lower_result(Importer *im, Interface *interface)
     for (size_t i = 0; i < json_array_size(specs); i++) {
         if (!lower_output(im, json_array_get(specs, i), interface)) return NULL;
     }
+    if (!bind_written(im, interface)) return NULL;
     Structure result;
     size_t next = 0;
     if (!structure_read(im, "out_spec", &result) || !structure_fill(im, &result, interface->results, &next))
@@ -141,7 +156,7 @@ static bool lower_forward(Importer *im, Interface *interface)
     return module_tree_finish(&im->fn, lower_result(im, interface)) && define_forward(im, function);
 }
 
-bool exported_load(Exported *exported, const Pt2 *file, const char *path, Error *err)
+bool exported_load(Exported *exported, const Pt2 *file, const char *path, bool is_argument, Error *err)
 {
     ModuleTree *tree = &exported->tree;
     if (!module_tree_init(tree, err) || !aten_index(tree->compiler, NEWEST_ARCHIVE_VERSION, RULES_EXPORTED))
@@ -153,6 +168,7 @@ bool exported_load(Exported *exported, const Pt2 *file, const char *path, Error 
                    .err = err,
                    .exported = exported,
                    .path = path,
+                   .is_argument = is_argument,
                    .program = file->program,
                    .module = json_object_get(file->program, "graph_module"),
                    .scope = &scope};

@@ -98,7 +98,16 @@ static const json_t *description_of(const Importer *im, const char *table, const
     return json_object_get(json_object_get(json_object_get(im->module, "graph"), table), operand_name(leaf->operand));
 }
 
-static bool take_tensor(Importer *im, const Structure *leaf, Sizes *sizes)
+/* The graph's views rely on the strides of the example at export. A host's tensors arrive contiguous, and are copies.
+ */
+static bool restore_order(Importer *im, Structure *leaf, const json_t *meta)
+{
+    if (im->is_argument) return true;
+    leaf->var = with_exported_order(im, meta, leaf->var);
+    return bind_operand(im, leaf->operand, leaf->var);
+}
+
+static bool take_tensor(Importer *im, Structure *leaf, Sizes *sizes)
 {
     Lowering *fn = &im->fn;
     Text *requirements = &im->exported->requirements;
@@ -118,7 +127,7 @@ static bool take_tensor(Importer *im, const Structure *leaf, Sizes *sizes)
         if (!take_size(im, json_array_get(shape, d), size, advice, sizes)) return false;
     }
     text_putc(requirements, ']');
-    return true;
+    return restore_order(im, leaf, meta);
 }
 
 static bool check_constant(Importer *im, const Structure *leaf)
@@ -135,7 +144,7 @@ static bool check_constant(Importer *im, const Structure *leaf)
     return CALL(fn, "_check_exported_constant", label, leaf->var, lower_operand(im, leaf->operand));
 }
 
-static bool take_leaf(Importer *im, const Structure *leaf, Sizes *sizes)
+static bool take_leaf(Importer *im, Structure *leaf, Sizes *sizes)
 {
     if (!operand_name(leaf->operand)) return check_constant(im, leaf);
     if (leaf->type->kind == TYPE_TENSOR) return take_tensor(im, leaf, sizes);

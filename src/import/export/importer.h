@@ -45,6 +45,7 @@ typedef struct {
     Error *err;
     Exported *exported;
     const char *path;
+    bool is_argument;
     const json_t *program, *module; /* The whole, and its "graph_module". */
     Structure arguments;            /* A dict by name. */
     Structure **leaves;             /* Of the arguments, in order. */
@@ -119,6 +120,8 @@ bool lower_nodes(Importer *im, const json_t *graph); /* Its inputs are bound, an
 
 /* operators.c */
 bool lower_operator(Importer *im, const json_t *node);
+/* The tensor, or a copy, whose dimensions lie in memory in the order that `meta` of the file gives them. */
+Var *with_exported_order(Importer *im, const json_t *meta, Var *tensor);
 
 /* control.c: the operators whose operands are graphs. */
 bool lower_higher_order(Importer *im, const char *name, const json_t *node);

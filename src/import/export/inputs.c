@@ -74,11 +74,24 @@ static const char *label_of(Importer *im, const Structure *whole, const Structur
     return names_format(im->arena, im->err, whole->class_name ? "%s.%s" : "%s['%s']", whole->label, part->key);
 }
 
+/* An item of a list or dict that holds several types. */
+static Var *emit_narrowed(Importer *im, Var *item, const Structure *part)
+{
+    Lowering *fn = &im->fn;
+    if (!item || type_equal(item->type, part->type)) return item;
+    Var *fits = emit_primitive(fn, "prim.isinstance", type_simple(TYPE_BOOL), &item, 1);
+    if (!fits || !part->label) return NULL;
+    fits->node->data = part->type;
+    Var *label = emit_string(fn, part->label), *wanted = emit_string(fn, spell(fn, part->type));
+    return CALL(fn, "_check_exported_type", label, fits, wanted) ? emit_cast(fn, item, part->type) : NULL;
+}
+
 static Var *emit_part(Importer *im, const Structure *whole, int position)
 {
     Lowering *fn = &im->fn;
     if (whole->type->kind == TYPE_TUPLE) return emit_field(fn, whole->var, position);
-    return CALL(fn, "operator.getitem", whole->var, emit_key(im, &whole->parts[position]));
+    const Structure *part = &whole->parts[position];
+    return emit_narrowed(im, CALL(fn, "operator.getitem", whole->var, emit_key(im, part)), part);
 }
 
 static bool check_length(Importer *im, const Structure *structure)

@@ -106,6 +106,14 @@ static Var *lower_memory_format(Importer *im, const json_t *number)
     return emit_int(&im->fn, formats[format - 1]);
 }
 
+/* tsi has no complex number outside a tensor. One with no dimensions promotes as a number does. */
+static Var *lower_complex(Importer *im, const json_t *number)
+{
+    Var *real = lower_leaf(im, TYPE_FLOAT, json_object_get(number, "real"));
+    Var *imaginary = real ? lower_leaf(im, TYPE_FLOAT, json_object_get(number, "imag")) : NULL;
+    return CALL(&im->fn, "_complex_number", real, imaginary);
+}
+
 Var *lower_operand(Importer *im, const json_t *operand)
 {
     Lowering *fn = &im->fn;
@@ -116,6 +124,7 @@ Var *lower_operand(Importer *im, const json_t *operand)
     if (item) return lower_list(im, item->type, content);
     if (names_equal(kind, "as_optional_tensor")) return lower_optional_tensor(im, content);
     if (names_equal(kind, "as_optional_tensors")) return lower_list(im, TYPE_NONE, content);
+    if (names_equal(kind, "as_complex")) return lower_complex(im, content);
     if (names_equal(kind, "as_scalar_type")) return lower_dtype(im, content);
     if (names_equal(kind, "as_memory_format")) return lower_memory_format(im, content);
     if (names_equal(kind, "as_layout")) return pt2_check_layout(content, im->err) ? emit_int(fn, 0) : NULL;

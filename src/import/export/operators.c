@@ -1,4 +1,5 @@
 /* operators.c: a node that calls an operator of ATen, or one of Python's on sizes. */
+#include "base/memory.h"
 #include "import/aten/aten.h"
 #include "import/export/importer.h"
 
@@ -62,15 +63,11 @@ static int64_t example_of(const json_t *size)
     return json_integer_value(json_object_get(hint ? hint : size, "as_int"));
 }
 
-/* The strides of attention depend on the kernel that PyTorch chose, and it drops a contiguous() that they make
- * needless. So the result gets the order of dimensions that the file gives it. */
-static Var *with_exported_order(Importer *im, const json_t *node, Var *result)
+Var *with_exported_order(Importer *im, const json_t *meta, Var *tensor)
 {
-    const char *name = operand_name(json_array_get(json_object_get(node, "outputs"), 0));
-    const json_t *meta = json_object_get(json_object_get(im->scope->graph, "tensor_values"), name);
     const json_t *strides = json_object_get(meta, "strides");
     size_t rank = json_array_size(strides);
-    if (!result || rank > MAX_RANK) return result;
+    if (!tensor || rank > MAX_RANK) return tensor;
     Var *places[MAX_RANK], *order[MAX_RANK];
     bool is_plain = true;
     for (size_t d = 0; d < rank; d++) {
@@ -84,10 +81,38 @@ static Var *with_exported_order(Importer *im, const json_t *node, Var *result)
         places[d] = emit_int(&im->fn, (int64_t)place);
         order[place] = emit_int(&im->fn, (int64_t)d);
     }
-    if (is_plain) return result;
+    if (is_plain) return tensor;
     Lowering *fn = &im->fn;
-    Var *stored = CALL(fn, "Tensor.contiguous", CALL(fn, "Tensor.permute", result, emit_tuple(fn, order, (int)rank)));
+    Var *stored = CALL(fn, "Tensor.contiguous", CALL(fn, "Tensor.permute", tensor, emit_tuple(fn, order, (int)rank)));
     return stored ? CALL(fn, "Tensor.permute", stored, emit_tuple(fn, places, (int)rank)) : NULL;
+}
+
+/* Whether it makes new tensors whose strides depend on the kernel that PyTorch chose, as for channels last. */
+static bool has_strides_of_kernel(const char *target)
+{
+    static const char *const parts[] = {"attention", "conv",  "pool", "pad",  "shuffle", "group_norm", ".cat",
+                                        "concat",    "stack", "stft", "addr", "kron",    "solve"};
+    if (strstr(target, "_.") || strstr(target, ".out")) return false;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (strstr(target, parts[i])) return true;
+    }
+    return false;
+}
+
+/* Export drops a contiguous() that those strides make needless, and the views that follow rely on them. */
+static bool restore_orders(Importer *im, const json_t *node)
+{
+    if (!has_strides_of_kernel(text_at(node, "target"))) return true;
+    const json_t *outputs = json_object_get(node, "outputs");
+    const json_t *described = json_object_get(im->scope->graph, "tensor_values");
+    for (size_t i = 0; i < json_array_size(outputs); i++) {
+        const char *output =
+            json_text(json_object_get(json_object_get(json_array_get(outputs, i), "as_tensor"), "name"));
+        Var *tensor = output && names_find(&im->scope->used, output) ? names_find(&im->scope->values, output) : NULL;
+        if (tensor && !bind_value(im, output, with_exported_order(im, json_object_get(described, output), tensor)))
+            return false;
+    }
+    return true;
 }
 
 /* Of "aten.add.Tensor". As in an archive, the types of the arguments choose among the rows of that name. */
@@ -103,13 +128,14 @@ static bool lower_aten(Importer *im, const char *target, const json_t *node, con
     const char *own = lighter ? names_format(im->arena, im->err, "export::%s", name) : NULL;
     if (!own) return false;
     if (aten_exists(fn, own)) name = own;
-    if (aten_exists(fn, lighter) && uses_only_first_output(im, node))
-        return bind_operand(im, json_array_get(json_object_get(node, "outputs"), 0), aten_call(fn, lighter, args));
+    if (aten_exists(fn, lighter) && uses_only_first_output(im, node)) {
+        return bind_operand(im, json_array_get(json_object_get(node, "outputs"), 0), aten_call(fn, lighter, args)) &&
+               restore_orders(im, node);
+    }
     if (!aten_exists(fn, name)) return refuse(fn, fn->span, "the operator %s is not supported", target);
     const char *plain = starts_with_number(overload, args) ? names_format(im->arena, im->err, "torch.%s", name) : NULL;
     Var *result = plain ? invoke_operator(fn, plain, args) : aten_call(fn, name, args);
-    if (names_equal(name, "scaled_dot_product_attention")) result = with_exported_order(im, node, result);
-    if (bind_outputs(im, node, result)) return true;
+    if (bind_outputs(im, node, result)) return restore_orders(im, node);
     if (!fn->compiler->is_broken)
         error_prefix(im->err, "the operator %s is not supported with these arguments", target);
     return false;

@@ -117,6 +117,15 @@ static const Type *named_tuple_type(Importer *im, const Structure *structure, co
     return &class->type;
 }
 
+/* As source types a list or dict, in which numbers of two kinds are Scalars. */
+static const Type *widened(Importer *im, const Type *common, const Type *item)
+{
+    for (TypeKind kind = TYPE_BOOL; im->is_argument && type_is_plain_number(item) && kind <= TYPE_FLOAT; kind++) {
+        if (kind != item->kind && type_member(common, kind)) item = type_simple(TYPE_SCALAR);
+    }
+    return type_either(im->arena, common, item, im->err);
+}
+
 const Type *structure_type(Importer *im, Structure *structure, bool is_input)
 {
     if (structure->kind == STRUCTURE_LEAF) return structure->type;
@@ -127,19 +136,21 @@ const Type *structure_type(Importer *im, Structure *structure, bool is_input)
         if (!(items[i] = structure_type(im, &structure->parts[i], is_input))) return NULL;
         is_mixed |= !type_equal(items[i], items[0]);
         if (structure->kind == STRUCTURE_TUPLE) continue;
-        if (!(common = i == 0 ? items[0] : type_either(im->arena, common, items[i], im->err))) return NULL;
+        if (!(common = i == 0 ? items[0] : widened(im, common, items[i]))) return NULL;
     }
     if (!items) return NULL;
     bool has_names = structure->count == 0 || structure->parts[0].key;
-    /* JSON could not say which member of a union an array is. A named tuple can be given as a dict too. */
-    bool is_record = is_input && is_mixed && (has_names || structure->kind == STRUCTURE_LIST);
+    /* JSON could not say which member of a union an array is. A host can give a named tuple as a dict too, but
+     * source cannot. */
+    bool needs_record = is_input && is_mixed && !im->is_argument;
+    bool is_record = needs_record && (has_names || structure->kind == STRUCTURE_LIST);
     if (structure->kind == STRUCTURE_TUPLE || is_record) {
         const Type *tuple = type_build(im->arena, TYPE_TUPLE, items, structure->count, im->err);
         const char *name = structure->kind == STRUCTURE_DICT ? "Fields" : structure->class_name;
         return structure->type = name ? named_tuple_type(im, structure, tuple, name) : tuple;
     }
     if (structure->kind == STRUCTURE_LIST) return structure->type = type_list(im->arena, common, im->err);
-    if (is_input && is_mixed) return refuse(im, (Span){0}, "an argument that is a dict by ints must hold one type");
+    if (needs_record) return refuse(im, (Span){0}, "an argument that is a dict by ints must hold one type");
     const Type *pair[] = {type_simple(has_names ? TYPE_STR : TYPE_INT), common};
     return structure->type = type_build(im->arena, TYPE_DICT, pair, 2, im->err);
 }

@@ -51,3 +51,14 @@ def accumulate(potential: nn.Module, x: Tensor):
 
 def count_turns(control: nn.Module, x: Tensor):
     return int(control(x)[0])
+
+
+def mixed(step: nn.Module, x: Tensor, turns: int):
+    state = {"x": x, "past": [x * 3], "rate": 0.5, "count": 2, "mask": None}
+    for _ in range(turns):
+        state = step(state, [x, None])
+    return state["x"] + state["past"][0]
+
+
+def misplaced(step: nn.Module, x: Tensor):
+    return step({"x": None, "past": [x], "rate": 0.5, "count": 2, "mask": x}, [x, None])

@@ -3,6 +3,7 @@
 With PyTorch 2.10 it writes them all. Any other version writes only two, `version_*.pt2`, to show that its files load.
 """
 
+import io
 import json
 import re
 import sys
@@ -14,7 +15,8 @@ from pathlib import Path
 import torch
 import torch.nn.functional as F
 from torch import nn
-from torch._higher_order_ops import while_loop
+from torch._higher_order_ops import map as map_rows
+from torch._higher_order_ops import scan, while_loop
 from torch.export import Dim
 from torch.utils import _pytree
 
@@ -114,6 +116,65 @@ class State(nn.Module):
         return self.cache + self.norm.running_mean, x, self.norm.num_batches_tracked + torch.tensor([1, 2])
 
 
+class Loops(nn.Module):
+    def forward(self, x):
+        (raised,) = while_loop(lambda x: x.sum() < 0, lambda x: (x + 1,), (x,))
+        raised.add_(1)  # Even after no turn, this leaves `x` alone.
+        last, (sums, steps) = scan(lambda c, row: (c / 2 + row, (c.sum(), c - row)), torch.zeros(2), x)
+        shifted = map_rows(lambda column, by: column + by.sum(), x.t().clone(), last)
+        return raised, last, sums, steps, shifted, torch.view_as_real(torch.exp(2j * x))
+
+
+class Rotation(nn.Module):
+    """Once decomposed, it returns the old `second`, which is also what it writes to `first`."""
+
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("first", torch.randn(2))
+        self.register_buffer("second", torch.randn(2))
+
+    def forward(self, x):
+        old = self.first.clone()
+        self.first.copy_(self.second)
+        self.second.copy_(old + x)
+        return self.first
+
+
+class ChannelsLast(nn.Module):
+    """Export drops each contiguous()."""
+
+    def __init__(self):
+        super().__init__()
+        self.conv = nn.Conv2d(2, 4, 2).to(memory_format=torch.channels_last)
+
+    def forward(self, image):
+        x = self.conv(image)
+        results = x, F.group_norm(x, 2), torch.cat([x, x], 1), F.adaptive_max_pool2d(x, 2), F.pixel_unshuffle(x, 2)
+        return [y.permute(0, 2, 3, 1).contiguous().view(-1) for y in results]
+
+
+class Transposed(nn.Module):
+    def forward(self, x):
+        return x.t().contiguous().view(-1)
+
+
+class Views(nn.Module):
+    def __init__(self):
+        super().__init__()
+        whole = torch.arange(6.0)
+        self.register_buffer("head", whole[:4])
+        self.register_buffer("columns", whole.view(2, 3).t())
+
+    def forward(self, x):
+        self.head.add_(x)
+        return self.columns.t().view(-1)
+
+
+class Mixed(nn.Module):
+    def forward(self, state, rest):
+        return state | {"x": state["x"] * state["rate"] + state["past"][0] + rest[0], "past": [state["x"]]}
+
+
 class Unsupported(nn.Module):
     def forward(self, x):
         return torch.cond(x.sum() > 0, lambda x: torch.special.airy_ai(x), lambda x: x * 2, (x,))
@@ -134,17 +195,21 @@ class Hosted(nn.Module):
         return {"energy": self.spring(positions * positions).sum(), "calls": torch.ops.host.scale(self.calls, by=10)}
 
 
-def save(program, name, folder=HERE, extra_files=None):
+def write_entries(path, entries):
     """Compressed, and without the folders that the stack traces name."""
-    path = folder / f"{name}.pt2"
-    torch.export.save(program, path, extra_files=extra_files)
-    with zipfile.ZipFile(path) as old:
-        entries = {entry: old.read(entry) for entry in old.namelist()}
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as new:
         for entry, data in entries.items():
             if entry.endswith(".json"):
                 data = re.sub(rb'(File \\")[^"]*?(/torch/|models\.py)', rb"\1\2", data)
             new.writestr(zipfile.ZipInfo(entry), data, zipfile.ZIP_DEFLATED)
+
+
+def save(program, name, folder=HERE, extra_files=None):
+    path = folder / f"{name}.pt2"
+    torch.export.save(program, path, extra_files=extra_files)
+    with zipfile.ZipFile(path) as old:
+        entries = {entry: old.read(entry) for entry in old.namelist()}
+    write_entries(path, entries)
     return path
 
 
@@ -231,6 +296,41 @@ def write_state():
     write("state", State(), examples, decomposed=True)
 
 
+def write_loops():
+    examples = [{"x": torch.rand(n, 2) + shift} for n, shift in ((3, 0), (2, -3), (5, -1), (1, 0))]
+    refusals = [({"x": torch.zeros(0, 2)}, "need tensors of one length above 0")]
+    write("loops", Loops(), examples, [{0: Dim.DYNAMIC}], refusals=refusals)
+
+
+def write_layouts():
+    write("channels_last", ChannelsLast(), [{"image": torch.randn(1, 2, 3, 3)} for _ in range(2)])
+    # A case has no strides, so the command line's tests check the result.
+    path = save(torch.export.export(Transposed(), (torch.zeros(3, 2).t(),)), "transposed")
+    write_cases(path, [], [({"x": torch.zeros(3, 2)}, "dimension 0 of x is 3")])
+
+
+def write_rotation():
+    program = torch.export.export(Rotation(), (torch.zeros(2),)).run_decompositions()
+    write_cases(save(program, "rotation"), [{"x": torch.randn(2)} for _ in range(2)])
+
+
+def write_views():
+    """With its weights in one checkpoint, as up to PyTorch 2.8."""
+    program, weights = torch.export.export(Views(), (torch.zeros(4),)), io.BytesIO()
+    torch.save(program.state_dict, weights)
+    path = save(program, "views")
+    with zipfile.ZipFile(path) as old:
+        entries = {entry: old.read(entry) for entry in old.namelist() if "/data/weights/" not in entry}
+    write_entries(path, entries | {"views/data/weights/model.pt": weights.getvalue()})
+    write_cases(path, [{"x": torch.randn(4)} for _ in range(2)])
+
+
+def write_mixed():
+    state = {"x": torch.zeros(2), "past": [torch.zeros(2)], "rate": 0.5, "count": 2, "mask": None}
+    path = save(torch.export.export(Mixed(), (state, [torch.zeros(2), None])), "mixed")
+    write_cases(path, [{"state": state, "rest": [torch.ones(2), None]}])
+
+
 def write_hosted():
     """It needs a host, so it lies with the library's tests."""
     torch.library.define("host::scale", "(Tensor x, float shift=0.5, *, int by=1) -> Tensor")
@@ -257,6 +357,7 @@ def write_composed():
         *cases("streams", streams, [{"x": torch.tensor([n - 1.0, 2.0]), "turns": n} for n in range(4)]),
         *cases("both", {"counter": "state.pt2", "control": "control.pt2"}, [{"x": 3**n * vectors} for n in range(3)]),
         *cases("hooks", {"hooked": "hooked.pt"}, [{"x": x} for x in vectors[:2]]),
+        *cases("mixed", {"step": "mixed.pt2"}, [{"x": torch.ones(2), "turns": n} for n in (1, 3)]),
     ]
     # PyTorch blames the caller's line, where tsi names the signature of the program.
     kept = record.write(HERE / "composed.py", all_cases)
@@ -282,7 +383,12 @@ def main():
     write_state()
     write_hosted()
     write("unsupported", Unsupported(), [{"x": torch.tensor([-1.0, 0.5])}])
+    write_mixed()
     write_composed()
+    write_loops()
+    write_layouts()
+    write_rotation()
+    write_views()
 
 
 if __name__ == "__main__":

@@ -7,6 +7,10 @@ def _converted_copy(
     return x.to(dtype=dtype, device=device, copy=True, memory_format=memory_format)
 
 
+def _complex_number(real: float, imaginary: float) -> Tensor:
+    return torch.view_as_complex(torch.tensor([real, imaginary]))
+
+
 def _empty_strided(size: List[int], stride: List[int], *, dtype: Optional[dtype], device: Optional[device]) -> Tensor:
     span = 0 if 0 in size else 1 + sum([(length - 1) * step for length, step in zip(size, stride)])
     return torch.empty([span], dtype=dtype, device=device).as_strided(size, stride)

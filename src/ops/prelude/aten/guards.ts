@@ -6,6 +6,11 @@ def _check_exported_length(label: str, length: int, exported: int) -> None:
         raise ValueError(f"{label} has {length} items, but the program was exported with {exported}")
 
 
+def _check_exported_type(label: str, fits: bool, exported: str) -> None:
+    if not fits:
+        raise TypeError(f"{label} must be {exported}, as it was when the program was exported")
+
+
 def _check_exported_attribute(old: Tensor, new: Tensor, message: str) -> None:
     if new.shape != old.shape or new.dtype != old.dtype:
         raise ValueError(message)
@@ -59,6 +64,13 @@ def _fail_as_unsupported(message: str) -> None:
 
 def _choose(condition: bool, if_true: T, if_false: T) -> T:
     return if_true if condition else if_false
+
+
+def _scanned_length(xs: List[Tensor]) -> int:
+    lengths = [x.size(0) for x in xs]
+    if min(lengths) == 0 or min(lengths) != max(lengths):
+        raise RuntimeError(f"scan and map need tensors of one length above 0, got {lengths}")
+    return lengths[0]
 
 
 def _assert_number(truth: Scalar, message: str) -> None:

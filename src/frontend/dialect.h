@@ -8,8 +8,8 @@ typedef bool (*LowerStatement)(Lowering *fn, const Ast *statement);
 
 typedef struct Dialect {
     const char *(*global_path)(const char *name); /* Of a name that needs no import, or NULL. */
-    /* The class or function that is `outer`.`name`, or NULL. */
-    Symbol *(*member)(const Compiler *compiler, const Symbol *outer, const char *name);
+    /* The class or function that is `outer`.`name`. Leaves NULL if there is none. */
+    bool (*member)(Compiler *compiler, const Symbol *outer, const char *name, Symbol **member);
     const Type *(*class_type)(Compiler *compiler, Class *class);
     bool (*statement)(Lowering *fn, const Ast *statement, LowerStatement ordinary);
     /* These two leave NULL if the path has its ordinary meaning. */
@@ -18,6 +18,10 @@ typedef struct Dialect {
     /* The held value that `var` is, if code means something else where it knows that; else NULL. Such a value is
      * followed into calls, by compiling the callee for it, and out of them. */
     const struct Member *(*followed)(const Compiler *compiler, Var *var);
+    /* What a call with these arguments compiles: the definition, or a copy that takes other types. */
+    Definition *(*variant)(Compiler *compiler, Definition *definition, const Arguments *args);
+    /* Whether the type holds a quantised tensor, which the code takes for a Tensor, but which is an object. */
+    bool (*holds_quantized)(const Type *type);
 } Dialect;
 
 /* NULL for source. */

@@ -24,7 +24,8 @@ typedef struct {
 void pickle_free(Pickle *pickle); /* Empties its containers. Accepts a zeroed one. */
 
 /* What TorchScript writes, and nothing else. Devices and tensors come out as themselves. Whatever a class of the
- * archive makes is an object of two items: the class's qualified name, and the state (or the enum's value). */
+ * archive makes is an object of two items: the class's qualified name, and the state (or the enum's value).
+ * So is what runtime/native_classes.h lists. A quantised tensor's state is its integers and their parameters. */
 bool pickle_read(Pickle *pickle, const char *bytes, size_t size, StorageReader storages, Error *err);
 
 /* Whatever Python writes. Each thing that Python would make by a call is a record of that call: an object with the

@@ -5,11 +5,13 @@
 #include "base/memory.h"
 #include "io/saved_tensor.h"
 #include "io/unpickler.h"
+#include "runtime/native_classes.h"
 
+/* A quantised storage is read as its integers. */
 static bool find_dtype(const char *name, DType *dtype)
 {
     const StorageClass *class = name ? storage_class_find(name) : NULL;
-    return class && dtype_from_name(class->dtype, dtype);
+    return class && dtype_from_name(class->dtype + (class->dtype[0] == 'q'), dtype);
 }
 
 static bool starts_with(const char *text, const char *prefix)
@@ -44,6 +46,16 @@ static bool keep_tensor(Unpickler *unpickler, Storage *storage, DType dtype, con
     return tensor && unpickler_keep(unpickler, *result);
 }
 
+/* `arguments` starts with a storage. */
+static bool view_storage(Unpickler *unpickler, Value arguments, Value *result)
+{
+    const Tensor *whole = arguments.list->items[0].tensor;
+    int64_t elements = (int64_t)(whole->storage->size / dtype_size(whole->dtype));
+    Layout layout;
+    return saved_layout(arguments, elements, &layout, unpickler->err) &&
+           keep_tensor(unpickler, whole->storage, whole->dtype, &layout, result);
+}
+
 /* Of (storage, offset, sizes, strides, requires_grad, hooks). */
 static bool rebuild_tensor(Unpickler *unpickler, Value arguments, Value *result)
 {
@@ -53,13 +65,27 @@ static bool rebuild_tensor(Unpickler *unpickler, Value arguments, Value *result)
     const Value *items = arguments.list->items;
     if (arguments.list->count > COUNT_OF(kinds) + 1)
         return error_set(err, "a tensor is a lazy conjugate or negation; resolve it before saving");
-    const Tensor *whole = items[0].tensor;
-    int64_t elements = (int64_t)(whole->storage->size / dtype_size(whole->dtype));
-    Layout layout;
-    if (!saved_layout(arguments, elements, &layout, err)) return false;
-    if (!keep_tensor(unpickler, whole->storage, whole->dtype, &layout, result)) return false;
-    result->tensor->is_parameter = items[4].i && dtype_is_float(whole->dtype);
+    if (!view_storage(unpickler, arguments, result)) return false;
+    result->tensor->is_parameter = items[4].i && dtype_is_float(result->tensor->dtype);
     return true;
+}
+
+static bool make_object(Unpickler *unpickler, Value class, Value state, Value *result)
+{
+    return unpickler_container(unpickler, VALUE_OBJECT, (Value[]){class.list->items[0], state}, 2, result);
+}
+
+/* Of (storage, offset, sizes, strides, (scheme, its parameters...), requires_grad, hooks). */
+static bool rebuild_quantized(Unpickler *unpickler, Value arguments, Value *result)
+{
+    static const ValueKind kinds[] = {VALUE_TENSOR, VALUE_INT, VALUE_TUPLE, VALUE_TUPLE, VALUE_TUPLE};
+    Value quantizer = tuple_item(arguments, 4), scheme = tuple_item(quantizer, 0), integers, state;
+    if (!has_kinds(arguments, kinds, COUNT_OF(kinds)) || !native_class_find(global_name(scheme)))
+        return error_set(unpickler->err, "a quantised tensor is described wrongly");
+    return view_storage(unpickler, arguments, &integers) &&
+           unpickler_container(unpickler, VALUE_TUPLE, &integers, 1, &state) &&
+           unpickler_append(unpickler, state.list, quantizer.list->items + 1, quantizer.list->count - 1) &&
+           make_object(unpickler, scheme, state, result);
 }
 
 static bool make_dict(Unpickler *unpickler, Value arguments, Value *result)
@@ -95,6 +121,7 @@ static Maker find_maker(const char *name)
         Maker make;
     } makers[] = {
         {"torch._utils._rebuild_tensor_v2", rebuild_tensor},
+        {"torch._utils._rebuild_qtensor", rebuild_quantized},
         {"collections.OrderedDict", make_dict},
         {"torch.device", make_device},
         {"torch.jit._pickle.build_intlist", pass_container},
@@ -114,18 +141,12 @@ static bool admit_global(Unpickler *unpickler, Value name, Value *result)
     const char *text = name.string->bytes;
     DType dtype;
     bool is_native = starts_with(text, "__torch__.torch.classes.");
-    if ((is_script_class(text) && !is_native) || find_maker(text) || find_dtype(text, &dtype))
+    if ((is_script_class(text) && !is_native) || native_class_find(text) || find_maker(text) ||
+        find_dtype(text, &dtype))
         return unpickler_container(unpickler, VALUE_OBJECT, &name, 1, result);
     Error *err = unpickler->err;
-    if (strstr(text, "qtensor") || strstr(text, ".quantized.") || starts_with(text, "torch.Q"))
-        return error_set(err, "the model is quantised (it needs %s), which is not supported; save it in floats", text);
     if (is_native) return error_set(err, "the model needs %s, a class written in C++, which tsi lacks", text);
     return error_set(err, "the pickle names %s, which is not among the values that tsi builds", text);
-}
-
-static bool make_object(Unpickler *unpickler, Value class, Value state, Value *result)
-{
-    return unpickler_container(unpickler, VALUE_OBJECT, (Value[]){class.list->items[0], state}, 2, result);
 }
 
 static bool call(Unpickler *unpickler, Value callee, Value arguments, Value *result)

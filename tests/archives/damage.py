@@ -20,6 +20,7 @@ from pathlib import Path
 HERE = Path(__file__).parent
 CHECKPOINTS = HERE.parent / "checkpoints"
 EXPORTED = HERE.parent / "conformance/exported"
+QUANTIZED = HERE.parent / "conformance/quantized"
 SANITIZER_STATUS = 99
 TOKEN = re.compile(rb"[A-Za-z_][\w.]*|\d+\.?\d*|\"[^\"\n]*\"")
 STATEMENT = re.compile(rb"^    (?!\w+: ).*", re.MULTILINE)
@@ -157,7 +158,7 @@ def trial(tsi, calls, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="*", default=[HERE, EXPORTED], type=Path)
+    parser.add_argument("folders", nargs="*", default=[HERE, EXPORTED, QUANTIZED], type=Path)
     parser.add_argument("--tsi", default="build/tsi")
     parser.add_argument("--count", default=300, type=int)
     parser.add_argument("--seed", default=0, type=int, help="of the first trial")

@@ -1,6 +1,6 @@
 /* condition.c: truth, short circuits, and what a test shows about types.
  * Where the types decide a test, the code that it rules out is not compiled, as in TorchScript. */
-#include "frontend/lowering/lowering.h"
+#include "frontend/dialect.h"
 
 Var *emit_not(Lowering *fn, Var *truth)
 {
@@ -112,6 +112,9 @@ static bool test_type(Lowering *fn, const Ast *subject, const Type *test, Condit
     Var *value = test ? lower_expression(fn, subject, NULL) : NULL;
     const Type *passing, *failing;
     if (!value || !type_split(fn->arena, value->type, test, &passing, &failing, fn->err)) return false;
+    const Dialect *dialect = dialect_of(fn->compiler, fn->view.scope);
+    if (dialect && test->kind != TYPE_NONE && dialect->holds_quantized(value->type))
+        return refuse(fn, fn->span, "isinstance() is not supported for quantised tensors");
     const Type *tuple = type_member(test, TYPE_TUPLE);
     if (value->type->kind == TYPE_ANY && tuple && tuple->count == 0)
         return refuse(fn, fn->span, "test an Any for one type of tuple, as in isinstance(x, Tuple[int, int])");

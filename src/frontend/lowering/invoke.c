@@ -126,6 +126,9 @@ static Var *invoke(Lowering *fn, const Match *match, const Arguments *args)
 
 Var *invoke_definition(Lowering *fn, Definition *definition, const Arguments *args)
 {
+    const Dialect *dialect = dialect_of(fn->compiler, definition->scope);
+    if (dialect) definition = dialect->variant(fn->compiler, definition, args);
+    if (!definition) return NULL;
     Overloads only = {.items = &definition, .count = 1};
     Match match;
     if (!overload_select(fn, &only, args, &match)) return NULL;

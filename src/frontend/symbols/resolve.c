@@ -84,7 +84,9 @@ static Symbol *find_name(Compiler *compiler, const View *view, const Ast *name)
 
 bool resolve_member(Compiler *compiler, const Symbol *outer, const Ast *attribute, Symbol **symbol)
 {
-    *symbol = outer && compiler->dialect ? compiler->dialect->member(compiler, outer, attribute->text) : NULL;
+    *symbol = NULL;
+    if (outer && compiler->dialect && !compiler->dialect->member(compiler, outer, attribute->text, symbol))
+        return false;
     const Type *type;
     Value value;
     if (*symbol || !outer || outer->kind != SYMBOL_EXTERNAL || external_constant(outer->path, &type, &value))

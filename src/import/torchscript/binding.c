@@ -25,6 +25,7 @@ typedef struct {
 } Binder;
 
 static bool bind(Binder *binder, Value pickled, const Type *type, Value *result);
+static const Type *infer_type(Binder *binder, Value pickled, int depth);
 
 static bool keep(Binder *binder, Value value)
 {
@@ -126,18 +127,40 @@ static bool bind_attributes(Binder *binder, Class *class, Value state, Value *re
     return class->module ? bind_module(binder, class, state, result) : bind_fields(binder, class, state, result);
 }
 
+/* The code declares a Tensor where a state may hold a quantised one. */
+static const Type *state_type(Binder *binder, Value pickled, const Type *declared)
+{
+    Compiler *compiler = binder->compiler;
+    if (pickled.kind == VALUE_OBJECT && type_member(declared, TYPE_TENSOR)) {
+        const Type *own = infer_type(binder, pickled, 0);
+        return !own || type_holds_quantized(own) ? own : declared;
+    }
+    bool is_plain_tuple = declared->kind == TYPE_TUPLE && !declared->name;
+    if (!is_plain_tuple || pickled.kind != VALUE_TUPLE || pickled.list->count != (size_t)declared->count)
+        return declared;
+    const Type **items = arena_alloc(compiler->arena, declared->count, sizeof *items, binder->err);
+    if (!items || !compiler_spend(compiler, declared->count, (Span){0})) return NULL;
+    for (int i = 0; i < declared->count; i++) {
+        items[i] = state_type(binder, pickled.list->items[i], declared->items[i]);
+        if (!items[i]) return NULL;
+    }
+    return type_build(compiler->arena, TYPE_TUPLE, items, declared->count, binder->err);
+}
+
 static bool bind_unrestored(Binder *binder, Class *class, Definition *method, Value pickled, Value *result)
 {
     SavedModel *saved = binder->saved;
     const Signature *signature = definition_signature(binder->compiler, method);
     if (!signature) return false;
     if (signature->count != 2) return error_at(binder->err, method->syntax->span, "__setstate__ must take one state");
+    const Type *type = signature->formals[1].type;
+    if (!method->scope->module->is_prelude) type = state_type(binder, pickled, type);
     Value state;
-    if (!bind(binder, pickled, signature->formals[1].type, &state)) return blame(binder, class, "__setstate__");
+    if (!type || !bind(binder, pickled, type, &state)) return blame(binder, class, "__setstate__");
     Unrestored next = {.method = method};
     if (!bind_attributes(binder, class, value_none(), result) ||
         !module_tree_hold(&saved->tree, "object", *result, &class->type, &next.object, binder->err) ||
-        !module_tree_hold(&saved->tree, "state", state, signature->formals[1].type, &next.state, binder->err) ||
+        !module_tree_hold(&saved->tree, "state", state, type, &next.state, binder->err) ||
         !ARENA_RESERVE(&saved->tree.arena, saved->unrestored, saved->unrestored_capacity, saved->unrestored_count + 1,
                        binder->err))
         return false;
@@ -162,6 +185,8 @@ static bool bind_object(Binder *binder, const List *object, const Type **type, V
     Class *class = printed_find_class(binder->compiler, object->items[0].string->bytes);
     const Type *own = class ? class_type(binder->compiler, class) : NULL;
     if (!own) return false;
+    if (type_holds_quantized(own) && !type_holds_quantized(*type))
+        return error_set(binder->err, "a quantised tensor is supported only as a packed weight or a constant");
     if (own != &class->type || own->kind == TYPE_TUPLE || !type_is_subtype(own, *type))
         return report_mismatch(binder, *type);
     *type = own;

@@ -39,6 +39,7 @@ static Var *emit_type_test(Lowering *fn, Var *value, const Type *type)
 static Var *emit_checked_cast(Lowering *fn, Var *value, const Type *type)
 {
     if (!value || !type) return NULL;
+    if (type->kind == TYPE_TENSOR && type_holds_quantized(value->type)) return value;
     if (type_is_subtype(value->type, type)) return emit_cast(fn, value, type);
     Var *fits = emit_type_test(fn, value, type);
     Join join;
@@ -175,6 +176,13 @@ bool printed_call_exists(Lowering *fn, const char *path)
     return find_special(path) || (find_aten_name(fn, path, &name) && (!name || aten_exists(fn, name)));
 }
 
+static const char *spell_operator(Lowering *fn, const char *path)
+{
+    const char *in_torch = names_after(path, "aten.");
+    const char *spelling = in_torch ? names_format(fn->arena, fn->err, "torch.%s", in_torch) : NULL;
+    return spelling ? spelling : path;
+}
+
 bool lower_printed_call(Lowering *fn, const char *path, const Ast *call, Var **result)
 {
     *result = NULL;
@@ -183,12 +191,10 @@ bool lower_printed_call(Lowering *fn, const char *path, const Ast *call, Var **r
     const char *name;
     if (!find_aten_name(fn, path, &name)) return false;
     if (!name) return true;
-    if (!aten_exists(fn, name)) {
-        const char *in_torch = names_after(path, "aten.");
-        return refuse(fn, call->value->span, "the operator %s%s is not supported", in_torch ? "torch." : "",
-                      in_torch ? in_torch : path);
-    }
+    if (!aten_exists(fn, name))
+        return refuse(fn, call->value->span, "the operator %s is not supported", spell_operator(fn, path));
     Arguments args = {0};
     if (!lower_arguments(fn, call, &args) || !printed_unwrap_number(fn, name, &args)) return false;
+    if (passes_quantized(&args)) return (*result = quantized_call(fn, name, spell_operator(fn, path), &args));
     return (*result = aten_call(fn, name, &args));
 }

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "import/torchscript/printed.h"
+#include "runtime/native_classes.h"
 
 const char *printed_name(const char *name)
 {
@@ -34,16 +35,33 @@ static Symbol *find_defined(const Scope *scope, const char *name)
     return symbol && (symbol->kind == SYMBOL_CLASS || symbol->kind == SYMBOL_FUNCTION) ? symbol : NULL;
 }
 
-Symbol *printed_member(const Compiler *compiler, const Symbol *outer, const char *name)
+/* Leaves NULL unless the prelude stands in for the class. */
+static bool find_native(Compiler *compiler, const char *qualified, Symbol **symbol)
 {
-    if (outer->kind == SYMBOL_CLASS) return find_defined(&outer->class->members, name);
+    Ast name = {.kind = AST_NAME, .text = native_class_find(qualified)};
+    View view = view_of_module(&compiler->prelude);
+    *symbol = NULL;
+    return !name.text || resolve(compiler, &view, &name, symbol);
+}
+
+bool printed_member(Compiler *compiler, const Symbol *outer, const char *name, Symbol **member)
+{
+    *member = outer->kind == SYMBOL_CLASS ? find_defined(&outer->class->members, name) : NULL;
+    if (outer->kind != SYMBOL_EXTERNAL) return true;
     /* The code of a class that is written in C++ is only a stub. */
-    if (outer->kind != SYMBOL_EXTERNAL || names_after(outer->path, "__torch__.torch.classes.")) return NULL;
-    return find_defined(names_find(&saved_of(compiler)->files, outer->path), name);
+    if (names_after(outer->path, "__torch__.torch.classes.")) {
+        const char *qualified = names_format(compiler->arena, compiler->err, "%s.%s", outer->path, name);
+        return qualified && find_native(compiler, qualified, member);
+    }
+    *member = find_defined(names_find(&saved_of(compiler)->files, outer->path), name);
+    return true;
 }
 
 Class *printed_find_class(Compiler *compiler, const char *qualified)
 {
+    Symbol *native;
+    if (!find_native(compiler, qualified, &native)) return NULL;
+    if (native) return native->class;
     const char *dot = strrchr(qualified, '.');
     const char *module = arena_string(compiler->arena, qualified, dot ? dot - qualified : 0, compiler->err);
     if (!module) return NULL;

@@ -17,6 +17,14 @@ typedef struct {
     const char *message;
 } Gap;
 
+/* A function, with the types that quantised arguments give to its parameters. */
+typedef struct Variant {
+    const Definition *original;
+    Definition definition;
+    Signature signature;
+    struct Variant *next;
+} Variant;
+
 struct SavedModel {
     Dialect dialect; /* First, so that a compiler leads back to its model. */
     ModuleTree tree;
@@ -30,6 +38,7 @@ struct SavedModel {
     size_t unrestored_count, unrestored_capacity;
     Gap *gaps;
     size_t gap_count, gap_capacity;
+    Variant *variants;
 };
 
 static inline SavedModel *saved_of(const Compiler *compiler)
@@ -40,7 +49,7 @@ static inline SavedModel *saved_of(const Compiler *compiler)
 /* names.c */
 bool printed_bind_files(SavedModel *saved, const SavedParts *parts);
 const char *printed_name(const char *name);
-Symbol *printed_member(const Compiler *compiler, const Symbol *outer, const char *name);
+bool printed_member(Compiler *compiler, const Symbol *outer, const char *name, Symbol **member);
 Class *printed_find_class(Compiler *compiler, const char *qualified);
 /* Adds the attributes that a function assigns: to `own` those of its `self`, and to `others` the rest. */
 bool printed_find_assigned(Compiler *compiler, const Ast *function, NameTable *own, NameTable *others);
@@ -58,6 +67,14 @@ bool lower_printed_statement(Lowering *fn, const Ast *statement, LowerStatement 
 /* numbers.c */
 const Member *printed_number(const Compiler *compiler, Var *var); /* The constant, if it may stand for a number. */
 bool printed_unwrap_number(Lowering *fn, const char *name, Arguments *args);
+
+/* quantized.c */
+bool type_holds_quantized(const Type *type);
+bool passes_quantized(const Arguments *args);
+Definition *quantized_variant(Compiler *compiler, Definition *definition, const Arguments *args);
+bool lower_printed_return(Lowering *fn, const Ast *returned);
+/* As aten_call, for arguments of which passes_quantized holds. */
+Var *quantized_call(Lowering *fn, const char *name, const char *spelling, const Arguments *args);
 
 /* mode.c: tells the tree whether its code has training mode written into it. */
 void saved_find_mode(SavedModel *saved, bool is_trace);

@@ -23,7 +23,9 @@ bool saved_load(SavedModel *saved, const SavedParts *parts, Error *err)
                                .statement = lower_printed_statement,
                                .call = lower_printed_call,
                                .value = printed_value,
-                               .followed = printed_number};
+                               .followed = printed_number,
+                               .variant = quantized_variant,
+                               .holds_quantized = type_holds_quantized};
     if (!module_tree_init(&saved->tree, err)) return false;
     saved->tree.compiler->dialect = &saved->dialect;
     if (!aten_index(saved->tree.compiler, saved->version, RULES_EXACT) || !printed_bind_files(saved, parts) ||
@@ -46,9 +48,9 @@ bool saved_restorer(SavedModel *saved, Function **restorer, Error *err)
     if (!module_tree_begin(&saved->tree, "__setstate__", NULL, 0, &fn, err)) return false;
     for (size_t i = 0; i < saved->unrestored_count; i++) {
         const Unrestored *next = &saved->unrestored[i];
-        Var *object = emit_held(&fn, &next->object), *state = emit_held(&fn, &next->state);
-        if (!emit_call(&fn, compile_definition(saved->tree.compiler, next->method, NULL), VARS(object, state)))
-            return false;
+        Argument held[] = {{.value = emit_held(&fn, &next->object)}, {.value = emit_held(&fn, &next->state)}};
+        Arguments args = {.items = held, .count = COUNT_OF(held)};
+        if (!held[0].value || !held[1].value || !invoke_definition(&fn, next->method, &args)) return false;
     }
     *restorer = module_tree_finish(&fn, emit_none(&fn));
     return *restorer;

@@ -68,6 +68,7 @@ static bool lower_forked(Lowering *fn, const Ast *function)
 static bool lower_any(Lowering *fn, const Ast *statement, LowerStatement lower)
 {
     if (statement->kind == AST_FUNCTION) return lower_forked(fn, statement);
+    if (statement->kind == AST_RETURN && statement->value) return lower_printed_return(fn, statement->value);
     const Ast *value = statement->kind == AST_EXPRESSION ? statement->value : NULL;
     if (!value || value->kind != AST_CALL) return lower(fn, statement);
     const char *path = NULL;

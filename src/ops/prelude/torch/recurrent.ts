@@ -8,9 +8,14 @@ def _summed_biases(first: Optional[Tensor], second: Optional[Tensor]) -> Optiona
     return first if second is None else first + second
 
 
+# Quantised layers overload this and _recurrent_pass for their own weights.
+def _hidden_product(h: Tensor, w_hh: Tensor, added: Optional[Tensor]) -> Tensor:
+    return F.linear(h, w_hh, added)
+
+
 # Here `projected` holds both biases, and is added as the product is stored.
-def _lstm_step(projected: Tensor, h: Tensor, c: Tensor, w_hh: Tensor) -> Tuple[Tensor, Tensor]:
-    gates = F.linear(h, w_hh, projected)
+def _lstm_step(projected: Tensor, h: Tensor, c: Tensor, w_hh: T) -> Tuple[Tensor, Tensor]:
+    gates = _hidden_product(h, w_hh, projected)
     _require_same_shape("lstm", projected, gates)
     admit, keep, candidate, emit = gates.chunk(4, -1)
     _require_same_shape("lstm", keep, c)
@@ -18,8 +23,8 @@ def _lstm_step(projected: Tensor, h: Tensor, c: Tensor, w_hh: Tensor) -> Tuple[T
     return emit.sigmoid() * c.tanh(), c
 
 
-def _recurrent_step(kind: str, projected: Tensor, h: Tensor, w_hh: Tensor, b_hh: Optional[Tensor]) -> Tensor:
-    recurrent = F.linear(h, w_hh, b_hh)
+def _recurrent_step(kind: str, projected: Tensor, h: Tensor, w_hh: T, b_hh: Optional[Tensor]) -> Tensor:
+    recurrent = _hidden_product(h, w_hh, b_hh)
     _require_same_shape(kind, projected, recurrent)
     if kind == "rnn_tanh":
         return (projected + recurrent).tanh()
@@ -63,7 +68,7 @@ def rnn_relu_cell(
 
 # Only an LSTM has a cell, or a weight that projects h.
 def _layer_step(
-    kind: str, projected: Tensor, h: Tensor, c: Tensor, w_hh: Tensor, b_hh: Optional[Tensor], w_hr: Optional[Tensor]
+    kind: str, projected: Tensor, h: Tensor, c: Tensor, w_hh: T, b_hh: Optional[Tensor], w_hr: Optional[Tensor]
 ) -> Tuple[Tensor, Tensor]:
     if kind != "lstm":
         return _recurrent_step(kind, projected, h, w_hh, b_hh), c
@@ -76,11 +81,24 @@ def _layer_step(
 def _recurrent_pass(
     kind: str, x: Tensor, counts: Optional[List[int]], h: Tensor, c: Tensor, weights: List[Tensor], backwards: bool
 ) -> Tuple[Tensor, Tensor, Tensor]:
-    w_hh = weights[1]
     b_ih = weights[2] if len(weights) >= 4 else None
     b_hh = weights[3] if len(weights) >= 4 else None
     w_hr = weights[-1] if len(weights) % 2 == 1 else None
     projected = F.linear(x, weights[0], _summed_biases(b_ih, b_hh) if kind == "lstm" else b_ih)
+    return _recurrent_steps(kind, projected, counts, h, c, weights[1], b_hh, w_hr, backwards)
+
+
+def _recurrent_steps(
+    kind: str,
+    projected: Tensor,
+    counts: Optional[List[int]],
+    h: Tensor,
+    c: Tensor,
+    w_hh: T,
+    b_hh: Optional[Tensor],
+    w_hr: Optional[Tensor],
+    backwards: bool,
+) -> Tuple[Tensor, Tensor, Tensor]:
     outputs: List[Tensor] = []
     if counts is None:
         steps = projected.size(0)
@@ -108,7 +126,7 @@ def _recurrent_layers(
     input: Tensor,
     batch_sizes: Optional[Tensor],
     hx: List[Tensor],
-    params: List[Tensor],
+    params: List[T],
     has_biases: bool,
     layers: int,
     dropout: float,

@@ -165,6 +165,7 @@ def check(tsi: Path, root: Path) -> Iterator[Verdict]:
     yield f"silu is fused in {silu_count} of {DEEP_LAYERS} layers", silu_count == DEEP_LAYERS
     grouped_count = body.count("prim.grouped_attention")
     yield f"{grouped_count} of {DEEP_LAYERS} layers copy no keys", grouped_count == DEEP_LAYERS
+    yield "keys and values grow in place", body.count("prim.grow") == 2 * DEEP_LAYERS
 
 
 def main() -> int:

@@ -197,6 +197,21 @@ START_TEST(removes_unused_and_unchanged_carried_values)
 }
 END_TEST
 
+START_TEST(appends_in_place_what_a_view_made_but_not_what_one_reads)
+{
+    const char *source = "def forward(x: Tensor, n: int) -> Tuple[Tensor, Tensor]:\n"
+                         "    cache, viewed = x.exp().unsqueeze(0).view(-1, 2), x + 1\n"
+                         "    for t in range(n):\n"
+                         "        cache = torch.cat([cache, x], 1)\n"
+                         "        viewed = torch.cat([viewed, x], 1).view(-1, 2)\n"
+                         "    return cache, viewed\n";
+    Rewritten result;
+    rewrite_source(&result, source, "vv", false);
+    ck_assert_int_eq(occurrences(result.body, "prim.grow(~cache"), 1);
+    ck_assert_int_eq(occurrences(result.body, "prim.cat_pair"), 1);
+}
+END_TEST
+
 START_TEST(appends_in_place_only_where_it_cannot_show)
 {
     const char *source = "def forward(x: Tensor, n: int) -> Tuple[Tensor, Tensor, int]:\n"
@@ -321,6 +336,7 @@ Suite *passes_suite(void)
     tcase_add_test(tests, moves_a_failing_invariant_that_opens_the_loop);
     tcase_add_test(tests, removes_dead_code_but_not_its_errors);
     tcase_add_test(tests, removes_unused_and_unchanged_carried_values);
+    tcase_add_test(tests, appends_in_place_what_a_view_made_but_not_what_one_reads);
     tcase_add_test(tests, appends_in_place_only_where_it_cannot_show);
     tcase_add_test(tests, compacts_what_leaves_a_loop_unless_it_is_written);
     tcase_add_test(tests, fuses_a_chain_and_keeps_its_shared_part_apart);

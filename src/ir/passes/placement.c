@@ -41,6 +41,21 @@ static bool is_test_for_none(const Alias *aliases, const Node *node)
     return node_is_op(node, ID_IS) && !aliases[node->inputs[1]->id].holds;
 }
 
+/* Whether it is a view of what an operator has just made, which this pass leaves where it is. So the `view` that splits
+ * a new key into heads does not keep the cache that it starts from growing. */
+static bool stays_as_made(const Var *var)
+{
+    enum { LONGEST_CHAIN = 16 };
+    for (int i = 0; i < LONGEST_CHAIN && var->type->kind == TYPE_TENSOR; i++) {
+        const Node *node = var->node;
+        if (!node || node->kind != NODE_OP || !node->op->primitive || node_is_op(node, ID_CAT_PAIR)) return false;
+        if (!(node->op->flags & (OP_ALIASES | OP_WRITES))) return true;
+        if (node->input_count == 0) return false;
+        var = node->inputs[0];
+    }
+    return false;
+}
+
 static void mark_shown_layouts(const Aliases *aliases, bool *shown)
 {
     bool keeps_state = aliases->graph.functions[0]->keeps_state;
@@ -51,6 +66,7 @@ static void mark_shown_layouts(const Aliases *aliases, bool *shown)
             /* Another call may write to what this one leaves in an attribute. */
             if (keeps_state && node_is_op(node, ID_ATTRIBUTE)) shown[own[node->outputs[0]->id].class_id] = true;
             if (!shows_layout(node) || is_test_for_none(own, node)) continue;
+            if (node_is_op(node, ID_VIEW) && stays_as_made(node->inputs[0])) continue;
             shown[own[node->inputs[0]->id].class_id] = true;
             if (node_is_op(node, ID_IS)) shown[own[node->inputs[1]->id].class_id] = true;
         }

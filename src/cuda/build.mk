@@ -5,7 +5,7 @@ CUDA_MODULE := libtsi-cuda.so
 CUDA_SOURCES := $(wildcard src/cuda/*.cu)
 CUDA_OBJECTS := $(CUDA_SOURCES:%.cu=$(BUILD)/nvcc/%.o)
 # The shared object has its own copy of the parts of src/base that it uses, which hold no state.
-CUDA_BASE_OBJECTS := $(patsubst %,$(BUILD)/pic/src/base/%.o,error memory resources source text)
+CUDA_BASE_OBJECTS := $(patsubst %,$(BUILD)/pic/src/base/%.o,error memory recycler resources source text)
 CUDA_LIBRARY_FOLDER = $(abspath $(dir $(realpath $(shell command -v $(NVCC))))../lib64)
 
 # No kernel needs more than the first architecture has. So all are assembled from its PTX, which later devices load.

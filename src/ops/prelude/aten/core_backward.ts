@@ -81,3 +81,27 @@ def _group_norm_backward(
     weighted = grad if weight is None else grad * weight.reshape(shape[1:3] + [1])
     by_input = _normalized_backward(weighted, normalized, scale, [2, 3]).reshape(input.shape)
     return by_input, (grad * normalized).sum([0, 3]).flatten(), grad.sum([0, 3]).flatten()
+
+
+def _elu_backward(grad: Tensor, slope: float, depth: float, rate: float, is_result: bool, x: Tensor) -> Tensor:
+    if is_result:
+        return torch.where(x > 0, grad * slope, grad * rate * (x + depth))
+    return _d_elu_input(grad, x, slope, depth, rate)
+
+
+def _gelu_backward(grad: Tensor, input: Tensor, *, approximate: str) -> Tensor:
+    if approximate != "none" and approximate != "tanh":
+        raise RuntimeError(f"gelu_backward: approximate must be 'none' or 'tanh', got '{approximate}'")
+    x = _working(input)
+    if approximate == "none":
+        return _d_gelu_self(grad, x).to(input.dtype)
+    rate, cubic = math.sqrt(2 / math.pi), 0.044715
+    gate = (rate * (x + cubic * x * x * x)).tanh()
+    slope = rate * (1 + 3 * cubic * x * x) * (1 - gate * gate)
+    return (grad * 0.5 * (1 + gate + x * slope)).to(input.dtype)
+
+
+def _glu_backward(grad: Tensor, input: Tensor, dim: int) -> Tensor:
+    values, gates = input.chunk(2, dim)
+    opened = gates.sigmoid()
+    return torch.cat([grad * opened, _d_sigmoid_self(grad * values, opened)], dim)

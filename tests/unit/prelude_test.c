@@ -5,7 +5,7 @@
 #include "frontend/module.h"
 #include "import/aten/aten.h"
 
-static bool compile_overload(Compiler *compiler, Definition *definition)
+static bool compile_overload(Compiler *compiler, Definition *definition, TypeKind generic)
 {
     const Signature *signature = definition_signature(compiler, definition);
     if (!signature) return false;
@@ -14,7 +14,7 @@ static bool compile_overload(Compiler *compiler, Definition *definition)
         if (formal->default_syntax && !formal_default(compiler, definition, formal)) return false;
     }
     if (definition->op) return true;
-    const Type *sample = signature->is_generic ? type_simple(TYPE_INT) : NULL;
+    const Type *sample = signature->is_generic ? type_simple(generic) : NULL;
     const Function *function = compile_definition(compiler, definition, &(Bindings){.types = {sample, sample, sample}});
     return function && function_verify(function, compiler->err);
 }
@@ -25,7 +25,11 @@ static int count_failures(Arena *arena, Compiler **compiler, const char *name)
     int failures = 0;
     for (size_t i = 0; i < library_find(*compiler, name)->count; i++) {
         Definition *definition = library_find(*compiler, name)->items[i];
-        if (!names_equal(definition->name, name) || compile_overload(*compiler, definition)) continue;
+        if (!names_equal(definition->name, name) || compile_overload(*compiler, definition, TYPE_INT)) continue;
+        /* Some generic functions take only weights of several kinds. */
+        *compiler = compiler_new(arena, (*compiler)->err);
+        ck_assert_ptr_nonnull(*compiler);
+        if (compile_overload(*compiler, library_find(*compiler, name)->items[i], TYPE_TENSOR)) continue;
         Text report = {0};
         error_write_report((*compiler)->err, &report);
         fprintf(stderr, "in %s: %s", name, text_string(&report));

@@ -5,6 +5,8 @@ _tsi() {
         choices="$("$1" --help | sed -n '/^commands:/,/^$/s/^  \([a-z]*\) .*/\1/p') --help --version"
     elif [[ $previous == --device ]]; then
         choices="cpu cuda"
+    elif [[ $previous == --quantize ]]; then
+        choices=int8
     elif [[ $previous == --module ]]; then
         # The classes of any .py file on the line.
         local file

@@ -37,6 +37,11 @@ test: test-examples
 test-examples: $(BUILD)/tsi
 	python3 tests/examples/models.py --tsi $(BUILD)/tsi
 
+.PHONY: test-weights
+test: test-weights
+test-weights: $(BUILD)/tsi
+	python3 tests/random/weights.py --tsi $(BUILD)/tsi
+
 .PHONY: test-derivatives
 test-derivatives: $(BUILD)/tsi
 	python3 tests/gradients/derivatives.py --tsi $(BUILD)/tsi

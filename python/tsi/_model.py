@@ -267,6 +267,7 @@ def load(
     seed: int = 0,
     max_steps: int | None = None,
     max_memory: int | None = None,
+    quantize: str | None = None,
     strict: bool = False,
     eval: bool = False,
 ) -> Model:
@@ -283,7 +284,7 @@ def load(
         "attributes": _part("attributes", attributes),
         "models": None if models is None else {name: os.fsdecode(file) for name, file in models.items()},
     }
-    given |= {"threads": threads, "max_steps": max_steps, "max_memory": max_memory}
+    given |= {"threads": threads, "max_steps": max_steps, "max_memory": max_memory, "quantize": quantize}
     signed_seed = seed - 2**64 if 2**63 <= seed < 2**64 else seed
     options = to_library(
         {"device": str(device), "seed": signed_seed, "strict": strict, "eval": eval}

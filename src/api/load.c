@@ -32,12 +32,12 @@ static void detach_storages(Value value)
 }
 
 /* `given` is a dict, whose items must be of that kind, or a path for `read`. */
-static bool read_part(const tsi_value *given, const char *name, TypeKind kind,
+static bool read_part(const tsi_value *given, const char *name, TypeKind kind, const PathGuard *guard,
                       bool (*read)(const char *path, const PathGuard *guard, Value *result, Error *err), Value *result,
                       Error *err)
 {
     if (!given) return true;
-    if (given->kind == TSI_STRING) return read(text_string(&given->text), NULL, result, err);
+    if (given->kind == TSI_STRING) return read(text_string(&given->text), guard, result, err);
     const Type *items[] = {type_simple(TYPE_STR), type_simple(kind)},
                dict = {.kind = TYPE_DICT, .count = 2, .items = items};
     if (!value_conform(given, &(Parameter){.name = name, .type = &dict}, NULL, result, err)) return false;
@@ -70,9 +70,11 @@ static bool load_models(Model *model, const tsi_value *models, Error *err)
 
 static bool load_file(tsi_model *model, const char *path, const LoadOptions *options, Error *err)
 {
+    static const PathGuard spilling = {.spills = true};
     ModelOptions parts = {.module = options->module, .max_memory = options->runner.run.max_memory};
-    bool ok = read_part(options->config, "config", TYPE_ANY, model_read_config, &parts.config, err) &&
-              read_part(options->weights, "weights", TYPE_TENSOR, tensor_file_read, &parts.weights, err) &&
+    if (options->runner.run.quantize) parts.guard = &spilling;
+    bool ok = read_part(options->config, "config", TYPE_ANY, NULL, model_read_config, &parts.config, err) &&
+              read_part(options->weights, "weights", TYPE_TENSOR, parts.guard, tensor_file_read, &parts.weights, err) &&
               bind_models(&model->arena, options->models, &parts, err) && model_load(&model->loaded, path, &parts, err);
     value_release(parts.config);
     value_release(parts.weights);
@@ -111,8 +113,7 @@ static bool load(tsi_model *model, const char *path, const tsi_value *given, Err
     if (!model->locale) return error_out_of_memory(err);
     locale_t previous = uselocale(model->locale);
     const char *kept_path = arena_string(&model->arena, path, strlen(path), err);
-    bool ok =
-        kept_path && runner_check_device(model->options.device, err) && load_file(model, kept_path, &options, err);
+    bool ok = kept_path && runner_check_device(&model->options, err) && load_file(model, kept_path, &options, err);
     if (ok && options.eval) model_eval(&model->loaded);
     ok = ok && load_models(&model->loaded, options.models, err);
     for (size_t i = 0; ok && i < tsi_count(options.attributes); i++)

@@ -51,6 +51,10 @@ static bool apply_load_option(const char *name, const tsi_value *value, void *da
         ok = value->kind == TSI_STRING && device_from_name(text_string(&value->text), &options->device);
         return ok || error_set(err, "expected \"cpu\", \"cuda\" or \"cuda:N\"");
     }
+    if (strcmp(name, "quantize") == 0) {
+        options->run.quantize = is_text(value) && strcmp(text_string(&value->text), "int8") == 0;
+        return options->run.quantize || error_set(err, "expected \"int8\"");
+    }
     if (strcmp(name, "module") == 0) {
         result->module = tsi_as_string(value, NULL);
         return is_text(value) || error_set(err, "expected a Python expression as a string");
@@ -83,7 +87,7 @@ static bool apply_load_option(const char *name, const tsi_value *value, void *da
         options->run.max_memory = number;
     } else {
         ok = error_set(err, "a model takes only module, config, weights, attributes, models, device, threads, seed, "
-                            "max_steps, max_memory, strict and eval");
+                            "max_steps, max_memory, quantize, strict and eval");
     }
     return ok;
 }

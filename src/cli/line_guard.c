@@ -95,11 +95,11 @@ static bool admit_file(void *data, const char *path, Error *err)
            error_set(err, "%s is a pipe, a device or a folder; a line may name only a plain file", path);
 }
 
-static void digest_file(void *data, const char *path, const char *bytes, size_t size)
+static void digest_file(void *data, const char *path, const Storage *file)
 {
     (void)path;
     const Line *line = data;
-    if (line->guard->digests) line->task->files_digest = digest_add(line->task->files_digest, bytes, size);
+    if (line->guard->digests) line->task->files_digest = digest_add_file(line->task->files_digest, file);
 }
 
 /* A file whose line endings were converted still holds the same examples. */
@@ -125,6 +125,6 @@ void line_guard_decode(const LineGuard *guard, const ExampleFile *examples, Task
     if (guard->digests) task->input_digest = digest_input(&task->input);
     Line line = {guard, task};
     bool may_compile = task->is_deferred;
-    example_file_decode(examples, &(PathGuard){admit_file, digest_file, &line}, task);
+    example_file_decode(examples, &(PathGuard){admit_file, digest_file, .data = &line}, task);
     if (may_compile && guard->digests) take_imports(guard->by_model, task);
 }

@@ -89,6 +89,9 @@ static bool apply_runner_option(RunnerOptions *runner, OptionName name, const ch
                error_set(err, "expected cpu, cuda or cuda:N, got '%s'", text);
     case OPTION_THREADS:
         return parse_count(text, MAX_THREADS, &runner->threads, err);
+    case OPTION_QUANTIZE:
+        runner->run.quantize = strcmp(text, "int8") == 0;
+        return runner->run.quantize || error_set(err, "expected int8, got '%s'", text);
     case OPTION_SEED:
         return parse_seed(text, &runner->run.seed, err);
     case OPTION_INDEX:

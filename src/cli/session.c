@@ -18,11 +18,11 @@ static bool admit_file(void *data, const char *path, Error *err)
     return destinations_admit(&session->destinations, path, err);
 }
 
-static void digest_file(void *data, const char *path, const char *bytes, size_t size)
+static void digest_file(void *data, const char *path, const Storage *file)
 {
     Session *session = data;
     if (!session->is_recorded) return;
-    session->read.digest = digest_add(session->read.digest, bytes, size);
+    session->read.digest = digest_add_file(session->read.digest, file);
     text_printf(&session->read.paths, "%s%s", session->read.paths.length > 0 ? ", " : "", path);
     /* A file may move. Of its name, only this extension bears on how it is read. */
     if (session->text && strcmp(session->text, path) == 0) session->text = path_ends_with(path, ".json") ? ".json" : "";
@@ -230,7 +230,7 @@ bool session_load(Session *session, const Options *options, Error *err)
 {
     *session = (Session){.options = options, .start = clock_seconds()};
     if (options->operands.count == 0) return error_set(err, "no MODEL was given; see `tsi --help`");
-    session->guard = (PathGuard){admit_file, digest_file, session};
+    session->guard = (PathGuard){admit_file, digest_file, session, .spills = options->runner.run.quantize};
     session->is_recorded = job_record_is_due(options);
     if (!destinations_find(&session->destinations, options, err) || !load_model(session, err)) return false;
     if (options->eval) model_eval(&session->model);

@@ -246,7 +246,7 @@ int command_test(const Options *options)
     Arena arena = {0};
     Words scripts = {0};
     Error err;
-    bool ok = runner_check_device(options->runner.device, &err);
+    bool ok = runner_check_device(&options->runner, &err);
     for (size_t i = 0; ok && i < options->operands.count; i++)
         ok = find_scripts(options->operands.items[i], &arena, &scripts, &err);
     if (ok && scripts.count == 0)

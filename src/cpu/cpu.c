@@ -11,11 +11,18 @@ enum { MAX_KERNEL_SETS = 3, MAX_THREADS = 1024 };
 #ifdef __x86_64__
 #include <cpuid.h>
 
-/* Not every compiler's __builtin_cpu_supports knows it. */
+/* Not every compiler's __builtin_cpu_supports knows these two. */
 static bool has_f16c(void)
 {
     unsigned a, b, c, d;
     return __get_cpuid(1, &a, &b, &c, &d) && (c & bit_F16C);
+}
+
+static bool has_avx_vnni(void)
+{
+    unsigned a, b, c, d;
+    return __get_cpuid_count(7, 0, &a, &b, &c, &d) && a >= 1 && __get_cpuid_count(7, 1, &a, &b, &c, &d) &&
+           (a & 1U << 4);
 }
 #endif
 
@@ -45,6 +52,18 @@ static const KernelSet *choose_kernels(Error *err)
     (void)error_set(err, "TSI_CPU_KERNELS: this CPU has no kernels named '%s'; its best are '%s'", wanted,
                     sets[0]->name);
     return NULL;
+}
+
+static const Int8Kernels *choose_int8_kernels(const KernelSet *kernels)
+{
+#ifdef __x86_64__
+    const char *vnni = getenv("TSI_CPU_VNNI");
+    if (kernels->is_x86 && vnni && strcmp(vnni, "0") == 0) return &cpu_int8_avx2;
+    if (kernels == &cpu_kernels_avx512 && __builtin_cpu_supports("avx512vnni")) return &cpu_int8_avx512_vnni;
+    if (kernels->is_x86) return has_avx_vnni() ? &cpu_int8_avx2_vnni : &cpu_int8_avx2;
+#endif
+    (void)kernels;
+    return &cpu_int8_portable;
 }
 
 static void destroy(Backend *self)
@@ -107,6 +126,7 @@ static const Backend entries = {
     .scatter = cpu_scatter,
     .matmul = cpu_matmul,
     .matmul_plus = cpu_matmul,
+    .matmul_int8 = cpu_matmul_int8,
     .convolve = cpu_convolve,
     .softmax = cpu_softmax,
     .normalize = cpu_normalize,
@@ -128,7 +148,8 @@ Backend *cpu_backend_new(int threads, Error *err)
     machine->backend.kernels = kernels->name;
     machine->kernels = kernels;
     machine->threads = threads;
+    const Int8Kernels *int8 = choose_int8_kernels(kernels);
     for (int i = 0; i < threads; i++)
-        machine->workers[i].kernels = kernels;
+        machine->workers[i] = (Worker){.kernels = kernels, .int8 = int8};
     return &machine->backend;
 }

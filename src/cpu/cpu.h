@@ -4,7 +4,7 @@
 #include "runtime/backend/backend.h"
 
 /* Large kernels are split over `threads`. The best kernels that this CPU can run are used, unless the environment
- * variable TSI_CPU_KERNELS names a set: avx512, avx2 or portable. */
+ * variable TSI_CPU_KERNELS names a set: avx512, avx2 or portable. TSI_CPU_VNNI=0 does without VNNI. */
 Backend *cpu_backend_new(int threads, Error *err);
 /* Ends the back end's claim on memory that it allocated. Returns what to give mem_free, on any thread, in its place. */
 void *cpu_backend_disown(Backend *cpu, void *memory);

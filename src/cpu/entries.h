@@ -18,6 +18,7 @@ bool cpu_gather(Backend *self, const Launch *launch, bool wrap, Error *err);
 bool cpu_scatter(Backend *self, const Launch *launch, Combine combine, bool wrap, Error *err);
 
 bool cpu_matmul(Backend *self, const Launch *launch, Error *err);
+bool cpu_matmul_int8(Backend *self, const Launch *launch, Error *err);
 bool cpu_convolve(Backend *self, const Launch *launch, const Convolution *window, Error *err);
 bool cpu_softmax(Backend *self, const Launch *launch, bool log, Error *err);
 bool cpu_normalize(Backend *self, const Launch *launch, bool centre, double epsilon, Error *err);

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "cpu/blas.h"
+#include "cpu/int8.h"
 #include "cpu/kernels.h"
 #include "cpu/pool.h"
 
@@ -11,6 +12,7 @@ enum { SCRATCH_SLOTS = 8 };
 
 typedef struct {
     const KernelSet *kernels;
+    const Int8Kernels *int8;
     struct {
         void *memory;
         size_t bytes;

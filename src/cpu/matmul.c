@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     Machine *machine;
+    bool is_quantized;
     Product product;
 } Queue;
 
@@ -105,7 +106,7 @@ static bool enqueue_plane(Queue *queue, const Plane *plane, const Item *item, co
 
 static bool multiply_floats(Queue *queue, const Plane *plane, const Item *given)
 {
-    bool transposed = is_better_transposed(plane, given);
+    bool transposed = !queue->is_quantized && is_better_transposed(plane, given);
     bool has_addend = plane->launch->operand_count > ADDEND;
     /* The output stands in for what is absent, and is not read. */
     int sources[OPERANDS] = {OUT, transposed ? RIGHT : LEFT, transposed ? LEFT : RIGHT, given->has_bias ? BIAS : OUT,
@@ -120,6 +121,7 @@ static bool multiply_floats(Queue *queue, const Plane *plane, const Item *given)
                     .left_step = item.matrices[LEFT].step,
                     .out_step = item.matrices[OUT].step,
                     .bias_step = item.matrices[BIAS].step,
+                    .is_quantized = queue->is_quantized,
                     .has_bias = given->has_bias,
                     .has_addend = has_addend};
     if (queue->product.row_count == 0 || !same_layout(&queue->product, &next)) {
@@ -194,14 +196,25 @@ static bool multiply_plane(const Plane *plane, Worker *worker)
     return multiply_floats(queue, plane, &item);
 }
 
-bool cpu_matmul(Backend *self, const Launch *launch, Error *err)
+static bool multiply_launch(Backend *self, const Launch *launch, bool is_quantized, Error *err)
 {
     Machine *machine = machine_of(self);
-    Queue queue = {machine, {.rows = worker_scratch(machine->workers, SLOT_QUEUE, QUEUE_ROWS, sizeof(ProductRow))}};
+    Queue queue = {
+        machine, is_quantized, {.rows = worker_scratch(machine->workers, SLOT_QUEUE, QUEUE_ROWS, sizeof(ProductRow))}};
     Walk walk = {.visit = multiply_plane,
                  .context = &queue,
                  .rank = launch->operands->rank - 2,
                  .one_column = true,
                  .one_thread = true};
     return machine_finish(machine, queue.product.rows && walk_planes(machine, launch, &walk) && flush(&queue), err);
+}
+
+bool cpu_matmul(Backend *self, const Launch *launch, Error *err)
+{
+    return multiply_launch(self, launch, false, err);
+}
+
+bool cpu_matmul_int8(Backend *self, const Launch *launch, Error *err)
+{
+    return multiply_launch(self, launch, true, err);
 }

@@ -41,8 +41,9 @@ static size_t packed_bytes(const KernelSet *kernels, const Matrix *right)
     return __builtin_mul_overflow(right->rows, row_bytes, &bytes) ? SIZE_MAX : bytes;
 }
 
-static void pack_columns(const KernelSet *kernels, char *packed, const Matrix *right, int64_t begin, int64_t end)
+static void pack_columns(const Worker *worker, char *packed, const Matrix *right, int64_t begin, int64_t end)
 {
+    const KernelSet *kernels = worker->kernels;
     for (int64_t column = begin; column < end; column += real_kernels(kernels, right->dtype)->panel_width) {
         Matrix panel = packed_panel(kernels, packed, right, column);
         Matrix source = matrix_part(right, 0, column, panel.rows, panel.columns);
@@ -57,7 +58,7 @@ static const Packing float_panels = {packed_bytes, pack_columns};
 const char *pack_in_scratch(Worker *worker, int slot, const Matrix *right)
 {
     char *packed = worker_scratch(worker, slot, 1, packed_bytes(worker->kernels, right));
-    if (packed) pack_columns(worker->kernels, packed, right, 0, right->columns);
+    if (packed) pack_columns(worker, packed, right, 0, right->columns);
     return packed;
 }
 
@@ -114,7 +115,7 @@ static bool has_room(Derived *const *list, const Matrix *right, size_t bytes)
 static bool pack_panels(const void *job, Worker *worker, int64_t begin, int64_t end)
 {
     const Packed *packed = job;
-    packed->packing->pack(worker->kernels, packed->panels, &packed->source, begin * PACKED_COLUMNS,
+    packed->packing->pack(worker, packed->panels, &packed->source, begin * PACKED_COLUMNS,
                           min_i64(end * PACKED_COLUMNS, packed->source.columns));
     return true;
 }

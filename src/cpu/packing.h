@@ -8,7 +8,7 @@
 typedef struct {
     size_t (*bytes)(const KernelSet *kernels, const Matrix *right); /* SIZE_MAX if it overflows. */
     /* Columns [begin, end), where `begin` is a multiple of PACKED_COLUMNS. */
-    void (*pack)(const KernelSet *kernels, char *packed, const Matrix *right, int64_t begin, int64_t end);
+    void (*pack)(const Worker *worker, char *packed, const Matrix *right, int64_t begin, int64_t end);
 } Packing;
 
 enum { PACKED_COLUMNS = 64 }; /* A multiple of every panel's width. */

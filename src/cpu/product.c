@@ -137,6 +137,7 @@ static bool multiply_floats(Machine *machine, const Product *product)
 static bool multiply(Machine *machine, const Product *product)
 {
     DType dtype = product->right.dtype;
+    if (product->is_quantized) return multiply_int8(machine, product);
     return working_dtype(dtype) == dtype ? multiply_floats(machine, product) : multiply_halves(machine, product);
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     ProductRow *rows;  /* Here their elements are `right`'s dtype, and these steps apart: */
     int64_t left_step, out_step, bias_step;
     int64_t row_count;
+    bool is_quantized;
     bool has_bias;
     bool has_addend; /* Then its elements are adjacent, and of a working dtype. */
 } Product;
@@ -42,5 +43,6 @@ static inline Matrix product_left_row(const Product *product, int64_t row)
                     product->left_step};
 }
 
-/* Part of product_compute, for rows whose `out` and `bias` are by now adjacent floats. */
+/* Parts of product_compute, for rows whose `out` and `bias` are by now adjacent floats. */
 bool multiply_halves(Machine *machine, const Product *product);
+bool multiply_int8(Machine *machine, const Product *product);

@@ -12,12 +12,12 @@ static size_t column_bytes(const KernelSet *kernels, const Matrix *right)
     return __builtin_mul_overflow(right->rows * sizeof(uint16_t), right->columns, &bytes) ? SIZE_MAX : bytes;
 }
 
-static void copy_columns(const KernelSet *kernels, char *packed, const Matrix *right, int64_t begin, int64_t end)
+static void copy_columns(const Worker *worker, char *packed, const Matrix *right, int64_t begin, int64_t end)
 {
     Matrix source = matrix_transposed(right), target = matrix_dense(right->dtype, packed, source.rows, source.columns);
     Matrix to = matrix_part(&target, begin, 0, end - begin, source.columns);
     Matrix from = matrix_part(&source, begin, 0, end - begin, source.columns);
-    matrix_copy(kernels, &to, &from);
+    matrix_copy(worker->kernels, &to, &from);
 }
 
 static const Packing dense_columns = {column_bytes, copy_columns};

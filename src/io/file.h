@@ -5,11 +5,12 @@
 
 #include "runtime/tensor/storage.h"
 
-/* Oversees the files that a job reads. Wherever one is taken, NULL admits every path. */
+/* Oversees the files that a job reads. Wherever one is taken, NULL admits every path. Either function may be NULL. */
 typedef struct {
     bool (*admit)(void *data, const char *path, Error *err); /* Before the file is opened. */
-    void (*loaded)(void *data, const char *path, const char *bytes, size_t size);
+    void (*loaded)(void *data, const char *path, const Storage *file);
     void *data;
+    bool spills; /* The copy of a large file is a temporary file, if one can be had. See Storage.is_spilled. */
 } PathGuard;
 
 /* Fills `err` from errno, as "cannot ACTION PATH: reason", and is false. */
@@ -22,7 +23,7 @@ Storage *file_load(const char *path, const PathGuard *guard, Error *err);
 Storage *file_load_text(const char *path, const PathGuard *guard, Error *err); /* Up to MAX_TEXT_BYTES. */
 Storage *file_map(int fd, size_t size, const char *path, Error *err);          /* Only for a file from file_scratch. */
 bool file_write_all(int fd, const void *bytes, size_t size, const char *path, Error *err);
-bool file_copy(int from, int to, const char *path, Error *err); /* All of a file from file_scratch, to `path`. */
+bool file_copy(int from, int to, const char *path, Error *err); /* All of a plain file, to `path`. */
 bool file_is_same(const struct stat *a, const struct stat *b);
 
 bool path_ends_with(const char *path, const char *suffix);

@@ -1,9 +1,14 @@
 /* A mapped file changes under its reader when it is overwritten, and raises SIGBUS when it is cut. So files are read.
  */
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -103,11 +108,44 @@ static bool check_unchanged(int fd, const struct stat *before, size_t bytes_read
     return same || error_set(err, "%s changed while it was being read", path);
 }
 
-static Storage *load_plain(int fd, const struct stat *status, const char *path, Error *err)
+/* A file with no name, on a disk that has room to spare; else negative. One in tmpfs would save no memory. */
+static int open_spill(size_t size)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < size) return -1;
+    const char *folder = getenv("TMPDIR");
+    int fd = open(folder && *folder ? folder : "/var/tmp", O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0) return -1;
+    struct statfs disk;
+    if (fstatfs(fd, &disk) == 0 && disk.f_type != TMPFS_MAGIC && disk.f_bavail * disk.f_bsize / 2 > size) return fd;
+    close(fd);
+    return -1;
+}
+
+/* NULL if it fails in any way, since the file can then be read into memory. The mapping is shared so that what a
+ * parser writes there outlasts storage_page_out. */
+static Storage *load_spilled(int fd, const struct stat *status, const char *path)
+{
+    Error ignored;
+    size_t size = status->st_size;
+    int spill = open_spill(size);
+    if (spill < 0) return NULL;
+    bool ok = file_copy(fd, spill, path, &ignored) &&
+              check_unchanged(fd, status, (size_t)lseek(spill, 0, SEEK_CUR), path, &ignored);
+    void *data = ok ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, spill, 0) : MAP_FAILED;
+    close(spill);
+    Storage *file = data != MAP_FAILED ? storage_from_mapping(data, size, &ignored) : NULL;
+    if (file) file->is_spilled = true;
+    return file;
+}
+
+static Storage *load_plain(int fd, const struct stat *status, bool spills, const char *path, Error *err)
 {
     size_t size = status->st_size, done = 0;
     if (size > MAX_TEXT_BYTES && !check_large_format(fd, path, err)) return NULL;
-    Storage *file = size < LARGE_BYTES ? storage_new_host(size, err) : new_pages(size, path, err);
+    Storage *file = spills && size >= LARGE_BYTES ? load_spilled(fd, status, path) : NULL;
+    if (file) return file;
+    file = size < LARGE_BYTES ? storage_new_host(size, err) : new_pages(size, path, err);
     if (!file) return NULL;
     /* Faults on small pages would cost more than the copy. */
     if (size >= LARGE_BYTES) madvise(file->data, size, MADV_HUGEPAGE);
@@ -117,23 +155,24 @@ static Storage *load_plain(int fd, const struct stat *status, const char *path, 
 }
 
 /* Text is read as a stream, since files such as those under /proc do not know their size. */
-static Storage *load_open(int fd, bool is_text, const char *path, Error *err)
+static Storage *load_open(int fd, bool is_text, bool spills, const char *path, Error *err)
 {
     struct stat status;
     bool plain = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-    if (!is_text) return plain ? load_plain(fd, &status, path, err) : load_stream(fd, MAX_STREAM_BYTES, path, err);
+    if (!is_text)
+        return plain ? load_plain(fd, &status, spills, path, err) : load_stream(fd, MAX_STREAM_BYTES, path, err);
     if (plain && (size_t)status.st_size > MAX_TEXT_BYTES) return refuse_size(path, MAX_TEXT_BYTES, err);
     return load_stream(fd, MAX_TEXT_BYTES, path, err);
 }
 
 static Storage *load(const char *path, const PathGuard *guard, bool is_text, Error *err)
 {
-    if (guard && !guard->admit(guard->data, path, err)) return NULL;
+    if (guard && guard->admit && !guard->admit(guard->data, path, err)) return NULL;
     int fd = file_open(path, err);
     if (fd < 0) return NULL;
-    Storage *file = load_open(fd, is_text, path, err);
+    Storage *file = load_open(fd, is_text, guard && guard->spills, path, err);
     close(fd);
-    if (guard && file) guard->loaded(guard->data, path, file->data, file->size);
+    if (guard && guard->loaded && file) guard->loaded(guard->data, path, file);
     return file;
 }
 

@@ -19,9 +19,15 @@ static void collect_print(void *data, int64_t index, const char *text, size_t le
     if (driver->printed) text_append(driver->printed, text, length);
 }
 
+bool driver_check_options(Device device, const RunOptions *options, Error *err)
+{
+    return device == DEVICE_CPU || !options->quantize ||
+           error_set(err, "int8 products are built only for the CPU, so a model on CUDA cannot be quantised");
+}
+
 bool driver_init(Driver *driver, Device device, int threads, const RunOptions *options, Error *err)
 {
-    *driver = (Driver){.cpu = cpu_backend_new(threads, err)};
+    *driver = (Driver){.cpu = driver_check_options(device, options, err) ? cpu_backend_new(threads, err) : NULL};
     RunOptions run = *options;
     if (!run.print) {
         run.print = collect_print;
@@ -69,6 +75,7 @@ static bool import_slots(Driver *driver, const ModuleSlots *host, Error *err)
         mem_free(imported);
         return false;
     }
+    if (driver->ctx.options.quantize) mark_weights(imported->slots.list);
     driver->slots = driver->imported_slots = imported;
     return true;
 }

@@ -20,6 +20,7 @@ typedef struct {
     bool has_lost_state;
 } Driver;
 
+bool driver_check_options(Device device, const RunOptions *options, Error *err); /* As driver_init does. */
 bool driver_init(Driver *driver, Device device, int threads, const RunOptions *options, Error *err);
 void driver_destroy(Driver *driver); /* Accepts a zeroed one, and leaves one. */
 

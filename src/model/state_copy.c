@@ -23,6 +23,7 @@ static bool adopt_slots(Driver *to, const Driver *from, const List *copies, Erro
         ImportedSlots *copy = mem_alloc(1, sizeof *copy, err);
         if (!copy) return false;
         *copy = (ImportedSlots){.host = original->host, .slots = value_retain(*next++)};
+        if (to->ctx.options.quantize) mark_weights(copy->slots.list);
         if (original == from->entered) to->slots = copy;
         *link = copy;
         link = &copy->earlier;

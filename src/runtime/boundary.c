@@ -12,6 +12,7 @@ struct Crossing {
     Context *ctx;
     Context *maker; /* Of the new containers; NULL for the host. */
     int example;
+    bool marks_weights;
     Tensor *(*convert)(Crossing *crossing, const Tensor *tensor, Error *err);
     const Value *hosts;
     Storage *block; /* Holds the tensors within the examples' containers, in the order in which they are met. */
@@ -19,6 +20,13 @@ struct Crossing {
     Storage **mirrored; /* Device storages that have a host copy. */
     size_t mirrored_count, mirrored_capacity;
 };
+
+void mark_weights(const List *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i].kind == VALUE_TENSOR) list->items[i].tensor->storage->is_weight = true;
+    }
+}
 
 static bool cross(Crossing *crossing, Value value, int depth, Value *result, Error *err)
 {
@@ -49,6 +57,7 @@ static bool cross(Crossing *crossing, Value value, int depth, Value *result, Err
         return false;
     }
     list->count = value.list->count;
+    if (crossing->marks_weights && value.kind == VALUE_DICT) mark_weights(list);
     *result = copy;
     return true;
 }
@@ -74,6 +83,7 @@ static Tensor *borrow_tensor(Crossing *crossing, const Tensor *host, Error *err)
 bool context_import_shared(Context *ctx, Value host, Value *result, Error *err)
 {
     Crossing crossing = {.ctx = ctx, .maker = ctx, .example = ALL_EXAMPLES, .convert = borrow_tensor};
+    crossing.marks_weights = ctx->options.quantize;
     return cross(&crossing, host, 0, result, err);
 }
 
@@ -195,6 +205,7 @@ bool context_import_varying(Context *ctx, const Value *hosts, Value *result, Err
     Lanes *lanes = lanes_new(ctx->batch, err);
     if (!lanes) return false;
     Crossing crossing = {.ctx = ctx, .maker = ctx, .example = ALL_EXAMPLES, .convert = claim_tensor, .hosts = hosts};
+    crossing.marks_weights = ctx->options.quantize;
     bool ok = true;
     for (int example = 0; ok && example < ctx->batch->count; example++) {
         if (hosts[example].kind != VALUE_TENSOR) {

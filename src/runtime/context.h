@@ -9,6 +9,7 @@ typedef struct {
     int64_t max_steps;   /* Loop turns and calls for one example; 0 for no limit. */
     size_t max_memory;   /* Bytes for this context; 0 for no limit but the free memory. See usage.h. */
     bool strict;         /* The per-example fallback is an error. */
+    bool quantize;       /* Products with weights are in int8. See Storage.is_weight. */
     bool force_fallback; /* Every operator on varying tensors takes it. */
     /* Receives what a script prints, line break included. */
     void (*print)(void *data, int64_t index, const char *text, size_t length);
@@ -110,6 +111,7 @@ Cohort *context_writers(Context *ctx, Cohort *owner);
 bool context_import_shared(Context *ctx, Value host, Value *result, Error *err);
 /* One host value per example of the batch, as one value. Tensors are packed; the originals are never written. */
 bool context_import_varying(Context *ctx, const Value *hosts, Value *result, Error *err);
+void mark_weights(const List *list); /* The tensors among its items, which have just been imported. */
 /* Fills results[example] with a host value for each active example. */
 bool context_export(Context *ctx, Value value, Value *results, Error *err);
 /* These two are for an operator, within a batch. The first copies tensors, so the host value may go at once. */

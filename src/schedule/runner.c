@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "cuda/cuda.h"
+#include "model/driver.h"
 #include "schedule/runner_state.h"
 
 RunnerOptions runner_default_options(void)
@@ -18,10 +19,11 @@ Worker *runner_wide_worker(Runner *runner, Error *err)
     return runner->wide;
 }
 
-bool runner_check_device(Device device, Error *err)
+bool runner_check_device(const RunnerOptions *options, Error *err)
 {
-    if (device == DEVICE_CPU) return true;
-    Backend *backend = cuda_backend_new(device, err);
+    if (options->device == DEVICE_CPU) return true;
+    if (!driver_check_options(options->device, &options->run, err)) return false;
+    Backend *backend = cuda_backend_new(options->device, err);
     if (backend) backend->destroy(backend);
     return backend != NULL;
 }

@@ -43,7 +43,7 @@ typedef struct {
 typedef struct Runner Runner;
 
 RunnerOptions runner_default_options(void); /* All but the threads, which stay 0. */
-bool runner_check_device(Device device, Error *err);
+bool runner_check_device(const RunnerOptions *options, Error *err);
 /* Borrows the arguments. Fails if the device cannot be used. */
 Runner *runner_new(const Arguments *arguments, const RunnerOptions *options, Error *err);
 void runner_free(Runner *runner); /* Accepts NULL. */

@@ -70,6 +70,7 @@ refused '--entry was forward, and is now other' job --entry other
 refused '--seed was 0, and is now 1; --index was 0, and is now 2' job --seed 1 --index 2
 refused '--dtype x was not given before' job --dtype x=float64
 refused '--eval was not given before' job --eval
+refused '--quantize was not given before' job --quantize int8
 sed -i 's/"--device": "cpu"/"--device": "cuda"/' out.jsonl.job
 refused '--device was cuda, and is now cpu' job
 sed -i '333s/\.5/.25/' all.jsonl

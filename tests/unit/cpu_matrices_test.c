@@ -2,6 +2,7 @@
 #include "cpu_trial.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* Element (row, column) of matrix number `batch`. */
 static int64_t position(const Trial *trial, int operand, int lane, int64_t batch, int64_t row, int64_t column)
@@ -82,6 +83,71 @@ static void check_large_product(Trial *trial)
 START_TEST(large_products_match_plain_loops)
 {
     trial_repeat(_i, 20, check_large_product);
+}
+END_TEST
+
+static bool matmul_int8(Backend *backend, const Launch *launch, const void *options, Error *err)
+{
+    (void)options;
+    return backend->matmul_int8(backend, launch, err);
+}
+
+enum { MAX_INT8_DEPTH = 600 };
+
+/* To multiples of a 127th of the largest, which is rounded up to 8 significant bits. */
+static void round_to_int8(double *values, int64_t count)
+{
+    float largest = 0;
+    for (int64_t i = 0; i < count; i++)
+        largest = fmaxf(largest, fabsf((float)values[i]));
+    int exponent;
+    float fraction = frexpf(largest / 127, &exponent), scale = ldexpf(ceilf(fraction * 256), exponent - 8);
+    for (int64_t i = 0; largest > 0 && i < count; i++)
+        values[i] = (double)rintf((float)values[i] * (1 / scale)) * scale;
+}
+
+static void expect_int8_element(const Trial *trial, int lane, int64_t index)
+{
+    int64_t n = trial_size(trial, lane, 'n'), k = trial_size(trial, lane, 'k');
+    double left[MAX_INT8_DEPTH], right[MAX_INT8_DEPTH];
+    for (int64_t j = 0; j < k; j++) {
+        left[j] = entry(trial, 1, lane, 0, index / n, j);
+        right[j] = entry(trial, 2, lane, 0, j, index % n);
+    }
+    double sum = trial->operand_count > 3 ? trial_get(trial, 3, lane, index) : 0, scale = fabs(sum);
+    for (int64_t j = 0; j < k; j++) {
+        if (j % 32 == 0) round_to_int8(left + j, min_i64(k - j, 32));
+        if (j % 32 == 0) round_to_int8(right + j, min_i64(k - j, 32));
+        sum += left[j] * right[j];
+        scale += fabs(left[j] * right[j]);
+    }
+    trial_expect(trial, 0, lane, index, sum, scale);
+}
+
+static void check_int8_product(Trial *trial)
+{
+    DType dtype = trial_float_dtype(trial);
+    if (dtype == DTYPE_FLOAT64) dtype = DTYPE_FLOAT32;
+    trial->count = (int)min_i64(trial->count, 3);
+    trial_sizes(trial, "m", 1, 14);
+    trial_sizes(trial, "n", 1, 70);
+    trial_sizes(trial, "k", 1, trial_draw(trial, 0, 3) ? 70 : MAX_INT8_DEPTH);
+    trial_add(trial, ROLE_OUTPUT, dtype, "mn");
+    trial_add(trial, ROLE_INPUT, dtype, "mk");
+    trial_add(trial, ROLE_INPUT, dtype, "kn");
+    if (trial_draw(trial, 0, 1)) trial_add(trial, ROLE_INPUT, dtype, "mn");
+    trial_run(trial, matmul_int8, NULL);
+    for (int lane = 0; lane < trial->count; lane++)
+        for (int64_t i = 0; i < trial_numel(trial, 0, lane); i += 7)
+            expect_int8_element(trial, lane, i);
+}
+
+START_TEST(int8_products_match_plain_loops)
+{
+    trial_repeat(_i, 40, check_int8_product);
+    setenv("TSI_CPU_VNNI", "0", 1);
+    trial_repeat(_i, 20, check_int8_product);
+    unsetenv("TSI_CPU_VNNI");
 }
 END_TEST
 
@@ -295,12 +361,9 @@ END_TEST
 
 Suite *cpu_matrices_suite(void)
 {
-    const TTest *tests[] = {small_products_match_plain_loops,
-                            large_products_match_plain_loops,
-                            packed_slices_of_a_weight_are_bounded,
-                            attention_matches_plain_loops,
-                            lu_pivots_and_factors,
-                            cholesky_factors_or_marks_failure,
-                            triangular_systems_are_solved};
+    const TTest *tests[] = {small_products_match_plain_loops,  large_products_match_plain_loops,
+                            int8_products_match_plain_loops,   packed_slices_of_a_weight_are_bounded,
+                            attention_matches_plain_loops,     lu_pivots_and_factors,
+                            cholesky_factors_or_marks_failure, triangular_systems_are_solved};
     return trial_suite("cpu_matrices", tests, COUNT_OF(tests));
 }

@@ -3,6 +3,7 @@
 #include "batch/rules/device.h"
 #include "batch/rules/view.h"
 #include "ops/nested/rules.h"
+#include "runtime/tensor/storage_alias.h"
 
 static bool copy_into(Call *call, Value *result, Error *err)
 {
@@ -18,21 +19,24 @@ static bool clone_tensor(Call *call, Value *result, Error *err)
 }
 
 /* A few examples that hold on to a tensor would keep alive the whole block that it lies in, so they get a copy.
- * The compiler uses this only where a copy cannot be told from the original. */
+ * The compiler uses this only where a copy cannot be told from the original, but that of a weight would not be
+ * quantised. */
 static bool compact(Call *call, Value *result, Error *err)
 {
     const Cohort *active = call->ctx->active;
     Tensor *tensor = call->args[0].tensor;
-    bool wasteful = false, expanded = false;
+    bool wasteful = false, expanded = false, is_weight = false;
     for (int lane = 0; tensor_varies(tensor) && lane < active->count; lane++) {
         int example = active->examples[lane];
-        const Storage *storage = tensor_storage(tensor, example);
+        Storage *storage = tensor_storage(tensor, example);
         Layout layout;
         tensor_layout(tensor, example, &layout);
         wasteful |= storage->cohort && storage->cohort->count >= 2 * active->count;
         expanded |= layout_numel(&layout) > layout_span(&layout);
+        is_weight |= storage_base(storage, &example)->is_weight;
     }
-    return wasteful && !expanded ? clone_tensor(call, result, err) : return_tensor(tensor_retain(tensor), result);
+    if (wasteful && !expanded && !is_weight) return clone_tensor(call, result, err);
+    return return_tensor(tensor_retain(tensor), result);
 }
 
 static bool convert(Call *call, Value *result, Error *err)

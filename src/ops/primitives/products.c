@@ -3,6 +3,7 @@
 
 #include "batch/rules/copy.h"
 #include "ops/nested/rules.h"
+#include "ops/primitives/quantized_product.h"
 #include "runtime/fused.h"
 
 /* Broadcasts all but the last two dimensions of the operands against each other; `batch` gets those sizes. */
@@ -75,8 +76,7 @@ static bool product_rule(const Job *job, Plan *plan, Error *err)
 
 static bool product_kernel(const Job *job, Backend *backend, const Launch *launch, Error *err)
 {
-    (void)job;
-    return backend->matmul(backend, launch, err);
+    return launch_product(job, backend, launch, backend->matmul, err);
 }
 
 /* Makes the leading tensor arguments the job's inputs. They must have one dtype, which the result gets. */
@@ -153,8 +153,7 @@ static bool multiply_then_add(Call *call, Value *result, Error *err)
 
 static bool product_plus_kernel(const Job *job, Backend *backend, const Launch *launch, Error *err)
 {
-    (void)job;
-    return backend->matmul_plus(backend, launch, err);
+    return launch_product(job, backend, launch, backend->matmul_plus, err);
 }
 
 /* Call.data is the addition, as a Fused of the product and then the addend. */

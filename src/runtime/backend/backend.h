@@ -139,6 +139,9 @@ struct Backend {
     /* Optional. The same in float32, with a contiguous `out`, and a last operand [b..., m, n] that is added after any
      * bias. The elements of that operand's rows are adjacent. */
     bool (*matmul_plus)(Backend *self, const Launch *launch, Error *err);
+    /* Optional. Either of those two, in floats other than float64, with `left` and `right` rounded to 8 bits. The
+     * scales of a row or a column come from that row or column alone. */
+    bool (*matmul_int8)(Backend *self, const Launch *launch, Error *err);
     /* out [n, g, f, positions...], in [n, g, c, sizes...], weight [n, g, f, c, taps...], and optionally bias [n, g, f]:
      * for n images of g groups, with zeros as padding. Not bool. The weight and the bias have a stride of 0 along n,
      * and otherwise the weight is contiguous and the bias evenly spaced, as are the positions of `out`. */

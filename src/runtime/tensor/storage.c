@@ -204,6 +204,7 @@ bool storage_trade(Context *ctx, Storage *storage, Storage *fresh, Error *err)
     storage->refs = old.refs;
     storage->addresses = old.addresses;
     storage->aliases = old.aliases;
+    storage->is_weight = old.is_weight;
     *fresh = old;
     fresh->refs = 1;
     fresh->addresses = NULL;
@@ -236,6 +237,13 @@ bool storage_promote(Context *ctx, Storage *storage, Error *err)
     bool ok = backend->copy(backend, &launch, err) && storage_trade(ctx, storage, pooled, err);
     storage_release(pooled);
     return ok;
+}
+
+void storage_page_out(const Storage *storage)
+{
+    while (storage->whole || (storage->origin && storage->origin != storage))
+        storage = storage->whole ? storage->whole : storage->origin;
+    if (storage->is_spilled) madvise(storage->data, storage->allocated, MADV_DONTNEED);
 }
 
 void storage_release(Storage *storage)

@@ -24,6 +24,8 @@ typedef struct Storage {
     struct Storage *origin; /* Not NULL if `data` is borrowed from it. It outlives this storage. */
     struct Storage *whole;  /* Not NULL if `data` lies inside that storage, which this one keeps alive. */
     bool is_mapped;         /* `data` is unmapped, not freed. */
+    bool is_spilled;        /* That mapping is of a temporary file, so its pages can be let go and read again. */
+    bool is_weight;         /* To be quantised: it came in a dict argument or a module slot. Writes keep this. */
     Derived *derived;
     int64_t grown; /* Of a buffer with room to grow: how far along `grown_dim` it is filled. See grow.c. */
     int grown_dim;
@@ -61,6 +63,8 @@ bool storage_promote(Context *ctx, Storage *storage, Error *err);
 bool storage_resize(Context *ctx, Storage *storage, Cohort *cohort, const size_t *sizes, Error *err);
 /* Views and aliases keep pointing at `storage`, so it moves by trading memory with a fresh one. */
 bool storage_trade(Context *ctx, Storage *storage, Storage *fresh, Error *err);
+/* If its elements lie in a spilled file, takes all of that out of the process's memory until it is read again. */
+void storage_page_out(const Storage *storage);
 void storage_release(Storage *storage); /* Accepts NULL. */
 
 static inline Storage *storage_retain(Storage *storage)
@@ -74,7 +78,7 @@ static inline bool storage_is_private(const Storage *storage)
 {
     bool is_linked = storage->origin || storage->whole || storage->alias || storage->aliases || storage->mirror;
     bool is_known = storage->derived || storage->addresses || storage->grown || storage->resized || storage->sizes;
-    return storage->refs == 1 && storage->context && !is_linked && !is_known;
+    return storage->refs == 1 && storage->context && !is_linked && !is_known && !storage->is_weight;
 }
 
 static inline char *storage_data(const Storage *storage, int example)

@@ -1,0 +1,57 @@
+#include "ops/primitives/quantized_product.h"
+
+#include "runtime/tensor/storage_alias.h"
+
+enum { RIGHT = 2, MAX_OPERANDS = 5 };
+/* Less would save nothing. It is also more than a circuit's tensors have, so those need not know of quantising. */
+enum { MIN_SIDE = 16, MIN_ELEMENTS = 4096 };
+
+/* The storage of an example's right operand if that is to be quantised; else NULL. */
+static Storage *weight_of(const Tensor *right, int example)
+{
+    if (right->rank != 2 || !dtype_is_float(right->dtype) || right->dtype == DTYPE_FLOAT64) return NULL;
+    const int64_t *sizes = tensor_sizes(right, example);
+    if (sizes[0] < MIN_SIDE || sizes[1] < MIN_SIDE || sizes[0] * sizes[1] < MIN_ELEMENTS) return NULL;
+    Storage *storage = storage_base(tensor_storage(right, example), &example);
+    return storage->is_weight ? storage : NULL;
+}
+
+static Operand from_lane(Operand operand, int lane)
+{
+    operand.shape = operand_sizes(&operand, lane);
+    if (operand.lanes)
+        operand.lanes += lane;
+    else
+        operand.data += lane * operand.step;
+    return operand;
+}
+
+/* Once a weight has its quantised copy, the original is seldom read again. */
+static bool launch_int8(Backend *backend, const Launch *launch, Operand *right, Storage *weight, Error *err)
+{
+    bool is_constant = !weight->cohort && weight->owner && weight->owner->expired;
+    right->derived = is_constant ? &(weight->origin ? weight->origin : weight)->derived : NULL;
+    const Derived *newest = is_constant ? derived_first(right->derived) : NULL;
+    if (!backend->matmul_int8(backend, launch, err)) return false;
+    if (is_constant && derived_first(right->derived) != newest) storage_page_out(weight);
+    return true;
+}
+
+bool launch_product(const Job *job, Backend *backend, const Launch *launch, ProductKernel *exact, Error *err)
+{
+    const Context *ctx = job->call->ctx;
+    if (!ctx->options.quantize) return exact(backend, launch, err);
+    const int *examples = ctx->active->examples;
+    for (int lane = 0, end; lane < launch->count; lane = end) {
+        Storage *weight = weight_of(job->inputs[1], examples[lane]);
+        for (end = lane + 1; end < launch->count && weight_of(job->inputs[1], examples[end]) == weight;)
+            end++;
+        Operand operands[MAX_OPERANDS];
+        for (int i = 0; i < launch->operand_count; i++)
+            operands[i] = from_lane(launch->operands[i], lane);
+        Launch part = {.count = end - lane, .operand_count = launch->operand_count, .operands = operands};
+        if (!(weight ? launch_int8(backend, &part, &operands[RIGHT], weight, err) : exact(backend, &part, err)))
+            return false;
+    }
+    return true;
+}

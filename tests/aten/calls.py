@@ -107,6 +107,7 @@ def agrees(actual, expected):
 
 def pytorch_result(call, variables):
     import torch
+    import torchvision  # noqa: F401 (registers its operators)
 
     def plain(value):
         if isinstance(value, torch.Tensor):

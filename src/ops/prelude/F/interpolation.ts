@@ -120,7 +120,10 @@ def _resize_all(
     x = input
     for dim in range(rank + 1, 1, -1):
         step = 1.0 / factors[dim - 2] if factors[dim - 2] > 0.0 else input.size(dim) / sizes[dim - 2]
-        x = _resize(x, dim, sizes[dim - 2], step, mode, align_corners, antialias)
+        if input.dtype == torch.uint8 and (mode == "bilinear" or mode == "bicubic"):
+            x = _resize_bytes(x, dim, sizes[dim - 2], step, mode == "bicubic", align_corners, antialias)
+        else:
+            x = _resize(x, dim, sizes[dim - 2], step, mode, align_corners, antialias)
         if input.dtype == torch.uint8 and x.is_floating_point():
             x = (x + 0.5).clamp(0.0, 255.0).to(torch.uint8)
     return _with_layout_of(x.to(input.dtype), input)

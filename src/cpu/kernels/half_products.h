@@ -19,12 +19,23 @@ enum { HALF_STEP = 2 * WIDTH, HALF_COLUMNS = 4 };
 
 typedef uint32_t HalfPairs __attribute__((vector_size(VECTOR_BYTES)));
 
+SPECIALISED HalfPairs upper_halves(HalfPairs pairs)
+{
+    static const HalfPairs mask = {EACH_INDEX(INDEX_IGNORED, 0xffff0000)};
+#if VECTOR_BYTES == 32
+    __asm__("vpand %1, %0, %0" : "+x"(pairs) : "m"(mask)); /* There is no register to spare for the mask. */
+    return pairs;
+#else
+    return pairs & mask;
+#endif
+}
+
 /* Vector 0 or 1 of a step. For bfloat16 they are the even and the odd elements, which need no shuffle. */
 SPECIALISED Vector widen(const char *step, int which, DType dtype)
 {
     if (dtype == DTYPE_BFLOAT16) {
         HalfPairs pairs = (HalfPairs)vector_load(step);
-        return (Vector)(which == 0 ? pairs << 16 : pairs & 0xffff0000);
+        return (Vector)(which == 0 ? pairs << 16 : upper_halves(pairs));
     }
     const uint16_t *halves = (const uint16_t *)step + which * WIDTH;
 #if VECTOR_BYTES == 64
@@ -61,6 +72,17 @@ static void widen_row(float *out, const char *in, int64_t count, DType dtype)
     }
 }
 
+/* With AVX2 a tile takes all sixteen registers, which the compiler manages only if each sum stays where it is. */
+SPECIALISED Vector add_product(Vector sum, Vector a, Vector b)
+{
+#if VECTOR_BYTES == 32
+    __asm__("vfmadd231ps %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+    return sum;
+#else
+    return vector_fma(a, b, sum);
+#endif
+}
+
 typedef Vector HalfSums[HALF_ROWS][HALF_COLUMNS];
 
 SPECIALISED void add_half_step(HalfSums sums, int rows, const char *left, int64_t left_step,
@@ -70,16 +92,16 @@ SPECIALISED void add_half_step(HalfSums sums, int rows, const char *left, int64_
     for (int which = 0; which < 2; which++) {
         /* Otherwise the halves are kept from the first vector for the second, in registers that the sums need. */
         if (rows == HALF_ROWS) __asm__("" : "+r"(offset));
-        Vector across[HALF_COLUMNS];
+        Vector factors[HALF_ROWS];
         UNROLLED
-        for (int c = 0; c < HALF_COLUMNS; c++)
-            across[c] = widen(right[c] + offset, which, dtype);
+        for (int r = 0; r < rows; r++)
+            factors[r] = vector_load(left + r * left_step + which * VECTOR_BYTES);
         UNROLLED
-        for (int r = 0; r < rows; r++) {
-            Vector factors = vector_load(left + r * left_step + which * VECTOR_BYTES);
+        for (int c = 0; c < HALF_COLUMNS; c++) {
+            Vector across = widen(right[c] + offset, which, dtype);
             UNROLLED
-            for (int c = 0; c < HALF_COLUMNS; c++)
-                sums[r][c] = vector_fma(factors, across[c], sums[r][c]);
+            for (int r = 0; r < rows; r++)
+                sums[r][c] = add_product(sums[r][c], factors[r], across);
         }
     }
 }

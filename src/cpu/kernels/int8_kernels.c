@@ -12,6 +12,13 @@
 #define HAS_VNNI 0
 #endif
 
+/* Integer sums may be rearranged, and the compiler would then keep more terms than there are registers. */
+#ifdef X86
+#define IN_ORDER(sum) __asm__ volatile("" : "+v"(sum))
+#else
+#define IN_ORDER(sum) (void)(sum)
+#endif
+
 /* A tile has integer sums for the current block, and float sums for those before it. */
 #if VECTOR_BYTES == 64
 #define TILE_ROWS 6
@@ -135,15 +142,19 @@ SPECIALISED void add_block(TileSums sums, int rows, const Int8Panel *panel, cons
         for (int v = 0; v < TILE_VECTORS; v++)
             exact[r][v] = (Bits){0} + (VECTOR_BYTES == 32 && !HAS_VNNI ? 0 : left[r * panel->blocks].correction);
     }
-    /* Unrolled, the loads of all groups are put first, and push the sums out of their registers. */
-#pragma GCC unroll 1
+    UNROLLED
     for (int g = 0; g < GROUPS; g++) {
+        Bits weights[TILE_VECTORS];
         UNROLLED
-        for (int v = 0; v < TILE_VECTORS; v++) {
-            Bits weights = load_weights(panel, v, block, g);
+        for (int v = 0; v < TILE_VECTORS; v++)
+            weights[v] = load_weights(panel, v, block, g);
+        UNROLLED
+        for (int r = 0; r < rows; r++) {
             UNROLLED
-            for (int r = 0; r < rows; r++)
-                exact[r][v] = add_dots(exact[r][v], weights, left[r * panel->blocks].values + g * INT8_GROUP);
+            for (int v = 0; v < TILE_VECTORS; v++) {
+                exact[r][v] = add_dots(exact[r][v], weights[v], left[r * panel->blocks].values + g * INT8_GROUP);
+                IN_ORDER(exact[r][v]);
+            }
         }
     }
     UNROLLED

@@ -5,7 +5,8 @@
 #include "base/memory.h"
 #include "base/radix.h"
 
-enum { SMALL_HEAP = 8 << 20 };
+/* Cells are slower than an arena, and few models' objects need more. Foreign things are fewer and larger. */
+enum { SMALL_HEAP = 64 << 20, FOREIGN_SLACK = 8 << 20 };
 
 struct Cell {
     char *start;
@@ -40,14 +41,9 @@ static void *allocate_cell(Arena *arena, size_t bytes, Error *err)
     return start && add_cell((Heap *)arena, (Cell){.start = start, .size = bytes}, err) ? start : NULL;
 }
 
-static size_t all_bytes(const Heap *heap)
-{
-    return heap_own_bytes(heap) + heap->foreign_bytes;
-}
-
 static void use_cells_if_large(Heap *heap)
 {
-    if (all_bytes(heap) > SMALL_HEAP) heap->arena.allocate = allocate_cell;
+    if (heap->arena.size > SMALL_HEAP || heap->foreign_bytes > FOREIGN_SLACK) heap->arena.allocate = allocate_cell;
 }
 
 bool heap_adopt(Heap *heap, void *foreign, size_t bytes, void (*release)(void *), Error *err)
@@ -59,19 +55,15 @@ bool heap_adopt(Heap *heap, void *foreign, size_t bytes, void (*release)(void *)
 
 /* A collection reads all of the heap's own bytes, so as many again must be allocated before the next. Foreign bytes
  * may grow by a half, so that a model's weights cause only a few. */
-static size_t next_limit(const Heap *heap)
-{
-    return all_bytes(heap) + heap_own_bytes(heap) + heap->foreign_bytes / 2 + SMALL_HEAP;
-}
-
 HeapMark heap_mark(const Heap *heap)
 {
-    return (HeapMark){heap->count, next_limit(heap)};
+    size_t own = heap_own_bytes(heap), foreign = heap->foreign_bytes;
+    return (HeapMark){heap->count, own + max_i64(own, SMALL_HEAP), foreign + foreign / 2 + own + FOREIGN_SLACK};
 }
 
 bool heap_is_due(const Heap *heap, const HeapMark *mark)
 {
-    return all_bytes(heap) > mark->limit;
+    return heap_own_bytes(heap) > mark->own_limit || heap->foreign_bytes > mark->foreign_limit;
 }
 
 typedef struct {
@@ -153,7 +145,9 @@ bool heap_collect(Heap *heap, HeapMark *mark, const void *roots, size_t size, Er
     }
     mem_free(ranked);
     mem_free(unread);
-    mark->limit = next_limit(heap);
+    size_t first = mark->count;
+    *mark = heap_mark(heap);
+    mark->count = first;
     heap->recent_bytes = 0;
     return has_room;
 }

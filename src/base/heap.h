@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     size_t count;
-    size_t limit; /* A collection is due when the heap's bytes pass it. */
+    size_t own_limit, foreign_limit; /* A collection is due when either kind of bytes passes its own. */
 } HeapMark;
 
 /* Takes over a reference to something that holds `bytes` elsewhere, and releases it once nothing points there.

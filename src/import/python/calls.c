@@ -26,12 +26,40 @@ Frame *frame_new(Evaluator *e, Frame *enclosing)
     return frame;
 }
 
+void frame_capture(Frame *frame)
+{
+    for (; frame && !frame->is_captured; frame = frame->enclosing)
+        frame->is_captured = true;
+}
+
+/* While loading nothing is undone, so a call can take the frame of an earlier one, whose names are already there. */
+static Frame *frame_for(Evaluator *e, Object *function)
+{
+    Frame *frame = e->is_loading ? function->spare_frame : NULL;
+    if (!frame) return frame_new(e, function->frame);
+    function->spare_frame = NULL;
+    frame->caller = e->frame;
+    frame->is_script = e->frame->is_script;
+    return frame;
+}
+
+static void spare_frame(const Evaluator *e, Frame *frame)
+{
+    if (!e->is_loading || frame->is_captured) return;
+    for (size_t i = 0; i < frame->locals->count; i++)
+        frame->locals->slots[i]->value = NULL;
+    frame->first_argument = NULL;
+    frame->caller = NULL;
+    frame->function->spare_frame = frame;
+}
+
 Object *function_object(Evaluator *e, const Ast *syntax)
 {
     Object *function = object_named(e, OBJECT_FUNCTION, syntax->kind == AST_LAMBDA ? "<lambda>" : syntax->text);
     if (!function) return NULL;
     function->syntax = syntax;
     function->frame = e->frame;
+    frame_capture(e->frame);
     const Ast *parameters = syntax->left;
     for (int i = 0; i < parameters->count; i++) {
         if (!parameters->items[i]->value) continue;
@@ -136,7 +164,7 @@ Object *run_frame(Evaluator *e, Frame *frame)
 
 Object *call_function(Evaluator *e, Object *function, const CallArguments *args)
 {
-    Frame *frame = frame_new(e, function->frame);
+    Frame *frame = frame_for(e, function);
     if (!frame || !bind_arguments(e, function, frame->locals, args)) return NULL;
     frame->function = function;
     frame->first_argument = args->count > 0 ? args->values[0] : function;
@@ -149,7 +177,9 @@ Object *call_function(Evaluator *e, Object *function, const CallArguments *args)
     bool yields = holds_yield(function->syntax->body, NULL);
     if (is_recursive(e, function)) return yields ? iterator_of(e, call_recursive(e, frame)) : call_recursive(e, frame);
     if (yields) return generator_new(e, frame, function->syntax->body);
-    return check_recursion(e, frame) ? run_frame(e, frame) : NULL;
+    result = check_recursion(e, frame) ? run_frame(e, frame) : NULL;
+    if (result) spare_frame(e, frame);
+    return result;
 }
 
 Object *call_with_self(Evaluator *e, Object *callee, Object *self, const CallArguments *args)

@@ -59,6 +59,7 @@ struct Frame {
     Frame *enclosing; /* Where other names are found; NULL for a module's. */
     Object *module;
     bool is_class_body, is_comprehension;
+    bool is_captured;       /* By a closure or a generator. */
     bool is_script;         /* `**`, `and` and `or` are TorchScript's. */
     Object *class;          /* Of a class body, once it has run. */
     Object *function;       /* Of a call, */
@@ -102,6 +103,7 @@ struct Evaluator {
     Arena *arena;
     Heap heap; /* Objects, and all that leads to them while loading. */
     Object *newest_class;
+    Object *none, *bools[2];
     Error *err;
     Frame *frame;
     bool is_loading;
@@ -398,6 +400,7 @@ Object *call_with_self(Evaluator *e, Object *callee, Object *self, const CallArg
 /* A method of the class of values[0]. Leaves NULL if it has none. */
 bool call_special(Evaluator *e, const char *name, Object **values, int count, Object **result);
 Frame *frame_new(Evaluator *e, Frame *enclosing);
+void frame_capture(Frame *frame);
 Object *run_frame(Evaluator *e, Frame *frame);         /* Its arguments are bound. */
 Object *run_statements(Evaluator *e, const Ast *body); /* Of the present frame's function. */
 void note_caller(Evaluator *e);                        /* In the error. */

@@ -43,6 +43,7 @@ Object *generator_new(Evaluator *e, Frame *frame, const Ast *body)
 {
     Object *generator = object_new(e, OBJECT_INSTANCE);
     if (!generator) return NULL;
+    frame_capture(frame);
     generator->class = builtin(e, "_Generator");
     bool ok = move_to(e, generator, "_start", frame, body) && move_to(e, generator, "_point", frame, body);
     return ok ? generator : NULL;

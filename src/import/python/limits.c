@@ -36,6 +36,6 @@ bool keep_tensor(Evaluator *e, Tensor *tensor)
 {
     const Storage *storage = tensor_storage(tensor, 0);
     size_t bytes = sizeof *tensor + sizeof *storage;
-    if (storage && storage->refs == 1) bytes += storage->allocated;
+    if (storage && storage->refs == 1 && !storage->origin) bytes += storage->allocated;
     return heap_adopt(&e->heap, tensor_retain(tensor), bytes, release_tensor, e->err);
 }

@@ -85,8 +85,9 @@ struct Object {
     Buffer *buffer;
     Object *self;
     bool is_dict;
-    bool is_size;   /* A torch.Size, or an int that is made of sizes and so cannot overflow. */
-    bool is_shared; /* Two names led to it where paths met. */
+    bool is_scripted; /* A function. */
+    bool is_size;     /* A torch.Size, or an int that is made of sizes and so cannot overflow. */
+    bool is_shared;   /* Two names led to it where paths met. */
     union {
         struct {
             Value value;
@@ -104,7 +105,7 @@ struct Object {
             const Ast *syntax;
             Frame *frame;
             Object **defaults; /* By parameter. */
-            bool is_scripted;
+            Frame *spare_frame;
         };
         Object *function;
         struct {

@@ -46,12 +46,13 @@ Object *object_of_var(Evaluator *e, Var *var)
 
 Object *object_none(Evaluator *e)
 {
-    return object_of_value(e, value_none());
+    return e->none ? e->none : (e->none = object_of_value(e, value_none()));
 }
 
 Object *object_bool(Evaluator *e, bool truth)
 {
-    return object_of_value(e, value_bool(truth));
+    Object **object = &e->bools[truth];
+    return *object ? *object : (*object = object_of_value(e, value_bool(truth)));
 }
 
 Object *object_int(Evaluator *e, int64_t number)

@@ -297,10 +297,10 @@ class Module:
         raise AttributeError(f"'{type(self).__name__}' object has no attribute '{name}'")
 
     def named_children(self):
-        return iter(_distinct(_children(self)))
+        return iter(_distinct(_children(self)) if self._module_names else ())
 
     def children(self):
-        return (child for _, child in self.named_children())
+        return iter([child for _, child in self.named_children()] if self._module_names else ())
 
     def named_modules(self, memo=None, prefix="", remove_duplicate=True):
         memo = set() if memo is None else memo

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
-EXTRA_PASSES = 3
+FIRST_RUNS = EXTRA_PASSES = 3
 NEW_TOKENS = 16
 
 
@@ -50,7 +50,8 @@ def write_examples(path: Path, count: int) -> None:
 
 def measure(tsi: str, row: Row, words: list[str], examples: Path) -> tuple[float, float, float]:
     """Seconds and megabytes to a first result, and seconds for a later pass over the examples."""
-    first = usage_of([tsi, "run", *words, f"ids={list(range(1000, 1010))}", *["max_tokens=1"] * row.generates])
+    alone = [tsi, "run", *words, f"ids={list(range(1000, 1010))}", *["max_tokens=1"] * row.generates]
+    first = min((usage_of(alone) for _ in range(FIRST_RUNS)), key=lambda usage: usage.total)
     batch = [tsi, "batch", *words, "--examples", str(examples), *[f"max_tokens={NEW_TOKENS}"] * row.generates]
     once, often = usage_of(batch), usage_of([*batch, "--repeat", str(1 + EXTRA_PASSES)])
     return first.total, first.megabytes, (often.user - once.user) / EXTRA_PASSES
@@ -60,8 +61,9 @@ def report(tsi: str, row: Row, examples: Path, repeat: int) -> None:
     write_examples(examples, row.example_count)
     runs = [[measure(tsi, row, words, examples) for words in (row.functions, row.module)] for _ in range(repeat)]
     cells = [row.name]
-    for figure, digits in enumerate([2, 0, 2]):
-        functions, module = (statistics.median(run[form][figure] for run in runs) for form in (0, 1))
+    # Page faults make a first result vary severalfold, and only upwards.
+    for figure, (digits, summary) in enumerate([(2, min), (0, min), (2, statistics.median)]):
+        functions, module = (summary([run[form][figure] for run in runs]) for form in (0, 1))
         cells.append(f"{functions:.{digits}f}, {module:.{digits}f}: {module / functions:.2f}x")
     print(f"| {' | '.join(cells)} |", flush=True)
 

@@ -38,7 +38,7 @@ gives '{"id": "street", "result": [0, 3, 4]}' sh -c 'tsi batch suppress.ts --exa
 cc -std=c99 -Wall -Wextra -pedantic -Werror frames.c $(pkg-config --cflags --libs tsi) -o frames
 gives 'frame 0: 0 3 11 4 2 5\nframe 1: 1 3 21 4 2 5\nframe 2: 3 3 31 4 2 5' ./frames stream.pt
 gives '' c++ -Wall -Wextra -pedantic -Werror -fsyntax-only -x c++ "$prefix/include/tsi.h"
-gives "$(grep -o 'tsi_[a-z_]*(' "$prefix/include/tsi.h" | tr -d '(' | sort)" exported
+gives "$(grep -v '^typedef' "$prefix/include/tsi.h" | grep -o 'tsi_[a-z_]*(' | tr -d '(' | sort)" exported
 gives libtsi.so.0 sh -c "objdump -p frames | awk '/NEEDED.*tsi/ { print \$2 }'"
 gives "tsi $(pkg-config --modversion tsi)" sh -c 'tsi --version | sed -n 1p'
 gives batch completions ba

@@ -103,7 +103,7 @@ static Var *emit_body(Lowering *fn, const Function *entry, const GradientRequest
     return gradients ? emit_tuple(fn, VARS(result, gradients)) : NULL;
 }
 
-const Function *gradient_entry(Arena *arena, const Function *entry, const GradientRequest *request, Error *err)
+static const Function *build(Arena *arena, const Function *entry, const GradientRequest *request, Error *err)
 {
     Compiler *compiler = compiler_new(arena, err);
     Function *function = compiler ? function_new(arena, entry->name, entry->params, entry->param_count, err) : NULL;
@@ -115,4 +115,14 @@ const Function *gradient_entry(Arena *arena, const Function *entry, const Gradie
     if (!pair || !emit_terminator(&fn, NODE_RETURN, NULL, &pair, 1)) return NULL;
     function->result = pair->type;
     return function;
+}
+
+/* The error may outlive the arena, which holds the prelude's sources. */
+const Function *gradient_entry(Arena *arena, const Function *entry, const GradientRequest *request, Error *err)
+{
+    const Function *function = build(arena, entry, request, err);
+    if (function) return function;
+    err->span = entry->span;
+    err->caller_count = 0;
+    return NULL;
 }

@@ -100,3 +100,17 @@ for code in 't = torch.empty(2).normal_().split(1)[0]' 't = torch.randn(3).sort(
 done
 gives 0 '[0.0, 0.0]' drawn 't = torch.randn(2); t.view(1, 2).zero_()'
 gives 0 '[0.0, 0.0]' drawn 't = torch.randn(3)[1:].zero_()'
+
+# The package around the model has the name of one in the library, which still gives what it has.
+mkdir -p torchvision/nets
+touch torchvision/__init__.py torchvision/nets/__init__.py
+echo 'SCALE = 3' > torchvision/settings.py
+cat > torchvision/nets/area.py <<'END'
+from ..ops import box_area
+from ..settings import SCALE
+
+
+def forward(x):
+    return SCALE * float(box_area(x.view(1, 4)))
+END
+gives 0 6.0 tsi run torchvision/nets/area.py x='[0.0, 0.0, 1.0, 2.0]'

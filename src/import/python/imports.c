@@ -143,7 +143,9 @@ static bool find_module(Evaluator *e, const char *name, bool may_be_users, Objec
     if (!name) return false;
     Object *found = names_find(&e->modules, name);
     *module = found == &not_in_library ? NULL : found;
-    if (!found && !find_in_library(e, name, module)) return false;
+    /* The library has only a part of a package such as torchvision, and the model may be another. */
+    bool holds_model = !strchr(name, '.') && is_in_package(e, name) && !names_equal(name, "torch");
+    if (!found && !holds_model && !find_in_library(e, name, module)) return false;
     if (!found && !*module && !names_put(&e->heap.arena, &e->modules, name, (void *)&not_in_library, e->err))
         return false;
     return *module || !may_be_users || find_users_module(e, name, module);

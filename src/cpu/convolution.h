@@ -1,4 +1,5 @@
-/* convolution.h: what the two ways of convolving share. They give the same bits, so the choice is free. */
+/* convolution.h: what the ways of convolving share. The two direct ones give the same bits, so the choice between them
+ * is free. Winograd's rounds otherwise, so it is chosen by one image's shape and weights alone. */
 #pragma once
 
 #include "cpu/matrix.h"
@@ -9,7 +10,8 @@ enum {
     CONVOLUTION_SLOT_STAGED,
     CONVOLUTION_SLOT_WEIGHTS,
     CONVOLUTION_SLOT_BIAS,
-    CONVOLUTION_SLOT_SUMS
+    CONVOLUTION_SLOT_SUMS,
+    CONVOLUTION_SLOT_POINTS
 };
 
 /* The channels of one group of one image. */
@@ -54,6 +56,18 @@ const int64_t *staging_offsets(Worker *worker, const ImageBatch *batch, const St
 bool convolve_by_filters(Machine *machine, const ImageBatch *batch);
 /* Vectors run along the positions. For any batch. */
 bool convolve_by_positions(Machine *machine, const ImageBatch *batch);
+/* The side of the tiles that suit these images, or 0 if a direct convolution does. */
+int winograd_tile_size(const ImageBatch *batch);
+/* A number that is not finite spoils its whole tile. This marks the images where that happened. */
+bool convolve_by_winograd(Machine *machine, const ImageBatch *batch, int size, bool *is_spoilt);
+
+/* As the right operand of a product: a column for each. */
+static inline Matrix group_filters(const ImageBatch *batch, int64_t group)
+{
+    Matrix rows =
+        matrix_part(&batch->weight, group * batch->out.channels, 0, batch->out.channels, batch->weight.columns);
+    return matrix_transposed(&rows);
+}
 
 static inline int64_t volume_positions(const Volume *volume)
 {

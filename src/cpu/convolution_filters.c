@@ -14,7 +14,7 @@ enum {
     MIN_TRANSPOSED_ROWS = 8,
 };
 
-/* One group of some of an batch's images. */
+/* One group of some of a batch's images. */
 typedef struct {
     const ImageBatch *batch;
     Staging staging; /* Of the input itself, if `staged` is NULL. */
@@ -247,9 +247,7 @@ static bool convolve_images(Machine *machine, Operands *operands)
 static bool pack_group(Machine *machine, Operands *operands)
 {
     const ImageBatch *batch = operands->batch;
-    Matrix filters = matrix_part(&batch->weight, operands->group * batch->out.channels, 0, batch->out.channels,
-                                 batch->weight.columns);
-    operands->right = matrix_transposed(&filters);
+    operands->right = group_filters(batch, operands->group);
     operands->packed = batch->derived ? pack_and_keep(machine, batch->derived, &operands->right) : NULL;
     if (!operands->packed)
         operands->packed = pack_in_scratch(machine->workers, CONVOLUTION_SLOT_WEIGHTS, &operands->right);
@@ -266,7 +264,7 @@ bool convolve_by_filters(Machine *machine, const ImageBatch *batch)
     } else {
         if (!plan_staging(&operands)) return false;
         images_at_once =
-            min_i64(images_at_once, divide_up((int64_t)STAGED_BYTES * machine->threads, operands.image_step));
+            min_i64(images_at_once, divide_up((int64_t)STAGED_BYTES * machine_threads(machine), operands.image_step));
         operands.staged =
             worker_scratch(machine->workers, CONVOLUTION_SLOT_STAGED, images_at_once, operands.image_step);
         if (!operands.staged) return false;

@@ -91,6 +91,12 @@ static void trim(Backend *self)
     pool_drain(&machine_of(self)->pool);
 }
 
+void cpu_backend_share_threads(Backend *cpu, const ThreadShare *share)
+{
+    machine_stop_helpers(machine_of(cpu));
+    machine_of(cpu)->share = share;
+}
+
 void *cpu_backend_disown(Backend *cpu, void *memory)
 {
     return pool_disown(&machine_of(cpu)->pool, memory);
@@ -147,7 +153,8 @@ Backend *cpu_backend_new(int threads, Error *err)
     machine->backend = entries;
     machine->backend.kernels = kernels->name;
     machine->kernels = kernels;
-    machine->threads = threads;
+    machine->most_threads = threads;
+    machine->used_workers = 1;
     const Int8Kernels *int8 = choose_int8_kernels(kernels);
     for (int i = 0; i < threads; i++)
         machine->workers[i] = (Worker){.kernels = kernels, .int8 = int8};

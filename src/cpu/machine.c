@@ -47,16 +47,28 @@ static void free_slots(Worker *worker, size_t min_bytes)
 
 bool machine_finish(Machine *machine, bool ok, Error *err)
 {
-    for (int i = 0; i < machine->threads; i++)
+    for (int i = 0; i < machine->used_workers; i++)
         if (machine->workers[i].is_bloated) free_slots(&machine->workers[i], MAX_KEPT_SCRATCH);
     return ok || error_out_of_memory(err);
 }
 
-void machine_release_workers(Machine *machine)
+static void destroy_pool(Machine *machine)
 {
     if (machine->threadpool) pthreadpool_destroy(machine->threadpool);
-    for (int i = 0; i < machine->threads; i++)
-        free_slots(&machine->workers[i], 0);
+    machine->threadpool = NULL;
+}
+
+void machine_stop_helpers(Machine *machine)
+{
+    destroy_pool(machine);
+    while (machine->used_workers > 1)
+        free_slots(&machine->workers[--machine->used_workers], 0);
+}
+
+void machine_release_workers(Machine *machine)
+{
+    machine_stop_helpers(machine);
+    free_slots(machine->workers, 0);
 }
 
 typedef struct {
@@ -81,12 +93,17 @@ static void run_part(void *context, size_t part)
 
 bool machine_split(Machine *machine, Task *task, const void *job, int64_t count, double work)
 {
-    int64_t parts = min_i64(machine->threads, count);
+    int threads = machine_threads(machine);
+    int64_t parts = min_i64(threads, count);
     if (work < (double)parts * WORK_PER_THREAD) parts = (int64_t)(work / WORK_PER_THREAD);
     if (parts <= 1) return task(job, machine->workers, 0, count);
 
     /* If no threads can be had, the pool stays NULL and the parts run in turn. */
-    if (!machine->threadpool) machine->threadpool = pthreadpool_create(machine->threads);
+    if (threads > machine->used_workers) {
+        destroy_pool(machine);
+        machine->threadpool = pthreadpool_create(threads);
+        machine->used_workers = threads;
+    }
     Split split = {machine->workers, task, job, count, parts};
     pthreadpool_parallelize_1d(machine->threadpool, run_part, &split, parts, 0);
     for (int64_t part = 0; part < parts; part++)

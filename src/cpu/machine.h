@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "cpu/blas.h"
+#include "cpu/cpu.h"
 #include "cpu/int8.h"
 #include "cpu/kernels.h"
 #include "cpu/pool.h"
@@ -27,7 +28,9 @@ typedef struct {
     Pool pool;
     Blas blas;
     struct pthreadpool *threadpool; /* NULL until a kernel is worth splitting. */
-    int threads;
+    const ThreadShare *share;       /* May be NULL. */
+    int most_threads;
+    int used_workers; /* As many as the pool has threads. No other holds scratch memory. */
     Worker workers[]; /* The first is the calling thread's too. */
 } Machine;
 
@@ -36,10 +39,19 @@ static inline Machine *machine_of(Backend *backend)
     return (Machine *)backend;
 }
 
+/* How many a kernel may use now. */
+static inline int machine_threads(const Machine *machine)
+{
+    if (!machine->share) return machine->most_threads;
+    int busy = __atomic_load_n(&machine->share->busy, __ATOMIC_RELAXED);
+    return (int)min_i64(machine->share->threads / busy, machine->most_threads);
+}
+
 /* Below this interface the only failure is a lack of memory, so functions return NULL or false and take no Error. */
 void *worker_scratch(Worker *worker, int slot, int64_t count, size_t size);
 /* Every kernel that used scratch memory ends with this, which returns `ok`. */
 bool machine_finish(Machine *machine, bool ok, Error *err);
+void machine_stop_helpers(Machine *machine); /* All threads but the calling one. */
 void machine_release_workers(Machine *machine);
 
 /* About how many cheap element operations make it worth waking another thread. */

@@ -12,12 +12,14 @@ enum {
     /* A round's last batches leave workers idle, so it is cut short only after this much of both. */
     LONG_SECONDS = 2,
     MANY_BATCHES_EACH = 32,
+    MAX_NARROW_THREADS = 16, /* That a narrow worker's kernels may take over from workers that have finished. */
 };
 
 typedef struct {
     Runner *runner;
     pthread_mutex_t lock;
     Backlog backlog;
+    ThreadShare share;
     bool is_first; /* Of the repeats. The others must cover the same tasks, so only it may stop early. */
     double start;
     size_t held_bytes, batches;
@@ -167,12 +169,17 @@ static void drain_narrow(void *data, int thread)
     Runner *runner = round->runner;
     Error err;
     if (!runner->narrow[thread]) {
-        WorkerOptions options = {DEVICE_CPU, 1, runner->options.hoist, runner->options.run};
+        WorkerOptions options = {DEVICE_CPU, (int)min_i64(runner->rule.workers, MAX_NARROW_THREADS),
+                                 runner->options.hoist, runner->options.run};
         options.run.max_memory = runner->rule.max_memory;
         options.run.sharers = runner->rule.workers;
         runner->narrow[thread] = worker_new(&runner->programs, &options, &err);
     }
-    if (runner->narrow[thread] || thread == 0) drain(round, runner->narrow[thread], &err);
+    Worker *worker = runner->narrow[thread];
+    if (worker) worker_share_threads(worker, &round->share);
+    if (worker || thread == 0) drain(round, worker, &err);
+    if (worker) worker_share_threads(worker, NULL);
+    __atomic_fetch_sub(&round->share.busy, 1, __ATOMIC_RELAXED);
 }
 
 static void give_back_narrow(Runner *runner)
@@ -226,7 +233,8 @@ static size_t compute_once(Runner *runner, Task **tasks, size_t count, bool is_f
         Error err;
         drain(&round, runner_wide_worker(runner, &err), &err);
     } else {
-        parallel_run(count < (size_t)runner->rule.workers ? (int)count : runner->rule.workers, drain_narrow, &round);
+        round.share = (ThreadShare){runner->rule.workers, (int)min_i64(runner->rule.workers, (int64_t)count)};
+        parallel_run(round.share.busy, drain_narrow, &round);
         retry_starved(&round, tasks, count);
     }
     pthread_mutex_destroy(&round.lock);

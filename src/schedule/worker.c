@@ -60,6 +60,11 @@ Worker *worker_new(ProgramCache *programs, const WorkerOptions *options, Error *
     return NULL;
 }
 
+void worker_share_threads(Worker *worker, const ThreadShare *share)
+{
+    cpu_backend_share_threads(worker->driver.cpu, share);
+}
+
 void worker_forget_setup(Worker *worker)
 {
     for (size_t i = 0; i < worker->setup_count; i++) {

@@ -1,6 +1,7 @@
 /* worker.h: a driver that computes one batch of tasks at a time. One thread at a time may use it. */
 #pragma once
 
+#include "cpu/cpu.h"
 #include "model/program.h"
 #include "schedule/batch_size.h"
 #include "schedule/task.h"
@@ -21,6 +22,7 @@ void worker_free(Worker *worker); /* Accepts NULL. */
  * A batch that takes more than `budget` bytes or runs out of memory is given up for a smaller one. */
 size_t worker_compute(Worker *worker, Task *const *tasks, size_t count, size_t budget, Footprint *footprint);
 void worker_compute_alone(Worker *worker, Task *task);
+void worker_share_threads(Worker *worker, const ThreadShare *share); /* As cpu_backend_share_threads. */
 /* Drops the results of shared work, so that the next batch does it again. */
 void worker_forget_setup(Worker *worker);
 void worker_forget_shared(Worker *worker); /* And the shared arguments too. */

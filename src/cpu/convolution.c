@@ -170,11 +170,30 @@ static bool suits_filters(const KernelSet *kernels, const ImageBatch *batch)
     return filters >= real_kernels(kernels, batch->dtype)->panel_width && batch->weight.columns >= DEEP;
 }
 
+static bool convolve_directly(Machine *machine, const ImageBatch *batch)
+{
+    bool by_filters = suits_filters(machine->kernels, batch);
+    return by_filters ? convolve_by_filters(machine, batch) : convolve_by_positions(machine, batch);
+}
+
+static bool convolve_in_tiles(Machine *machine, const ImageBatch *batch, int size)
+{
+    bool is_spoilt[MAX_IMAGES] = {0};
+    if (!convolve_by_winograd(machine, batch, size, is_spoilt)) return false;
+    ImageBatch one = *batch;
+    one.image_count = 1;
+    for (int64_t i = 0; i < batch->image_count; i++) {
+        one.images = batch->images + i;
+        if (is_spoilt[i] && !convolve_directly(machine, &one)) return false;
+    }
+    return true;
+}
+
 static bool close_batch(Machine *machine, ImageBatch *batch)
 {
     if (batch->image_count == 0) return true;
-    bool by_filters = suits_filters(machine->kernels, batch);
-    bool ok = by_filters ? convolve_by_filters(machine, batch) : convolve_by_positions(machine, batch);
+    int tile_size = winograd_tile_size(batch);
+    bool ok = tile_size ? convolve_in_tiles(machine, batch, tile_size) : convolve_directly(machine, batch);
     batch->image_count = 0;
     return ok;
 }

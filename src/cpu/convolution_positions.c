@@ -21,7 +21,7 @@ typedef struct {
     Matrix weight; /* In the working dtype. */
 } Operands;
 
-/* A band of every image, as an batch of its own. Its padding is only that before it. */
+/* A band of every image, as a batch of its own. Its padding is only that before it. */
 typedef struct {
     ImageBatch batch;
     Convolution window;

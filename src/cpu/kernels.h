@@ -105,6 +105,20 @@ typedef struct {
     int64_t filters, depth, count;
 } Slide;
 
+typedef enum { WINOGRAD_TAPS, WINOGRAD_INPUTS, WINOGRAD_SUMS } WinogradStage;
+
+/* Element (y, x) of square i is a row of adjacent channels, with room for whole vectors. */
+typedef struct {
+    char *data;
+    int64_t step, y_step, x_step;
+} SquareGrid;
+
+typedef struct {
+    SquareGrid to, from;
+    int64_t count, channels;
+    const char *bias; /* For WINOGRAD_SUMS, or NULL. */
+} Squares;
+
 /* Adjacent columns, `step` apart along their length. If there are addends, row i has number i added to it. */
 typedef struct {
     const char *data, *addends;
@@ -160,6 +174,8 @@ typedef struct {
     /* Element k of a left row is offsets[k] bytes on. The panel has whole tiles of rows, and whole vectors. */
     void (*multiply_windows)(const Panel *panel, const int64_t *offsets);
     void (*slide_filters)(const Slide *slide);
+    /* Only for float32, and tiles of `size` 2 or 4. False if a result of WINOGRAD_SUMS is not finite. */
+    bool (*winograd_transform)(const Squares *squares, WinogradStage stage, int size);
 } RealKernels;
 
 typedef struct {

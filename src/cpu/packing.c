@@ -34,7 +34,7 @@ Matrix packed_panel(const KernelSet *kernels, const char *packed, const Matrix *
     return panel_layout(kernels, right->dtype, (char *)start, right->rows, columns);
 }
 
-static size_t packed_bytes(const KernelSet *kernels, const Matrix *right)
+size_t packed_bytes(const KernelSet *kernels, const Matrix *right)
 {
     size_t bytes;
     int64_t row_bytes = panel_layout(kernels, right->dtype, NULL, 0, right->columns).row_step;

@@ -15,6 +15,7 @@ enum { PACKED_COLUMNS = 64 }; /* A multiple of every panel's width. */
 
 /* Where a panel goes, at `memory`. */
 Matrix panel_layout(const KernelSet *kernels, DType dtype, void *memory, int64_t depth, int64_t columns);
+size_t packed_bytes(const KernelSet *kernels, const Matrix *right); /* Of all the panels. */
 /* The panel that starts at `column`, in memory that holds all of `right`'s. */
 Matrix packed_panel(const KernelSet *kernels, const char *packed, const Matrix *right, int64_t column);
 /* All the panels, in a scratch slot. */

@@ -6,6 +6,9 @@
 #include "cpu/kernels/searches.h"
 #include "cpu/kernels/statistics.h"
 #include "cpu/kernels/windows.h"
+#if REAL_BYTES == 4
+#include "cpu/kernels/winograd.h"
+#endif
 
 #define POINTWISE(name, arity, rule, real, integer)                                                              \
     SPECIALISED Vector value_of_##name(__attribute__((unused)) Vector a, __attribute__((unused)) Vector b,       \
@@ -55,6 +58,9 @@ const RealKernels JOIN(TABLE_PREFIX, KERNEL_SET) = {
     .multiply = multiply,
     .multiply_windows = multiply_windows,
     .slide_filters = slide_filters,
+#if REAL_BYTES == 4
+    .winograd_transform = winograd_transform,
+#endif
 #define POINTWISE(name, arity, rule, real, integer) .formulas[POINTWISE_##name] = real_##name,
 #include "runtime/backend/pointwise.def"
 };

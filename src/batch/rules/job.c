@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "batch/rules/device.h"
+#include "batch/rules/packed.h"
 #include "runtime/tensor/storage_alias.h"
 
 enum { MAX_OPERANDS = JOB_MAX_RESULTS + JOB_MAX_INPUTS };
@@ -357,24 +358,36 @@ static bool place_job(Run *run, Error *err)
     return true;
 }
 
+static bool run_by_lanes(Run *run, Tensor **results, Error *err)
+{
+    const Job *job = run->job;
+    bool ok = plan_all(run, err);
+    if (ok && job->writes) ok = make_writable(run, job->inputs[0], err);
+    int made = 0;
+    for (; ok && made < job->result_count; made++)
+        ok = allocate_result(run, made, &results[made], err);
+    if (ok && job->kernel) ok = launch_kernel(run, results, err);
+    for (int i = 0; !ok && i < made; i++) {
+        tensor_release(results[i]);
+        results[i] = NULL;
+    }
+    return ok;
+}
+
 bool job_run(const Job *job, Tensor **results, Error *err)
 {
     Run run;
     run.job = job;
     run.ctx = job->call->ctx;
     memset(run.inputs, 0, job->input_count * sizeof *run.inputs);
-    bool ok = place_job(&run, err) && gather_inputs(&run, err) && plan_all(&run, err);
-    if (ok && job->writes) ok = make_writable(&run, job->inputs[0], err);
-    int made = 0;
-    for (; ok && made < job->result_count; made++)
-        ok = allocate_result(&run, made, &results[made], err);
-    if (ok && job->kernel) ok = launch_kernel(&run, results, err);
+    bool ok = place_job(&run, err) && gather_inputs(&run, err);
+    Packed packed;
+    if (ok && job->elementwise && run.plan_count > 1 && packed_find(job, run.inputs, &packed))
+        ok = packed_run(job, &packed, run.uncommitted, results, err);
+    else if (ok)
+        ok = run_by_lanes(&run, results, err);
     for (int i = 0; i < job->input_count; i++)
         tensor_release(run.inputs[i]);
-    for (int i = 0; !ok && i < made; i++) {
-        tensor_release(results[i]);
-        results[i] = NULL;
-    }
     return ok;
 }
 

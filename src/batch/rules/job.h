@@ -35,6 +35,7 @@ struct Job {
     bool ragged;          /* The rule depends on the example by more than the inputs' layouts. */
     bool varies;          /* Every example needs its own results, whatever the inputs. */
     bool componentwise;   /* The kernel only moves or sums elements, so it can take complex ones: see complex.h. */
+    bool elementwise;     /* The rule only broadcasts, and the kernel cannot fault: see packed.h. */
     bool can_fault;       /* Examples that fault are failed, but stay active until the operator ends. */
     Span fault_span;      /* Where, if not at the operator. */
 };

@@ -337,6 +337,7 @@ static bool run_steps(Call *call, uint32_t spent, const FusedStep *steps, int co
         job.dtypes[0] = builder.terms[FUSED_MAX_ARGS + count - 1].dtype;
         job.spent = builder.spent;
         job.can_fault = builder.division != NULL;
+        job.elementwise = !job.can_fault;
         if (builder.division) job.fault_span = builder.division->span;
         ok = job_return(&job, result, err);
     }

@@ -106,28 +106,41 @@ static bool attend(const Head *head)
     return true;
 }
 
-static bool stage_head(Head *head, const Plane *plane, int64_t row)
+static bool stage_keys_and_values(Head *head, const Plane *plane, int64_t row)
 {
-    Worker *worker = head->worker;
-    Matrix out = plane_matrix(plane, OUT, row), query = plane_matrix(plane, QUERY, row);
     Matrix key = plane_matrix(plane, KEY, row), value = plane_matrix(plane, VALUE, row);
-    DType working = working_dtype(out.dtype);
-    head->out = stage_output(worker, OUT, &out, working);
-    head->query = stage_input(worker, QUERY, &query, working);
-    head->value = stage_input(worker, VALUE, &value, working);
-    head->scores = matrix_scratch(worker, SLOT_SCORES, working, min_i64(query.rows, BLOCK_ROWS),
-                                  round_up(key.rows, head->real->width));
-    head->next_keys = grid_row(&plane->grids[KEY], min_i64(row + 1, plane->rows - 1));
-    if (head->has_bias) head->bias = plane_matrix(plane, BIAS, row);
-    if (!head->out.data || !head->query.data || !head->value.data || !head->scores.data) return false;
-    if (query.rows <= FEW_QUERIES) {
-        head->key = stage_input(worker, KEY, &key, working);
+    DType working = working_dtype(key.dtype);
+    head->value = stage_input(head->worker, VALUE, &value, working);
+    if (!head->value.data) return false;
+    if (head->query.rows <= FEW_QUERIES) {
+        head->key = stage_input(head->worker, KEY, &key, working);
         return head->key.data != NULL;
     }
     Matrix transposed = matrix_transposed(&key);
     head->key = key;
-    head->packed_keys = pack_in_scratch(worker, KEY, &transposed);
+    head->packed_keys = pack_in_scratch(head->worker, KEY, &transposed);
     return head->packed_keys != NULL;
+}
+
+static bool repeats_previous(const Plane *plane, int operand, int64_t row)
+{
+    return row > 0 && grid_row(&plane->grids[operand], row) == grid_row(&plane->grids[operand], row - 1);
+}
+
+static bool stage_head(Head *head, const Plane *plane, int64_t row)
+{
+    Worker *worker = head->worker;
+    Matrix out = plane_matrix(plane, OUT, row), query = plane_matrix(plane, QUERY, row);
+    DType working = working_dtype(out.dtype);
+    head->out = stage_output(worker, OUT, &out, working);
+    head->query = stage_input(worker, QUERY, &query, working);
+    head->scores = matrix_scratch(worker, SLOT_SCORES, working, min_i64(query.rows, BLOCK_ROWS),
+                                  round_up(plane_matrix(plane, KEY, row).rows, head->real->width));
+    head->next_keys = grid_row(&plane->grids[KEY], min_i64(row + 1, plane->rows - 1));
+    if (head->has_bias) head->bias = plane_matrix(plane, BIAS, row);
+    if (!head->out.data || !head->query.data || !head->scores.data) return false;
+    bool is_same_group = repeats_previous(plane, KEY, row) && repeats_previous(plane, VALUE, row);
+    return is_same_group || stage_keys_and_values(head, plane, row);
 }
 
 static bool attend_plane(const Plane *plane, Worker *worker)

@@ -66,6 +66,19 @@ static const Int8Kernels *choose_int8_kernels(const KernelSet *kernels)
     return &cpu_int8_portable;
 }
 
+/* On Zen 4 it does twice the work of a multiply-add of floats. Other makers' CPUs have not been timed with it. */
+static bool has_fast_bfloat16(const KernelSet *kernels)
+{
+#ifdef __x86_64__
+    const char *wanted = getenv("TSI_CPU_BF16");
+    if (kernels != &cpu_kernels_avx512 || (wanted && strcmp(wanted, "0") == 0)) return false;
+    return __builtin_cpu_is("amd") && __builtin_cpu_supports("avx512bf16");
+#else
+    (void)kernels;
+    return false;
+#endif
+}
+
 static void destroy(Backend *self)
 {
     Machine *machine = machine_of(self);
@@ -153,6 +166,7 @@ Backend *cpu_backend_new(int threads, Error *err)
     machine->backend = entries;
     machine->backend.kernels = kernels->name;
     machine->kernels = kernels;
+    machine->dots_bfloat16 = has_fast_bfloat16(kernels);
     machine->most_threads = threads;
     machine->used_workers = 1;
     const Int8Kernels *int8 = choose_int8_kernels(kernels);

@@ -4,7 +4,8 @@
 #include "runtime/backend/backend.h"
 
 /* Large kernels are split over `threads`. The best kernels that this CPU can run are used, unless the environment
- * variable TSI_CPU_KERNELS names a set: avx512, avx2 or portable. TSI_CPU_VNNI=0 does without VNNI. */
+ * variable TSI_CPU_KERNELS names a set: avx512, avx2 or portable. TSI_CPU_VNNI=0 does without VNNI, and
+ * TSI_CPU_BF16=0 without AVX512-BF16. */
 Backend *cpu_backend_new(int threads, Error *err);
 /* Back ends that run side by side divide `threads` among those that are still `busy`, a count which only falls. */
 typedef struct {

@@ -81,9 +81,12 @@ typedef struct {
     int64_t upcoming_bytes;
 } Panel;
 
+/* The last takes AVX512-BF16, and left rows of bfloat16 with zeros up to a whole vector. */
+typedef enum { HALF_WIDEN_FLOAT16, HALF_WIDEN_BFLOAT16, HALF_DOT_BFLOAT16 } HalfMethod;
+
 /* Some rows of a product of bfloat16 or float16, times some columns of its right operand. */
 typedef struct {
-    DType dtype;
+    HalfMethod method;
     const ProductRow *rows; /* For `out` and `bias`, which are float32. */
     int64_t row_count, depth, columns;
     const char *left, *right;      /* Rows from widen_row; columns of adjacent halves. */

@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     Backend backend;
     const KernelSet *kernels;
+    bool dots_bfloat16; /* Products may use HALF_DOT_BFLOAT16. */
     Pool pool;
     Blas blas;
     struct pthreadpool *threadpool; /* NULL until a kernel is worth splitting. */

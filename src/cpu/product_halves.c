@@ -3,6 +3,8 @@
 #include "cpu/packing.h"
 #include "cpu/product.h"
 
+#include <string.h>
+
 enum { BLOCK_BYTES = 96 << 10, COLUMN_GROUP = 16, MAX_ROWS = 192 };
 
 static size_t column_bytes(const KernelSet *kernels, const Matrix *right)
@@ -36,6 +38,26 @@ static bool widen_left(Worker *worker, const Product *product, HalfBlock *whole)
     return left.data != NULL;
 }
 
+static bool pad_left(Worker *worker, const Product *product, HalfBlock *whole)
+{
+    int64_t length = round_up(whole->depth, MAX_VECTOR_BYTES / sizeof(uint16_t));
+    Matrix left = matrix_scratch(worker, PRODUCT_SLOT_LEFT, DTYPE_BFLOAT16, product->row_count, length);
+    for (int64_t r = 0; left.data && r < product->row_count; r++) {
+        Matrix given = product_left_row(product, r), row = matrix_part(&left, r, 0, 1, whole->depth);
+        matrix_copy(worker->kernels, &row, &given);
+        memset(row.data + whole->depth * row.step, 0, (length - whole->depth) * row.step);
+    }
+    whole->left = left.data;
+    whole->left_step = left.row_step;
+    return left.data != NULL;
+}
+
+static HalfMethod method_for(const Machine *machine, DType dtype)
+{
+    if (dtype == DTYPE_FLOAT16) return HALF_WIDEN_FLOAT16;
+    return machine->dots_bfloat16 ? HALF_DOT_BFLOAT16 : HALF_WIDEN_BFLOAT16;
+}
+
 static bool multiply_columns(const void *context, Worker *worker, int64_t begin, int64_t end)
 {
     const HalfBlock *whole = context;
@@ -66,7 +88,7 @@ bool multiply_halves(Machine *machine, const Product *product)
         if (!packed) return false;
         columns = matrix_dense(right->dtype, (char *)packed, right->columns, right->rows);
     }
-    HalfBlock whole = {.dtype = right->dtype,
+    HalfBlock whole = {.method = method_for(machine, right->dtype),
                        .rows = product->rows,
                        .row_count = product->row_count,
                        .depth = right->rows,
@@ -74,7 +96,7 @@ bool multiply_halves(Machine *machine, const Product *product)
                        .right = columns.data,
                        .right_step = columns.row_step,
                        .add_bias = product->has_bias};
-    return widen_left(machine->workers, product, &whole) &&
-           machine_split(machine, multiply_columns, &whole, divide_up(right->columns, COLUMN_GROUP),
-                         product_work(product));
+    bool is_staged = (whole.method == HALF_DOT_BFLOAT16 ? pad_left : widen_left)(machine->workers, product, &whole);
+    return is_staged && machine_split(machine, multiply_columns, &whole, divide_up(right->columns, COLUMN_GROUP),
+                                      product_work(product));
 }

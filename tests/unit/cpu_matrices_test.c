@@ -66,6 +66,9 @@ static void check_small_product(Trial *trial)
 START_TEST(small_products_match_plain_loops)
 {
     trial_repeat(_i, 700, check_small_product);
+    setenv("TSI_CPU_BF16", "0", 1);
+    trial_repeat(_i, 200, check_small_product);
+    unsetenv("TSI_CPU_BF16");
 }
 END_TEST
 

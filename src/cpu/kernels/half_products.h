@@ -83,6 +83,18 @@ SPECIALISED Vector add_product(Vector sum, Vector a, Vector b)
 #endif
 }
 
+/* Only with AVX512-BF16. As assembly, it needs no set of kernels to itself. */
+SPECIALISED Vector add_pair_products(Vector sum, Vector a, Vector b)
+{
+#if VECTOR_BYTES == 64
+    __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+#else
+    (void)sum, (void)a, (void)b;
+    __builtin_unreachable();
+#endif
+}
+
 typedef Vector HalfSums[HALF_ROWS][HALF_COLUMNS];
 
 SPECIALISED void add_half_step(HalfSums sums, int rows, const char *left, int64_t left_step,
@@ -104,6 +116,33 @@ SPECIALISED void add_half_step(HalfSums sums, int rows, const char *left, int64_
                 sums[r][c] = add_product(sums[r][c], factors[r], across);
         }
     }
+}
+
+/* The same step in one instruction for each sum, from left rows that are still bfloat16. */
+SPECIALISED void add_dot_step(HalfSums sums, int rows, const char *left, int64_t left_step,
+                              const char *const right[HALF_COLUMNS], int64_t offset)
+{
+    Vector across[HALF_COLUMNS];
+    UNROLLED
+    for (int c = 0; c < HALF_COLUMNS; c++)
+        across[c] = vector_load(right[c] + offset);
+    UNROLLED
+    for (int r = 0; r < rows; r++) {
+        Vector factor = vector_load(left + r * left_step);
+        UNROLLED
+        for (int c = 0; c < HALF_COLUMNS; c++)
+            sums[r][c] = add_pair_products(sums[r][c], factor, across[c]);
+    }
+}
+
+SPECIALISED void add_step(HalfSums sums, int rows, const char *left, int64_t left_step,
+                          const char *const right[HALF_COLUMNS], int64_t offset, HalfMethod method)
+{
+    if (method == HALF_DOT_BFLOAT16)
+        add_dot_step(sums, rows, left, left_step, right, offset);
+    else
+        add_half_step(sums, rows, left, left_step, right, offset,
+                      method == HALF_WIDEN_BFLOAT16 ? DTYPE_BFLOAT16 : DTYPE_FLOAT16);
 }
 
 /* Element `start` of each pair: of two pairs of the first operand, then of two of the second, and so on. */
@@ -135,10 +174,10 @@ SPECIALISED void finish_half_row(const ProductRow *row, const HalfBlock *block, 
 
 /* Some rows times all the columns. Each step fetches `fetch_step` more bytes of `upcoming`. */
 SPECIALISED void multiply_half_rows(const HalfBlock *block, int64_t first, int rows, const char *upcoming,
-                                    int64_t fetch_step, DType dtype)
+                                    int64_t fetch_step, HalfMethod method)
 {
     int64_t whole_bytes = block->depth / HALF_STEP * VECTOR_BYTES, rest = block->depth % HALF_STEP;
-    int64_t left_step = block->left_step;
+    int64_t left_step = block->left_step, left_advance = (method == HALF_DOT_BFLOAT16 ? 1 : 2) * VECTOR_BYTES;
     for (int64_t column = 0; column < block->columns; column += HALF_COLUMNS) {
         const char *left = block->left + first * left_step, *right[HALF_COLUMNS];
         HalfSums sums;
@@ -149,12 +188,12 @@ SPECIALISED void multiply_half_rows(const HalfBlock *block, int64_t first, int r
             for (int r = 0; r < rows; r++)
                 sums[r][c] = vector_of(0);
         }
-        for (int64_t offset = 0; offset < whole_bytes; offset += VECTOR_BYTES, left += 2 * VECTOR_BYTES) {
+        for (int64_t offset = 0; offset < whole_bytes; offset += VECTOR_BYTES, left += left_advance) {
             UNROLLED
             for (int at = 0; at < HALF_COLUMNS * VECTOR_BYTES; at += CACHE_LINE)
                 __builtin_prefetch(upcoming + at, 0, 2);
             upcoming += fetch_step;
-            add_half_step(sums, rows, left, left_step, right, offset, dtype);
+            add_step(sums, rows, left, left_step, right, offset, method);
         }
         if (rest > 0) {
             uint16_t padded[HALF_COLUMNS][HALF_STEP];
@@ -163,7 +202,7 @@ SPECIALISED void multiply_half_rows(const HalfBlock *block, int64_t first, int r
                 pad_step(padded[c], right[c] + whole_bytes, rest);
                 right[c] = (const char *)padded[c];
             }
-            add_half_step(sums, rows, left, left_step, right, 0, dtype);
+            add_step(sums, rows, left, left_step, right, 0, method);
         }
         UNROLLED
         for (int r = 0; r < rows; r++)
@@ -173,7 +212,7 @@ SPECIALISED void multiply_half_rows(const HalfBlock *block, int64_t first, int r
 
 enum { HALF_BYTES_AHEAD = 8 << 10 };
 
-SPECIALISED void multiply_half_block(const HalfBlock *block, DType dtype)
+SPECIALISED void multiply_half_block(const HalfBlock *block, HalfMethod method)
 {
     /* A lone pass fetches just ahead of itself. Several share the fetching of the next block. */
     int64_t passes = (block->row_count + HALF_ROWS - 1) / HALF_ROWS, bytes = block->columns * block->right_step;
@@ -181,13 +220,13 @@ SPECIALISED void multiply_half_block(const HalfBlock *block, DType dtype)
     int64_t fetch_step = (HALF_COLUMNS * VECTOR_BYTES + passes - 1) / passes;
     for (int64_t pass = 0, first = 0; pass < passes; pass++, upcoming += bytes / passes) {
         int64_t rows = (block->row_count - first) / (passes - pass);
-        if (rows == 1) multiply_half_rows(block, first, 1, upcoming, fetch_step, dtype);
-        if (rows == 2) multiply_half_rows(block, first, 2, upcoming, fetch_step, dtype);
-        if (rows == 3) multiply_half_rows(block, first, 3, upcoming, fetch_step, dtype);
+        if (rows == 1) multiply_half_rows(block, first, 1, upcoming, fetch_step, method);
+        if (rows == 2) multiply_half_rows(block, first, 2, upcoming, fetch_step, method);
+        if (rows == 3) multiply_half_rows(block, first, 3, upcoming, fetch_step, method);
 #if HALF_ROWS == 6
-        if (rows == 4) multiply_half_rows(block, first, 4, upcoming, fetch_step, dtype);
-        if (rows == 5) multiply_half_rows(block, first, 5, upcoming, fetch_step, dtype);
-        if (rows == 6) multiply_half_rows(block, first, 6, upcoming, fetch_step, dtype);
+        if (rows == 4) multiply_half_rows(block, first, 4, upcoming, fetch_step, method);
+        if (rows == 5) multiply_half_rows(block, first, 5, upcoming, fetch_step, method);
+        if (rows == 6) multiply_half_rows(block, first, 6, upcoming, fetch_step, method);
 #endif
         first += rows;
     }
@@ -195,8 +234,10 @@ SPECIALISED void multiply_half_block(const HalfBlock *block, DType dtype)
 
 static void multiply_halves(const HalfBlock *block)
 {
-    if (block->dtype == DTYPE_BFLOAT16)
-        multiply_half_block(block, DTYPE_BFLOAT16);
+    if (VECTOR_BYTES == 64 && block->method == HALF_DOT_BFLOAT16)
+        multiply_half_block(block, HALF_DOT_BFLOAT16);
+    else if (block->method == HALF_WIDEN_BFLOAT16)
+        multiply_half_block(block, HALF_WIDEN_BFLOAT16);
     else
-        multiply_half_block(block, DTYPE_FLOAT16);
+        multiply_half_block(block, HALF_WIDEN_FLOAT16);
 }

@@ -73,10 +73,34 @@ static bool write_result(Call *call, Tensor *target, Tensor *computed, Error *er
     return job_run(&check, NULL, err) && tensor_assign(call, target, computed, false, err);
 }
 
+static bool is_spent_with_storage(const Call *call, int arg)
+{
+    const Tensor *tensor = call->args[arg].tensor;
+    return (call->spent & ARG(arg)) && tensor->storage && storage_is_private(tensor->storage) && !tensor->offsets;
+}
+
+/* Whether nothing else can see either tensor, and they differ only in their elements. So it is in `norm(x).relu_()`. */
+static bool may_stand_in(const Call *call, const Tensor *target, const Tensor *computed)
+{
+    if (call->ctx->tape || !is_spent_with_storage(call, 0) || !is_spent_with_storage(call, 1)) return false;
+    if (target->dtype != computed->dtype || target->rank != computed->rank || target->offset != computed->offset ||
+        target->device != computed->device || target->uncommitted != computed->uncommitted || target->is_parameter)
+        return false;
+    const Cohort *active = call->ctx->active;
+    for (int lane = 0; lane < active->count; lane++) {
+        int example = active->examples[lane];
+        if (!shapes_equal(tensor_sizes(target, example), tensor_sizes(computed, example), 2 * target->rank) ||
+            storage_size(target->storage, example) != storage_size(computed->storage, example))
+            return false;
+    }
+    return true;
+}
+
 static bool assign_result(Call *call, Value *result, Error *err)
 {
-    Tensor *target = call->args[0].tensor;
-    return write_result(call, target, call->args[1].tensor, err) && return_tensor(tensor_retain(target), result);
+    Tensor *target = call->args[0].tensor, *computed = call->args[1].tensor;
+    if (may_stand_in(call, target, computed)) return return_tensor(tensor_retain(computed), result);
+    return write_result(call, target, computed, err) && return_tensor(tensor_retain(target), result);
 }
 
 static bool shapes_match(const Call *call, int example)

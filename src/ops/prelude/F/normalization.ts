@@ -114,7 +114,8 @@ def _normalize_by_running(
     shift = -_per_channel(running_mean, input, name) * scale
     if bias is not None:
         shift = shift + _per_channel(bias, input, name)
-    return (input * _along_channels(scale, input) + _along_channels(shift, input)).to(input.dtype)
+    scale, shift = _along_channels(scale, input), _along_channels(shift, input)
+    return (input * scale + shift).to(input.dtype)
 
 
 def _update_running(running: Tensor, observed: Tensor, input: Tensor, momentum: float, name: str) -> None:

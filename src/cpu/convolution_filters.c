@@ -183,6 +183,11 @@ static void multiply_block(const Operands *operands, const KernelSet *kernels, c
             panel.right_step = right.row_step;
             panel.columns = round_up(right.columns, real->width);
             panel.out_offset = column * block->sums.step;
+            bool is_last = column + real->panel_width >= block->columns;
+            Matrix next = packed_panel(kernels, operands->packed, &operands->right,
+                                       block->column + (is_last ? 0 : column + real->panel_width));
+            panel.upcoming = matrix_row(&next, is_last ? k + panel.depth : k);
+            panel.upcoming_bytes = panel.depth * next.row_step;
             real->multiply_windows(&panel, operands->offsets + k);
         }
     }

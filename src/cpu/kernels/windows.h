@@ -7,6 +7,10 @@
 SPECIALISED void multiply_window_tiles(TileShape shape, const Panel *panel, const int64_t *offsets)
 {
     int64_t depth = panel->depth, right_step = panel->right_step;
+    /* The tiles share the fetching of the next panel. */
+    const char *upcoming = panel->upcoming;
+    int64_t upcoming_step =
+        min_i64(panel->upcoming_bytes * TILE_ROWS / (panel->row_count * max_i64(depth, 1)), CACHE_LINE);
     for (const ProductRow *rows = panel->rows; rows < panel->rows + panel->row_count; rows += TILE_ROWS) {
         TileSums sums;
         begin_tile(sums, shape, panel, rows);
@@ -14,8 +18,10 @@ SPECIALISED void multiply_window_tiles(TileShape shape, const Panel *panel, cons
         UNROLLED
         for (int r = 0; r < TILE_ROWS; r++)
             left[r] = rows[r].left;
-        for (int64_t k = 0; k < depth; k++, right += right_step)
+        for (int64_t k = 0; k < depth; k++, right += right_step, upcoming += upcoming_step) {
+            __builtin_prefetch(upcoming, 0, 2);
             add_to_tile(sums, shape, left, offsets[k], right);
+        }
         finish_tile(sums, shape, panel, rows);
     }
 }

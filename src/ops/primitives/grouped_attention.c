@@ -1,5 +1,7 @@
 /* Attention whose keys and values are yet to be reshaped. Where that would only merge two dimensions into the heads,
  * the query's heads are split instead, and nothing is copied. */
+#include <string.h>
+
 #include "batch/rules/copy.h"
 #include "batch/rules/job.h"
 #include "batch/rules/view.h"
@@ -18,6 +20,11 @@ static bool merges_into_heads(const Call *call, int example, int arg, int sizes_
     return layout_numel(merged) > 0 && layout_same_sizes(merged, &wanted);
 }
 
+static bool same_leading_sizes(const int64_t *a, const int64_t *b, int count)
+{
+    return memcmp(a, b, count * sizeof *a) == 0;
+}
+
 static bool example_is_grouped(const Call *call, int example)
 {
     Layout key, value;
@@ -28,8 +35,8 @@ static bool example_is_grouped(const Call *call, int example)
     int heads = key.rank - 3;
     int64_t key_groups = tensor_sizes(call->args[KEY].tensor, example)[heads];
     int64_t value_groups = tensor_sizes(call->args[VALUE].tensor, example)[heads];
-    return shapes_equal(key.size, query, heads + 1) && key.size[heads + 2] == query[heads + 2] &&
-           shapes_equal(key.size, value.size, heads + 2) && key_groups == value_groups;
+    return same_leading_sizes(key.size, query, heads + 1) && key.size[heads + 2] == query[heads + 2] &&
+           same_leading_sizes(key.size, value.size, heads + 2) && key_groups == value_groups;
 }
 
 static bool is_grouped(const Call *call, Tensor *const *inputs, int count)

@@ -42,7 +42,7 @@ static inline void layout_store(const Layout *layout, int64_t *shape)
     }
 }
 
-/* For a few numbers, which are not worth a call. */
+/* For a few numbers, which are not worth a call: sizes and strides, so `width` is even. */
 static inline bool shapes_equal(const int64_t *a, const int64_t *b, int width)
 {
     int64_t differences = 0;

@@ -58,7 +58,8 @@ bool convolve_by_filters(Machine *machine, const ImageBatch *batch);
 bool convolve_by_positions(Machine *machine, const ImageBatch *batch);
 /* The side of the tiles that suit these images, or 0 if a direct convolution does. */
 int winograd_tile_size(const ImageBatch *batch);
-/* A number that is not finite spoils its whole tile. This marks the images where that happened. */
+/* A number that is not finite, or is far larger than its neighbours, spoils its whole tile. This marks the images where
+ * that happened. */
 bool convolve_by_winograd(Machine *machine, const ImageBatch *batch, int size, bool *is_spoilt);
 
 /* As the right operand of a product: a column for each. */

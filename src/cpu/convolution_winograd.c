@@ -12,6 +12,7 @@ enum {
     MIN_CHANNELS = 32,   /* With fewer, the transforms cost what the products save. */
     MIN_SMALL_TILES = 9, /* With fewer tiles than these, the time goes in reading the larger weights. */
     MIN_LARGE_TILES = 24,
+    MAX_ENERGY_RATIO = 1 << 14,
     MIN_BLOCK_TILES = 24,
     MAX_BLOCK_TILES = 48,
     POINTS_BYTES = 384 << 10, /* Of a block's transformed inputs, so that they stay in the second-level cache. */
@@ -220,6 +221,37 @@ static void store_lines(const Operands *operands, const KernelSet *kernels, cons
     }
 }
 
+static float energy(const RealKernels *real, const char *pixel, int64_t channels)
+{
+    float sum;
+    real->dot_rows(&sum, pixel, &(RowStream){pixel, pixel, 0, 1, channels});
+    return sum;
+}
+
+/* An output's error is relative to the largest in its tile, so one that is far smaller has lost its digits. So it is
+ * beside a sentinel such as -1e9. Only many channels together tell that from a sum that is small by chance. */
+static bool has_swamped_output(const Operands *operands, const KernelSet *kernels, const Run *run,
+                               const Squares *squares)
+{
+    const Volume *out = &operands->batch->out;
+    int64_t size = operands->size, height = min_i64(size, out->size[Y] - run->y);
+    for (int64_t tile = 0; squares->channels >= MIN_CHANNELS / 2 && tile < run->count; tile++) {
+        const char *corner = squares->to.data + tile * squares->to.step;
+        int64_t width = min_i64(size, out->size[X] - run->x - tile * size);
+        float least = INFINITY, most = 0;
+        for (int64_t y = 0; y < height; y++) {
+            for (int64_t x = 0; x < width; x++) {
+                const char *pixel = corner + y * squares->to.y_step + x * squares->to.x_step;
+                float own = energy(kernels->float32, pixel, squares->channels);
+                if (own < least) least = own;
+                if (own > most) most = own;
+            }
+        }
+        if (most / MAX_ENERGY_RATIO > least) return true;
+    }
+    return false;
+}
+
 static void transform_sums(const Operands *operands, const KernelSet *kernels, const Block *block, int64_t filter)
 {
     const ImageBatch *batch = operands->batch;
@@ -230,7 +262,8 @@ static void transform_sums(const Operands *operands, const KernelSet *kernels, c
                            min_i64(batch->out.channels - filter, CHUNK),
                            batch->bias ? batch->bias + bias_offset : NULL};
         squares.from.data += tile * squares.from.step;
-        if (!kernels->float32->winograd_transform(&squares, WINOGRAD_SUMS, operands->size))
+        bool is_finite = kernels->float32->winograd_transform(&squares, WINOGRAD_SUMS, operands->size);
+        if (!is_finite || has_swamped_output(operands, kernels, &run, &squares))
             __atomic_store_n(&operands->is_spoilt[run.image], true, __ATOMIC_RELAXED);
         store_lines(operands, kernels, &run, &squares, filter);
         tile += run.count;

@@ -36,3 +36,22 @@ holds test "$(grep -c '^{"result"' alone)" = 4
 holds same_as_alone 3 2 0 2 4 2
 holds same_as_alone 1 2 2 1 3 5 4 2
 holds test "$(grep -c '^{"error"' alone)" = 1
+
+# Threads with no example left join the kernels of a long one, which changes no bit of it.
+cat > uneven.ts <<'END'
+import torch
+import torch.nn.functional as F
+
+def forward(turns: int) -> Tensor:
+    x, filters = torch.randn(1, 40, 20, 23), torch.randn(40, 40, 3, 3) / 19
+    for _ in range(turns):
+        x = F.conv2d(x, filters, padding=1).tanh()
+    return x.sum([2, 3])
+END
+printf '{"turns": %s}\n' 1 60 2 > turns.jsonl
+tsi batch uneven.ts --examples turns.jsonl --threads 1 > alone
+holds test "$(grep -c '^{"result"' alone)" = 3
+for threads in 2 7; do
+    tsi batch uneven.ts --examples turns.jsonl --threads $threads --batch-size 1 > shared
+    holds cmp shared alone
+done

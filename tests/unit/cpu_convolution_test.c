@@ -40,7 +40,7 @@ static Convolution add_operands(Trial *trial)
     return window;
 }
 
-/* `magnitude` gets the sum of the terms' magnitudes, as if there were no padding. */
+/* `magnitude` gets the sum of the magnitudes of the terms, and of the weights for windows that lie in the padding. */
 static double plain_sum(const Trial *trial, const Convolution *window, int lane, int64_t index, double *magnitude)
 {
     int64_t across = trial_size(trial, lane, 'x'), down = trial_size(trial, lane, 'y');
@@ -55,7 +55,9 @@ static double plain_sum(const Trial *trial, const Convolution *window, int lane,
         double weight = trial_get(trial, WEIGHT, lane, filter * channels * 9 + tap);
         *magnitude += fabs(weight);
         if (y < 0 || y >= height || x < 0 || x >= width) continue;
-        sum += weight * trial_get(trial, IN, lane, ((group * channels + tap / 9) * height + y) * width + x);
+        double term = weight * trial_get(trial, IN, lane, ((group * channels + tap / 9) * height + y) * width + x);
+        sum += term;
+        *magnitude += fabs(term);
     }
     return sum;
 }
@@ -71,7 +73,7 @@ static void run_and_compare(Trial *trial, const Convolution *window, bool exactl
             if (exactly)
                 trial_expect_exactly(trial, OUT, lane, index, sum);
             else
-                trial_expect(trial, OUT, lane, index, sum, 4 * magnitude);
+                trial_expect(trial, OUT, lane, index, sum, 2 * magnitude);
         }
     }
 }
@@ -88,16 +90,17 @@ START_TEST(tiles_match_plain_loops)
 }
 END_TEST
 
-static void check_infinite(Trial *trial)
+static void check_outliers(Trial *trial)
 {
     Convolution window = add_operands(trial);
-    trial_sprinkle(trial, IN, 3000, trial_draw(trial, 0, 1) ? INFINITY : NAN);
+    static const double outliers[] = {INFINITY, NAN, -1e9, 1e30};
+    trial_sprinkle(trial, IN, 3000, outliers[trial_draw(trial, 0, COUNT_OF(outliers) - 1)]);
     run_and_compare(trial, &window, false);
 }
 
-START_TEST(an_infinity_reaches_only_its_own_windows)
+START_TEST(an_outlier_reaches_only_its_own_windows)
 {
-    trial_repeat(_i, 4, check_infinite);
+    trial_repeat(_i, 12, check_outliers);
 }
 END_TEST
 
@@ -121,7 +124,6 @@ END_TEST
 
 Suite *cpu_convolution_suite(void)
 {
-    const TTest *tests[] = {tiles_match_plain_loops, an_infinity_reaches_only_its_own_windows,
-                            whole_numbers_stay_exact};
+    const TTest *tests[] = {tiles_match_plain_loops, an_outlier_reaches_only_its_own_windows, whole_numbers_stay_exact};
     return trial_suite("cpu_convolution", tests, COUNT_OF(tests));
 }

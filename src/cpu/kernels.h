@@ -193,6 +193,8 @@ typedef struct {
      */
     void (*widen_row)(float *out, const char *in, int64_t count, DType dtype);
     void (*multiply_halves)(const HalfBlock *block);
+    /* HALF_DOT_BFLOAT16 takes subnormal numbers for zero. Whether that may have changed this row's sums. */
+    bool (*dots_may_underflow)(const uint16_t *left, int64_t depth, const float *sums, int64_t columns);
     /* The halves of the random blocks of `count` elements, from `first` on. */
     void (*draw)(uint64_t *low, uint64_t *high, RandomStream stream, int64_t first, int64_t count);
 } KernelSet;

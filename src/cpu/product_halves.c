@@ -52,12 +52,6 @@ static bool pad_left(Worker *worker, const Product *product, HalfBlock *whole)
     return left.data != NULL;
 }
 
-static HalfMethod method_for(const Machine *machine, DType dtype)
-{
-    if (dtype == DTYPE_FLOAT16) return HALF_WIDEN_FLOAT16;
-    return machine->dots_bfloat16 ? HALF_DOT_BFLOAT16 : HALF_WIDEN_BFLOAT16;
-}
-
 static bool multiply_columns(const void *context, Worker *worker, int64_t begin, int64_t end)
 {
     const HalfBlock *whole = context;
@@ -78,6 +72,26 @@ static bool multiply_columns(const void *context, Worker *worker, int64_t begin,
     return true;
 }
 
+static bool multiply_whole(Machine *machine, const Product *product, const HalfBlock *whole)
+{
+    return machine_split(machine, multiply_columns, whole, divide_up(whole->columns, COLUMN_GROUP),
+                         product_work(product));
+}
+
+/* Leaves in `product` only the rows that must be done again. Each row decides that for itself. */
+static bool multiply_in_pairs(Machine *machine, Product *product, HalfBlock whole)
+{
+    whole.method = HALF_DOT_BFLOAT16;
+    if (!pad_left(machine->workers, product, &whole) || !multiply_whole(machine, product, &whole)) return false;
+    product->row_count = 0;
+    for (int64_t r = 0; r < whole.row_count; r++) {
+        const uint16_t *left = (const uint16_t *)(whole.left + r * whole.left_step);
+        if (machine->kernels->dots_may_underflow(left, whole.depth, (const float *)product->rows[r].out, whole.columns))
+            product->rows[product->row_count++] = product->rows[r];
+    }
+    return true;
+}
+
 bool multiply_halves(Machine *machine, const Product *product)
 {
     const Matrix *right = &product->right;
@@ -88,7 +102,7 @@ bool multiply_halves(Machine *machine, const Product *product)
         if (!packed) return false;
         columns = matrix_dense(right->dtype, (char *)packed, right->columns, right->rows);
     }
-    HalfBlock whole = {.method = method_for(machine, right->dtype),
+    HalfBlock whole = {.method = right->dtype == DTYPE_BFLOAT16 ? HALF_WIDEN_BFLOAT16 : HALF_WIDEN_FLOAT16,
                        .rows = product->rows,
                        .row_count = product->row_count,
                        .depth = right->rows,
@@ -96,7 +110,10 @@ bool multiply_halves(Machine *machine, const Product *product)
                        .right = columns.data,
                        .right_step = columns.row_step,
                        .add_bias = product->has_bias};
-    bool is_staged = (whole.method == HALF_DOT_BFLOAT16 ? pad_left : widen_left)(machine->workers, product, &whole);
-    return is_staged && machine_split(machine, multiply_columns, &whole, divide_up(right->columns, COLUMN_GROUP),
-                                      product_work(product));
+    Product rest = *product;
+    if (right->dtype == DTYPE_BFLOAT16 && machine->dots_bfloat16 && !multiply_in_pairs(machine, &rest, whole))
+        return false;
+    if (rest.row_count == 0) return true;
+    whole.row_count = rest.row_count;
+    return widen_left(machine->workers, &rest, &whole) && multiply_whole(machine, &rest, &whole);
 }

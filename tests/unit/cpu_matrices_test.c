@@ -89,6 +89,33 @@ START_TEST(large_products_match_plain_loops)
 }
 END_TEST
 
+/* Powers of two, for the left operand and the right. Only every other row is scaled, so that a batch has both kinds. */
+static void check_tiny_halves(Trial *trial)
+{
+    static const int powers[][2] = {{-129, 100}, {100, -129}, {-64, -64}, {20, -129}};
+    const int *power = powers[trial_draw(trial, 0, COUNT_OF(powers) - 1)];
+    trial_sizes(trial, "mnk", 1, 12);
+    trial_add(trial, ROLE_OUTPUT, DTYPE_BFLOAT16, "mn");
+    trial_add(trial, ROLE_PRIVATE, DTYPE_BFLOAT16, "mk");
+    trial_add(trial, ROLE_PRIVATE, DTYPE_BFLOAT16, "kn");
+    for (int lane = 0; lane < trial->count; lane++) {
+        int64_t depth = trial_size(trial, lane, 'k');
+        for (int64_t i = 0; i < trial_numel(trial, 1, lane); i++)
+            trial_set(trial, 1, lane, i, ldexp((double)trial_draw(trial, 1, 3), i / depth % 2 ? 0 : power[0]));
+        for (int64_t i = 0; i < trial_numel(trial, 2, lane); i++)
+            trial_set(trial, 2, lane, i, ldexp((double)trial_draw(trial, 1, 3), power[1]));
+    }
+    trial_run(trial, matmul, NULL);
+    for (int lane = 0; lane < trial->count; lane++)
+        expect_product(trial, lane);
+}
+
+START_TEST(subnormal_halves_are_not_lost)
+{
+    trial_repeat(_i, 40, check_tiny_halves);
+}
+END_TEST
+
 static bool matmul_int8(Backend *backend, const Launch *launch, const void *options, Error *err)
 {
     (void)options;
@@ -364,9 +391,9 @@ END_TEST
 
 Suite *cpu_matrices_suite(void)
 {
-    const TTest *tests[] = {small_products_match_plain_loops,  large_products_match_plain_loops,
-                            int8_products_match_plain_loops,   packed_slices_of_a_weight_are_bounded,
-                            attention_matches_plain_loops,     lu_pivots_and_factors,
-                            cholesky_factors_or_marks_failure, triangular_systems_are_solved};
+    const TTest *tests[] = {
+        small_products_match_plain_loops,      large_products_match_plain_loops, int8_products_match_plain_loops,
+        packed_slices_of_a_weight_are_bounded, attention_matches_plain_loops,    lu_pivots_and_factors,
+        cholesky_factors_or_marks_failure,     triangular_systems_are_solved,    subnormal_halves_are_not_lost};
     return trial_suite("cpu_matrices", tests, COUNT_OF(tests));
 }

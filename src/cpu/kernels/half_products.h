@@ -241,3 +241,18 @@ static void multiply_halves(const HalfBlock *block)
     else
         multiply_half_block(block, HALF_WIDEN_FLOAT16);
 }
+
+/* A subnormal on the right is lost too, but with left elements under 2^32 that cannot show in a sum over 2^-48. */
+static bool dots_may_underflow(const uint16_t *left, int64_t depth, const float *sums, int64_t columns)
+{
+    enum { MAGNITUDE = 0x7fff, LEAST_NORMAL = 1 << 7, LARGE = (127 + 32) << 7 };
+    int found = 0;
+    for (int64_t k = 0; k < depth; k++) {
+        int magnitude = left[k] & MAGNITUDE;
+        found |= (magnitude > 0) & (magnitude < LEAST_NORMAL);
+        found |= magnitude >= LARGE;
+    }
+    for (int64_t c = 0; c < columns; c++)
+        found |= fabsf(sums[c]) < 0x1p-48F;
+    return found;
+}

@@ -43,6 +43,7 @@ const KernelSet JOIN(cpu_kernels_, KERNEL_SET) = {
     .move = move,
     .widen_row = widen_row,
     .multiply_halves = multiply_halves,
+    .dots_may_underflow = dots_may_underflow,
     .draw = draw,
 #define POINTWISE(name, arity, rule, real, integer) .integer_formulas[POINTWISE_##name] = integer_##name,
 #include "runtime/backend/pointwise.def"

@@ -13,9 +13,9 @@ holds grep -qx 'parameters: 392 in 7 tensors' report
 
 # Errors and profiles name the model's own lines.
 tsi check unsupported.pt2 > report
-holds grep -q '^  models.py:[0-9]*: the operator aten.special_airy_ai.default is not supported' report
+holds grep -q '^  models.py:[0-9]*: the operator aten._trilinear.default is not supported' report
 gives 1 '' tsi run unsupported.pt2 x='[1.0, 2.0]'
-says 'NotImplementedError: the operator aten.special_airy_ai.default is not supported'
+says 'NotImplementedError: the operator aten._trilinear.default is not supported'
 gives 1 '' tsi run block.pt2 tokens='[1, 99]'
 says 'models.py:'
 says '| x = self.embed(tokens) +'

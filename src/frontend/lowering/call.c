@@ -171,8 +171,7 @@ static Var *call_external(Lowering *fn, const char *path, const Ast *call, const
     if (dialect && !dialect->call(fn, path, call, &result)) return NULL;
     if (!result && !lower_intrinsic(fn, path, call, hint, &result)) return NULL;
     if (result) return result;
-    if (is_transform(path))
-        return refuse(fn, call->span, "%s() gives a function: call it, or assign it to a variable", path);
+    if (is_transform(path)) return lower_transform_call(fn, path, call);
     if (!is_visible(fn, path) || !operator_exists(fn, path)) {
         external_report_missing(fn->compiler, path, call->value->span);
         return NULL;

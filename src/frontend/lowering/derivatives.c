@@ -132,3 +132,36 @@ Var *apply_hessian(Lowering *fn, const Callable *callable, const Arguments *args
     twice.inner = &once;
     return apply_jacobian(fn, &twice, args);
 }
+
+static Var *unpack_primals(Lowering *fn, const Arguments *args, Arguments *primals)
+{
+    if (args->count != 2 || args->items[0].value->type->kind != TYPE_TUPLE ||
+        !type_equal(args->items[0].value->type, args->items[1].value->type))
+        return refuse(fn, fn->span, "jvp() needs a function, a tuple of primals, and a tuple of tangents like it");
+    Vars fields = {0}, numbers = {0};
+    if (!vars_push_fields(fn, &fields, args->items[0].value)) return NULL;
+    for (int i = 0; i < fields.count; i++) {
+        if (!arguments_push(fn, primals, (Argument){.value = fields.items[i]})) return NULL;
+        if (!vars_push(fn, &numbers, emit_int(fn, i))) return NULL;
+    }
+    return emit_tuple(fn, numbers.items, numbers.count);
+}
+
+Var *apply_jvp(Lowering *fn, const Callable *callable, const Arguments *args)
+{
+    Arguments primals = {0};
+    Callable by_all = *callable;
+    Forward forward;
+    by_all.options[DERIVATIVE_ARGNUMS] = unpack_primals(fn, args, &primals);
+    if (!by_all.options[DERIVATIVE_ARGNUMS] || !run_forward(fn, &by_all, &primals, &forward)) return NULL;
+    Var *strict = callable->options[JVP_STRICT] ? callable->options[JVP_STRICT] : emit_bool(fn, false);
+    Var *outputs = tree_flatten(fn, forward.output, "the result of a function that is differentiated");
+    Var *inputs = outputs ? tree_flatten(fn, forward.inputs, NULL) : NULL;
+    Var *tangents = inputs ? tree_flatten(fn, args->items[1].value, NULL) : NULL;
+    Var *flat = CALL(fn, "_directional_derivatives", outputs, inputs, tangents, strict, forward.state);
+    Var *slopes = tree_refill(fn, forward.output, flat);
+    Var *values = slopes ? handed_back(fn, &forward, forward.output) : NULL;
+    if (!values || !forward.aux) return values ? emit_tuple(fn, VARS(values, slopes)) : NULL;
+    Var *aux = handed_back(fn, &forward, forward.aux);
+    return aux ? emit_tuple(fn, VARS(values, slopes, aux)) : NULL;
+}

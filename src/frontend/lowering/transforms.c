@@ -18,6 +18,7 @@ static const Transform transforms[] = {
     {"torch.func.jacrev", apply_jacobian, 1, {"argnums", "has_aux", "chunk_size"}},
     {"torch.func.jacfwd", apply_jacobian, 2, {"argnums", "has_aux"}},
     {"torch.func.hessian", apply_hessian, 1, {"argnums"}},
+    {"torch.func.jvp", apply_jvp, 0, {"strict", "has_aux"}},
 };
 
 static const Transform *find_transform(const char *path)
@@ -117,16 +118,44 @@ const Callable *transform_of(Lowering *fn, const char *path, const Callable *inn
     return callable_new(fn, callable);
 }
 
-static const Callable *read_transform(Lowering *fn, const Transform *transform, const Ast *call)
+/* The function that a transform is given, and in `others` its remaining arguments. */
+static const Callable *read_call(Lowering *fn, const char *path, const Ast *call, Arguments *others)
 {
     if (call->count == 0 || call->items[0]->kind == AST_KEYWORD)
-        return refuse(fn, call->span, "%s() needs a function as its first argument", transform->path);
+        return refuse(fn, call->span, "%s() needs a function as its first argument", path);
     const Callable *inner = lower_callable(fn, call->items[0]);
     Ast rest = *call;
     rest.items++;
     rest.count--;
+    return inner && lower_arguments(fn, &rest, others) ? inner : NULL;
+}
+
+static const Callable *read_transform(Lowering *fn, const Transform *transform, const Ast *call)
+{
     Arguments options = {0};
-    return inner && lower_arguments(fn, &rest, &options) ? transform_of(fn, transform->path, inner, &options) : NULL;
+    const Callable *inner = read_call(fn, transform->path, call, &options);
+    return inner ? transform_of(fn, transform->path, inner, &options) : NULL;
+}
+
+static bool gives_function(const Transform *transform)
+{
+    return transform->apply != apply_jvp;
+}
+
+Var *lower_transform_call(Lowering *fn, const char *path, const Ast *call)
+{
+    if (gives_function(find_transform(path)))
+        return refuse(fn, call->span, "%s() gives a function: call it, or assign it to a variable", path);
+    Arguments given = {0}, args = {0}, options = {0};
+    const Callable *inner = read_call(fn, path, call, &given);
+    if (!inner) return NULL;
+    for (int i = 0; i < given.count; i++) {
+        const char *keyword = given.items[i].keyword;
+        bool is_option = keyword && !names_equal(keyword, args.count == 0 ? "primals" : "tangents");
+        if (!arguments_push(fn, is_option ? &options : &args, given.items[i])) return NULL;
+    }
+    const Callable *callable = transform_of(fn, path, inner, &options);
+    return callable ? callable->apply(fn, callable, &args) : NULL;
 }
 
 /* The module's own statement sees none of this function's variables. */
@@ -208,7 +237,7 @@ static bool lower_kind(Lowering *fn, const Ast *expression, const Callable **cal
     if (!lower_symbol(fn, expression->kind == AST_CALL ? expression->value : expression, &symbol)) return false;
     if (symbol && expression->kind == AST_CALL) {
         const Transform *transform = symbol->kind == SYMBOL_EXTERNAL ? find_transform(symbol->path) : NULL;
-        return !transform || (*callable = read_transform(fn, transform, expression));
+        return !transform || !gives_function(transform) || (*callable = read_transform(fn, transform, expression));
     }
     if (symbol && symbol->kind == SYMBOL_CONSTANT && symbol->syntax) return lower_constant(fn, symbol, callable);
     return !symbol || symbol->kind != SYMBOL_TRANSFORMED || (*callable = read_variable(fn, symbol));

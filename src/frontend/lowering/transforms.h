@@ -21,6 +21,8 @@ struct Callable {
 
 /* transforms.c */
 bool is_transform(const char *path);
+/* A call of the transform itself: `torch.func.jvp(f, primals, tangents)`. The others only give a function. */
+Var *lower_transform_call(Lowering *fn, const char *path, const Ast *call);
 /* Leaves NULL unless the expression is a transform of a function, or a name for one. */
 bool lower_transformed(Lowering *fn, const Ast *expression, const Callable **callable);
 const Callable *transform_of(Lowering *fn, const char *path, const Callable *inner, const Arguments *options);
@@ -45,8 +47,10 @@ Var *emit_empty_list(Lowering *fn, TypeKind item);
 /* vmap.c, derivatives.c */
 enum { VMAP_IN_DIMS, VMAP_OUT_DIMS, VMAP_RANDOMNESS, VMAP_CHUNK_SIZE };
 enum { DERIVATIVE_ARGNUMS, DERIVATIVE_HAS_AUX, DERIVATIVE_CHUNK_SIZE };
+enum { JVP_STRICT = DERIVATIVE_ARGNUMS }; /* It differentiates by all its arguments. */
 Var *apply_vmap(Lowering *fn, const Callable *callable, const Arguments *args);
 Var *apply_grad(Lowering *fn, const Callable *callable, const Arguments *args);
 Var *apply_grad_and_value(Lowering *fn, const Callable *callable, const Arguments *args);
 Var *apply_jacobian(Lowering *fn, const Callable *callable, const Arguments *args);
 Var *apply_hessian(Lowering *fn, const Callable *callable, const Arguments *args);
+Var *apply_jvp(Lowering *fn, const Callable *callable, const Arguments *args);

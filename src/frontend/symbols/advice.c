@@ -13,7 +13,7 @@ static const Advice advice[] = {
     {"torch.optim. ", "; update the weights in place, under torch.no_grad()"},
     {"torch.autograd.functional. ", "; use torch.func.jacrev or torch.autograd.grad"},
     {"Tensor.grad_fn Tensor.register_hook ", "; the tape cannot be read or extended"},
-    {"torch.complex128 torch.cdouble torch.complex32 torch.chalf linalg.eig linalg.eigvals ",
+    {"torch.complex128 torch.cdouble torch.complex32 torch.chalf ",
      "; tsi has only enough of complex64 for spectrograms"},
     {"torch.Generator ", "; use torch.manual_seed, or --seed"},
     {"torch.load torch.save ", "; pass tensors as arguments, and return them"},

@@ -172,21 +172,6 @@ static bool view(Call *call, Value *result, Error *err)
     return return_tensor(tensor_view(call, tensor, rules[call->op->variant], NULL, ragged, err), result);
 }
 
-/* The same bytes, read as another dtype. */
-static bool reinterpret(Call *call, Value *result, Error *err)
-{
-    const Tensor *tensor = call->args[0].tensor;
-    DType dtype;
-    if (!call_dtype(call, 1, &dtype, err)) return false;
-    if (dtype_size(dtype) != dtype_size(tensor->dtype) || (dtype == DTYPE_BOOL && tensor->dtype != DTYPE_BOOL)) {
-        return error_set(err, "%s cannot be viewed as %s: tsi needs a numeric dtype of the same width",
-                         dtype_name(tensor->dtype), dtype_name(dtype));
-    }
-    Tensor *view = tensor_view(call, tensor, alias_rule, NULL, false, err);
-    if (view) view->dtype = dtype;
-    return return_tensor(view, result);
-}
-
 static bool become(Call *call, Value *result, Error *err)
 {
     if (!tensor_replace(call->ctx, call->args[0], call->args[1], err)) return false;
@@ -225,8 +210,6 @@ static const Op ops[] = {
     VIEW("torch.as_strided(self: Tensor, size: List[int], stride: List[int], storage_offset: Optional[int] = None)",
          AS_STRIDED, OP_SHOWS_LAYOUT, .ragged = ALL_ARGS, .nested = nested_whole, .derivative = "as_strided"),
     VIEW("torch.detach(self: Tensor)", ALIAS, OP_DETACHES, .nested = nested_detach),
-    {"Tensor.view(self: Tensor, dtype: dtype) -> Tensor", .primitive = reinterpret,
-     .flags = OP_ALIASES | OP_SHOWS_LAYOUT | OP_DETACHES, .id = ID_VIEW, .nested = nested_each},
     {"prim.become(self: Tensor, view: Tensor) -> Tensor", .primitive = become,
      .flags = OP_WRITES | OP_ALIASES | OP_STRUCTURAL, .ragged = ALL_ARGS, .id = ID_BECOME, .nested = nested_whole},
 };

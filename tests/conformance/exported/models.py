@@ -177,7 +177,7 @@ class Mixed(nn.Module):
 
 class Unsupported(nn.Module):
     def forward(self, x):
-        return torch.cond(x.sum() > 0, lambda x: torch.special.airy_ai(x), lambda x: x * 2, (x,))
+        return torch.cond(x.sum() > 0, lambda x: torch._trilinear(x, x, x, [], [], [], [], 0), lambda x: x * 2, (x,))
 
 
 class Hosted(nn.Module):

@@ -1,9 +1,6 @@
 """Saves a small detector's head beside this file, and records torchvision's answers for it and for operators.py."""
 
-import io
-import re
 import sys
-import zipfile
 from pathlib import Path
 
 import torch
@@ -80,29 +77,15 @@ def operator_cases():
         yield "helpers", {"a": first, "b": second}
 
 
-def write(name, save, program, examples):
-    """Leaves out the debugging records and stack traces, which hold this machine's paths."""
-    whole = io.BytesIO()
-    save(program, whole)
-    with zipfile.ZipFile(whole) as old, zipfile.ZipFile(HERE / name, "w") as new:
-        for entry in old.namelist():
-            data = old.read(entry)
-            if entry.endswith(".json"):
-                data = re.sub(rb'"stack_trace": "(?:[^"\\]|\\.)*"', b'"stack_trace": ""', data)
-            if not entry.endswith((".debug_pkl", "serialization_id")):
-                new.writestr(zipfile.ZipInfo(entry), data, zipfile.ZIP_DEFLATED)
-    record.write(HERE / name, [{"entry": "forward", "args": args} for args in examples])
-
-
 def main():
     torch.manual_seed(0)
     record.write(HERE / "operators.py", [{"entry": entry, "args": args} for entry, args in operator_cases()])
     head = Head().eval()
     examples = [{"x": numbers(2, 2, 4, 5), "rois": regions(n), "scores": numbers(n)} for n in (4, 2, 3)]
-    write("scripted.ts", torch.jit.save, torch.jit.script(head), examples)
+    record.write_model(HERE / "scripted.ts", torch.jit.save, torch.jit.script(head), examples)
     count = Dim("count")
     program = torch.export.export(head, tuple(examples[0].values()), dynamic_shapes=[None, {0: count}, {0: count}])
-    write("exported.pt2", torch.export.save, program, examples)
+    record.write_model(HERE / "exported.pt2", torch.export.save, program, examples)
 
 
 if __name__ == "__main__":

@@ -106,6 +106,7 @@ def multi_margin_loss(
 ) -> Tensor:
     if p != 1 and p != 2:
         raise ValueError(f"multi_margin_loss: p must be 1 or 2, got {p}")
+    input = torch.atleast_1d(input)
     if input.dim() > 2 or target.dim() > 1 or target.numel() * input.size(-1) != input.numel():
         raise RuntimeError(f"multi_margin_loss: {target.numel()} targets do not fit scores {list(input.shape)}")
     scores = input.reshape([-1, input.size(-1)])

@@ -8,6 +8,13 @@ def _check_pool_input(input: Tensor, rank: int, name: str) -> None:
             raise RuntimeError(f"{name}: there is nothing to pool in shape {list(input.shape)}")
 
 
+# Only a batch may be empty.
+def _check_pool_channels(input: Tensor, rank: int, name: str) -> None:
+    _check_pool_input(input, rank, name)
+    if input.size(-rank - 1) == 0:
+        raise RuntimeError(f"{name}: there are no channels in shape {list(input.shape)}")
+
+
 def _pool_window(
     rank: int, kernel: List[int], stride: Optional[List[int]], padding: List[int], dilation: List[int], name: str
 ) -> _Window:
@@ -88,7 +95,7 @@ def _max_pool(
     rank: int,
 ) -> Tensor:
     name = f"max_pool{rank}d"
-    _check_pool_input(input, rank, name)
+    _check_pool_channels(input, rank, name)
     window = _pool_window(rank, kernel, stride, padding, dilation, name)
     pooled = _pool(_pad_for_pooling(_untracked(input), window, ceil_mode, _below_all(input), name), window, "max")
     pooled = _with_pooled_layout(pooled, input, rank)
@@ -109,7 +116,7 @@ def _max_pool_with_indices(
     rank: int,
 ) -> Tuple[Tensor, Tensor]:
     name = f"max_pool{rank}d"
-    _check_pool_input(input, rank, name)
+    _check_pool_channels(input, rank, name)
     window = _pool_window(rank, kernel, stride, padding, dilation, name)
     places = _pad_for_pooling(_flat_positions(input.shape[-rank:], input.device), window, ceil_mode, -1, name)
     values = _pad_for_pooling(input, window, ceil_mode, _below_all(input), name)
@@ -145,7 +152,7 @@ def _avg_pool(
     rank: int,
 ) -> Tensor:
     name = f"avg_pool{rank}d"
-    _check_pool_input(input, rank, name)
+    _check_pool_channels(input, rank, name)
     window = _pool_window(rank, kernel, stride, padding, [1], name)
     sums = _pool(_pad_for_pooling(_working(input), window, ceil_mode, 0, name), window, "sum")
     rounding = None if input.is_floating_point() else "trunc"

@@ -25,7 +25,7 @@ def _sample_taps(points: Tensor, size: int, mode: str, padding_mode: str, align_
         return _bring_inside(taps, size, padding_mode, align_corners), _cubic_kernel((pixels - taps).abs(), -0.75)
     pixels = _bring_inside(pixels, size, padding_mode, align_corners)
     if mode == "nearest":
-        return pixels.round(), torch.ones_like(pixels)
+        return pixels.round(), _flat_in(points, torch.ones_like(pixels))
     below = pixels.floor()
     return torch.cat([below, below + 1.0], 1), torch.cat([below + 1.0 - pixels, pixels - below], 1)
 

@@ -11,16 +11,6 @@ def _complex_number(real: float, imaginary: float) -> Tensor:
     return torch.view_as_complex(torch.tensor([real, imaginary]))
 
 
-def _empty_strided(size: List[int], stride: List[int], *, dtype: Optional[dtype], device: Optional[device]) -> Tensor:
-    span = 0 if 0 in size else 1 + sum([(length - 1) * step for length, step in zip(size, stride)])
-    return torch.empty([span], dtype=dtype, device=device).as_strided(size, stride)
-
-
-def _empty_permuted(size: List[int], order: List[int], *, dtype: Optional[dtype], device: Optional[device]) -> Tensor:
-    stored = torch.empty([size[dim] for dim in order], dtype=dtype, device=device)
-    return stored.permute([order.index(dim) for dim in range(len(order))])
-
-
 # ATen numbers the scales by what they divide by: nothing, the root of the size, the size.
 def _fourier_norm(normalization: int, is_forward: bool) -> str:
     return _numbered(["backward", "ortho", "forward"], normalization if is_forward else 2 - normalization, "fft: norm")
@@ -41,13 +31,6 @@ def _fourier_to_real(x: Tensor, dim: List[int], normalization: int, last_size: i
     return torch.fft.irfftn(x, sizes, dim, _fourier_norm(normalization, False))
 
 
-def _dropout_with_mask(x: Tensor, p: float, train: Optional[bool]) -> Tuple[Tensor, Tensor]:
-    if train is not None and not train:
-        return x.clone(), torch.ones_like(x, dtype=torch.bool)
-    scales = F.dropout(torch.ones_like(x), p, True)
-    return x * scales, scales != 0
-
-
 def _first_of_embedding_bag(
     weight: Tensor,
     indices: Tensor,
@@ -64,45 +47,6 @@ def _first_of_embedding_bag(
     return bags[0]
 
 
-# The mean, and the reciprocal of the standard deviation.
-def _statistics(input: Tensor, dims: List[int], keepdim: bool, eps: float) -> Tuple[Tensor, Tensor]:
-    variance, mean = torch.var_mean(_working(input), dims, False, keepdim)
-    return mean.to(input.dtype), torch.rsqrt(variance + eps).to(input.dtype)
-
-
-def _layer_norm_with_statistics(
-    input: Tensor, shape: List[int], weight: Optional[Tensor], bias: Optional[Tensor], eps: float
-) -> Tuple[Tensor, Tensor, Tensor]:
-    result = F.layer_norm(input, shape, weight, bias, eps)
-    mean, scale = _statistics(input, list(range(-len(shape), 0)), True, eps)
-    return result, mean, scale
-
-
-def _group_norm_with_statistics(
-    input: Tensor, weight: Optional[Tensor], bias: Optional[Tensor], groups: int, eps: float
-) -> Tuple[Tensor, Tensor, Tensor]:
-    result = F.group_norm(input, groups, weight, bias, eps)
-    mean, scale = _statistics(input.unflatten(1, [groups, -1]).flatten(2), [2], False, eps)
-    return result, mean, scale
-
-
-def _batch_norm_with_statistics(
-    input: Tensor,
-    weight: Optional[Tensor],
-    bias: Optional[Tensor],
-    running_mean: Optional[Tensor],
-    running_var: Optional[Tensor],
-    training: bool,
-    momentum: float,
-    eps: float,
-) -> Tuple[Tensor, Tensor, Tensor]:
-    result = F.batch_norm(input, running_mean, running_var, weight, bias, training, momentum, eps)
-    if not training:
-        return result, torch.empty([0], dtype=input.dtype), torch.empty([0], dtype=input.dtype)
-    mean, scale = _statistics(input, [0] + list(range(2, input.dim())), False, eps)
-    return result, mean, scale
-
-
 def _batch_norm_with_new_averages(
     input: Tensor,
     weight: Optional[Tensor],
@@ -114,5 +58,30 @@ def _batch_norm_with_new_averages(
     eps: float,
 ) -> Tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
     new_mean, new_var = running_mean.clone(), running_var.clone()
-    result, mean, scale = _batch_norm_with_statistics(input, weight, bias, new_mean, new_var, training, momentum, eps)
+    result, mean, scale = torch.native_batch_norm(input, weight, bias, new_mean, new_var, training, momentum, eps)
     return result, mean, scale, new_mean, new_var
+
+
+# The last result is working memory, which only cuDNN uses.
+def _with_reserve(results: Tuple[Tensor, Tensor, Tensor]) -> Tuple[Tensor, Tensor, Tensor, Tensor]:
+    return results[0], results[1], results[2], results[0].new_empty([0], dtype=torch.uint8)
+
+
+# Where a mask is false, an index may be out of range.
+def _clamped_indices(x: Tensor, indices: List[Optional[Tensor]]) -> List[Optional[Tensor]]:
+    return [None if at is None else at.clamp(-x.size(dim), x.size(dim) - 1) for dim, at in enumerate(indices)]
+
+
+def _masked_index(x: Tensor, mask: Tensor, indices: List[Optional[Tensor]], fill: Scalar) -> Tensor:
+    if x.numel() == 0:
+        sizes = list(x.shape)
+        for dim, at in enumerate(indices):
+            sizes[dim] = sizes[dim] if at is None else 1
+        x = x.new_full(sizes, fill)
+    return torch.index(x, _clamped_indices(x, indices)).masked_fill(~mask, fill)
+
+
+def _masked_accumulate(x: Tensor, mask: Tensor, indices: List[Optional[Tensor]], values: Tensor) -> Tensor:
+    if x.numel() == 0:
+        return x.clone()
+    return torch.index_put(x, _clamped_indices(x, indices), values.masked_fill(~mask, 0), True)

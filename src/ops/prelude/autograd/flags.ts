@@ -58,3 +58,12 @@ def data(self: Tensor, data: Tensor) -> None:
 # For a composite that declares its own derivative, so that its parts are not recorded.
 def _untracked(x: Tensor) -> Tensor:
     return x.detach() if prim.is_recording() else x
+
+
+# A result that counts as computed from `source`, as in PyTorch, though its slope is zero.
+def _flat_in(source: Tensor, result: Tensor) -> Tensor:
+    return prim.derived(result, "flat(source)", source)
+
+
+def _d_flat_source(source_like: Tensor) -> Tensor:
+    return _zero_gradient(source_like)

@@ -51,22 +51,34 @@ def _d_log_ndtr_input(grad: Tensor, input: Tensor) -> Tensor:
     return grad * (x * x / -2 - torch.special.log_ndtr(x)).exp() / math.sqrt(2 * math.pi)
 
 
-# The slope of _positive_digamma, term by term.
-def _positive_trigamma(x: Tensor) -> Tensor:
-    total = torch.zeros_like(x)
-    for shift in range(10):
-        total = total + (x + shift).square().reciprocal()
-    far = x + 10
-    z = 1 / (far * far)
-    series = z * (1 / 6 - z * (1 / 30 - z * (1 / 42 - z * (1 / 30 - z * (5 / 66 - z * (691 / 2730))))))
-    return total + (1 + 0.5 / far + series) / far
+def _d_ndtri_input(grad: Tensor, output: Tensor) -> Tensor:
+    return grad * (output * output / 2).exp() * math.sqrt(2 * math.pi)
 
 
 def _d_digamma_self(grad: Tensor, self: Tensor) -> Tensor:
-    x = self.double()
-    direct = _positive_trigamma(torch.where(x < 0, 1 - x, x))
-    sine = (torch.where(x < 0, x, 0.5) * math.pi).sin()
-    return grad * torch.where(x < 0, math.pi * math.pi / (sine * sine) - direct, direct)
+    return grad * torch.polygamma(1, self)
+
+
+def _d_polygamma_input(grad: Tensor, n: int, input: Tensor) -> Tensor:
+    return grad * torch.polygamma(n + 1, input)
+
+
+def _d_zeta_q(grad: Tensor, s: Tensor, q: Tensor) -> Tensor:
+    return grad * -s * torch.special.zeta(s + 1, q)
+
+
+def _d_incomplete_gamma_limit(grad: Tensor, shape: Tensor, limit: Tensor, upper: bool) -> Tensor:
+    density = torch.exp((shape - 1) * limit.log() - limit - shape.lgamma())
+    return grad * (-density if upper else density)
+
+
+def _d_i1_input(grad: Tensor, input: Tensor, output: Tensor) -> Tensor:
+    return grad * torch.where(input == 0, 0.5, input.i0() - output / input.masked_fill(input == 0, 1.0))
+
+
+def _d_i1e_input(grad: Tensor, input: Tensor, output: Tensor) -> Tensor:
+    slope = torch.special.i0e(input) - output * (input.sign() + 1 / input.masked_fill(input == 0, 1.0))
+    return grad * torch.where(input == 0, 0.5, slope)
 
 
 def _d_fake_quantize_self(grad: Tensor, in_range: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-# What torch.func.grad and jacrev are lowered to. The state is a moment on the tape, doubled, plus the gradient mode.
+# What the transforms of torch.func are lowered to. The state is a moment on the tape, doubled, plus the gradient mode.
 
 
 def _differentiate_begin() -> int:
@@ -65,3 +65,26 @@ def _jacobians(outputs: List[Tensor], inputs: List[Tensor], chunk_size: Optional
 
 def _differentiate_result(x: Tensor, state: int) -> Tensor:
     return x if _is_watched([x], state) else x.detach()
+
+
+# The gradient is linear in its seeds, so its own derivative by them, along the tangents, is the forward one.
+def _directional_derivatives(
+    outputs: List[Tensor], inputs: List[Tensor], tangents: List[Tensor], strict: bool, state: int
+) -> List[Tensor]:
+    if len(inputs) == 0 or [x.shape for x in inputs] != [tangent.shape for tangent in tangents]:
+        raise RuntimeError("jvp: needs at least one primal, and for each a tangent of its shape")
+    watched = _is_watched(outputs + tangents, state)
+    ends = [output for output in outputs if output.requires_grad]
+    if strict and len(ends) < len(outputs):
+        raise RuntimeError("jvp: with strict=True, every output must depend on the primals")
+    seeds = [torch.zeros_like(end).requires_grad_() for end in ends]
+    gradients: List[Tensor] = []
+    directions: List[Tensor] = []
+    for gradient, tangent in zip(prim.differentiate(ends, seeds, True, True, False, inputs), tangents):
+        if gradient is not None:
+            gradients.append(gradient)
+            directions.append(tangent.to(gradient.dtype))
+    found = prim.differentiate(gradients, directions, True, watched, False, seeds)
+    prim.swap_grad_mode(state % 2 == 1)
+    slopes = [found.pop(0) if output.requires_grad else None for output in outputs]
+    return [torch.zeros_like(y) if slope is None else _viewable(slope, y) for y, slope in zip(outputs, slopes)]

@@ -1,5 +1,7 @@
 # QR and LU, with the signs and the pivots that LAPACK chooses.
 
+householder_product = torch.orgqr
+
 
 class _linalg_qr(NamedTuple):
     Q: Tensor
@@ -9,6 +11,12 @@ class _linalg_qr(NamedTuple):
 class _linalg_lu_factor(NamedTuple):
     LU: Tensor
     pivots: Tensor
+
+
+class _linalg_lu_factor_ex(NamedTuple):
+    LU: Tensor
+    pivots: Tensor
+    info: Tensor
 
 
 class _linalg_lu(NamedTuple):
@@ -54,30 +62,63 @@ def qr(A: Tensor, mode: str = "reduced") -> _linalg_qr:
 
 
 # Zeros make the matrix square. They are never chosen as pivots, and change nothing else.
-def _lu_of_rectangle(A: Tensor, name: str) -> Tuple[Tensor, Tensor]:
-    _check_matrices(A, name)
-    side = max(A.size(-2), A.size(-1))
-    factors, pivots = prim.lu(_pad_constant(A, [0, side - A.size(-1), 0, side - A.size(-2)], 0))
-    return factors[..., : A.size(-2), : A.size(-1)], pivots[..., : A.size(-2)]
-
-
-def lu_factor(A: Tensor) -> _linalg_lu_factor:
-    factors, pivots = _lu_of_rectangle(A, "linalg.lu_factor")
-    if bool((factors.diagonal(0, -2, -1) == 0).any()):
+def lu_factor_ex(A: Tensor, *, pivot: bool = True, check_errors: bool = False) -> _linalg_lu_factor_ex:
+    _check_matrices(A, "linalg.lu_factor")
+    if not pivot:
+        raise RuntimeError("linalg.lu_factor: pivot=False is not supported, as on PyTorch's CPU")
+    rows, columns = A.size(-2), A.size(-1)
+    square, swaps = prim.lu(_pad_constant(A, [0, max(rows - columns, 0), 0, max(columns - rows, 0)], 0))
+    factors = square[..., :rows, :columns]
+    info = _first_failure(factors.diagonal(0, -2, -1) == 0)
+    if check_errors and bool(info.any()):
         raise RuntimeError("linalg.lu_factor: the matrix is singular")
-    return _linalg_lu_factor(_column_major(factors), (pivots[..., : A.size(-1)] + 1).to(torch.int32))
+    return _linalg_lu_factor_ex(_column_major(factors), (swaps[..., : min(rows, columns)] + 1).to(torch.int32), info)
 
 
-def lu(A: Tensor) -> _linalg_lu:
-    factors, pivots = _lu_of_rectangle(A, "linalg.lu")
-    inner = min(A.size(-2), A.size(-1))
-    P = prim.iota(A.size(-2), A.device).unsqueeze(1) == _row_order(pivots).unsqueeze(-2)
-    L = factors[..., :inner].tril(-1) + torch.eye(A.size(-2), inner, dtype=A.dtype, device=A.device)
-    return _linalg_lu(P.to(A.dtype), L, factors[..., :inner, :].triu())
+def lu_factor(A: Tensor, *, pivot: bool = True) -> _linalg_lu_factor:
+    factors, pivots, _ = torch.linalg.lu_factor_ex(A, pivot=pivot, check_errors=True)
+    return _linalg_lu_factor(factors, pivots)
 
 
-def lu_solve(LU: Tensor, pivots: Tensor, B: Tensor) -> Tensor:
-    _check_system(LU, B, "linalg.lu_solve")
-    if pivots.dtype != torch.int32 or pivots.shape != LU.shape[:-1]:
-        raise RuntimeError(f"linalg.lu_solve: expected int32 pivots of shape {list(LU.shape[:-1])}")
-    return _column_major(_solve_factored(LU, pivots.to(torch.int64) - 1, B))
+# LAPACK's pivots, counted from 0, with one for each of `rows`.
+def _row_swaps(pivots: Tensor, factors: Tensor, name: str) -> Tensor:
+    rows = factors.size(-2)
+    shape = factors.shape[:-2] + [min(rows, factors.size(-1))]
+    if pivots.dtype != torch.int32 or pivots.shape != shape or bool(((pivots < 1) | (pivots > rows)).any()):
+        raise RuntimeError(f"{name}: expected int32 pivots of shape {list(shape)}, from 1 to {rows}")
+    unmoved = prim.iota(rows, pivots.device)[shape[-1] :]
+    return torch.cat([pivots.long() - 1, unmoved.expand(shape[:-1] + [-1])], -1)
+
+
+def _permutation_matrix(pivots: Tensor, factors: Tensor) -> Tensor:
+    order = _row_order(_row_swaps(pivots, factors, "lu_unpack"))
+    return (prim.iota(factors.size(-2), factors.device).unsqueeze(1) == order.unsqueeze(-2)).to(factors.dtype)
+
+
+def _triangles(factors: Tensor) -> Tuple[Tensor, Tensor]:
+    inner = min(factors.size(-2), factors.size(-1))
+    diagonal = torch.eye(factors.size(-2), inner, dtype=factors.dtype, device=factors.device)
+    return factors[..., :inner].tril(-1) + diagonal, factors[..., :inner, :].triu()
+
+
+def lu(A: Tensor, *, pivot: bool = True) -> _linalg_lu:
+    factors, pivots, _ = torch.linalg.lu_factor_ex(A, pivot=pivot)
+    L, U = _triangles(factors)
+    return _linalg_lu(_permutation_matrix(pivots, factors), L.contiguous(), U.contiguous())
+
+
+# Solves A^T X = B, from the factors of A.
+def _solve_transposed(factors: Tensor, swaps: Tensor, B: Tensor) -> Tensor:
+    halfway = prim.solve_triangular(factors.mT, B, False, False)
+    solution = prim.solve_triangular(factors.mT, halfway, True, True)
+    return solution.gather(-2, _row_order(swaps).argsort(-1).unsqueeze(-1).expand(solution.shape))
+
+
+def lu_solve(LU: Tensor, pivots: Tensor, B: Tensor, *, left: bool = True, adjoint: bool = False) -> Tensor:
+    _require_rank_at_least("linalg.lu_solve", B, 2)
+    sides = B if left else B.mT
+    _check_system(LU, sides, "linalg.lu_solve")
+    swaps = _row_swaps(pivots, LU, "linalg.lu_solve")
+    factors = LU.conj() if adjoint else LU
+    solution = _solve_transposed(factors, swaps, sides) if adjoint == left else _solve_factored(factors, swaps, sides)
+    return _column_major(solution) if left else _column_major(solution).mT

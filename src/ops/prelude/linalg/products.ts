@@ -80,7 +80,7 @@ def matrix_exp(A: Tensor) -> Tensor:
 
 
 def vander(x: Tensor, *, N: Optional[int] = None) -> Tensor:
-    _require_rank_at_least("linalg.vander", x, 1)
+    x = torch.atleast_1d(x)
     columns = x.size(-1) if N is None else N
     if columns <= 1:
         raise RuntimeError(f"linalg.vander: N must be more than 1, got {columns}")

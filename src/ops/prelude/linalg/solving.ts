@@ -11,6 +11,11 @@ class _linalg_inv_ex(NamedTuple):
     info: Tensor
 
 
+class _linalg_solve_ex(NamedTuple):
+    result: Tensor
+    info: Tensor
+
+
 class _linalg_cholesky_ex(NamedTuple):
     L: Tensor
     info: Tensor
@@ -60,27 +65,38 @@ def _solve_factored(factors: Tensor, pivots: Tensor, B: Tensor) -> Tensor:
     return prim.solve_triangular(factors, halfway, True, False)
 
 
-def _solve_matrices(A: Tensor, B: Tensor) -> Tensor:
+def _solve_matrices(A: Tensor, B: Tensor, check_errors: bool) -> Tuple[Tensor, Tensor]:
     _check_system(A, B, "linalg.solve")
     factors, pivots = prim.lu(A)
-    if bool((factors.diagonal(0, -2, -1) == 0).any()):
+    is_zero = factors.diagonal(0, -2, -1) == 0
+    if check_errors and bool(is_zero.any()):
         raise RuntimeError("linalg.solve: the matrix is singular")
-    return _solve_factored(factors, pivots, B)
+    return _solve_factored(factors, pivots, B), is_zero
 
 
 def _holds_vectors(A: Tensor, B: Tensor) -> bool:
     return B.dim() == 1 or (B.dim() == A.dim() - 1 and B.shape == A.shape[:-1])
 
 
-def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Tensor:
+# The solution, and which pivots are zero.
+def _solve(A: Tensor, B: Tensor, left: bool, check_errors: bool) -> Tuple[Tensor, Tensor]:
     _check_square(A, "linalg.solve")
     if _holds_vectors(A, B):
         if not left:
             raise RuntimeError("linalg.solve: with left=False the right-hand side must be matrices")
-        return _solve_matrices(A, B.unsqueeze(-1)).squeeze(-1)
-    if left:
-        return _column_major(_solve_matrices(A, B))
-    return _column_major(_solve_matrices(A.transpose(-1, -2), B.transpose(-1, -2))).transpose(-1, -2)
+        solution, is_zero = _solve_matrices(A, B.unsqueeze(-1), check_errors)
+        return solution.squeeze(-1), is_zero
+    solution, is_zero = _solve_matrices(A if left else A.mT, B if left else B.mT, check_errors)
+    return _column_major(solution) if left else _column_major(solution).mT, is_zero
+
+
+def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Tensor:
+    return _solve(A, B, left, True)[0]
+
+
+def solve_ex(A: Tensor, B: Tensor, *, left: bool = True, check_errors: bool = False) -> _linalg_solve_ex:
+    solution, is_zero = _solve(A, B, left, check_errors)
+    return _linalg_solve_ex(solution, _first_failure(is_zero))
 
 
 def solve_triangular(A: Tensor, B: Tensor, *, upper: bool, left: bool = True, unitriangular: bool = False) -> Tensor:

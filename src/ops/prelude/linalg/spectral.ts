@@ -124,46 +124,70 @@ def eigvalsh(A: Tensor, UPLO: str = "L") -> Tensor:
     return torch.linalg.eigh(A, UPLO).eigenvalues
 
 
+# A tolerance for each matrix, as [..., 1].
+def _tolerances(given: Operand, S: Tensor) -> Tensor:
+    return _operand_tensor(given, torch.float64, S.device).detach().unsqueeze(-1)
+
+
 # Which singular values count as more than rounding.
-def _significant(S: Tensor, A: Tensor, atol: Optional[float], rtol: Optional[float]) -> Tensor:
-    floor = 0.0 if atol is None else atol
-    if rtol is None:
-        rtol = 0.0 if floor > 0.0 else torch.finfo(A.dtype).eps * max(A.size(-2), A.size(-1))
-    return (S > floor) & (S > S[..., :1] * rtol)
+def _significant(S: Tensor, A: Tensor, atol: Optional[Operand], rtol: Optional[Operand]) -> Tensor:
+    floor = _tolerances(0.0 if atol is None else atol, S)
+    rounding = (floor <= 0).double() * (torch.finfo(A.dtype).eps * max(A.size(-2), A.size(-1)))
+    share = rounding if rtol is None else _tolerances(rtol, S)
+    return (S > floor) & (S > S[..., :1] * share)
 
 
 def matrix_rank(
-    A: Tensor, *, atol: Optional[float] = None, rtol: Optional[float] = None, hermitian: bool = False
+    A: Tensor, *, atol: Optional[Operand] = None, rtol: Optional[Operand] = None, hermitian: bool = False
 ) -> Tensor:
     S = torch.linalg.svdvals(_symmetric(A, "L", "linalg.matrix_rank") if hermitian else A)
     return _significant(S, A, atol, rtol).sum(-1)
 
 
-def _pseudoinverse_and_rank(A: Tensor, atol: Optional[float], rtol: Optional[float]) -> Tuple[Tensor, Tensor]:
+def matrix_rank(A: Tensor, tol: Operand, hermitian: bool = False) -> Tensor:
+    return torch.linalg.matrix_rank(A, atol=tol, rtol=0.0, hermitian=hermitian)
+
+
+def _pseudoinverse_and_rank(A: Tensor, atol: Optional[Operand], rtol: Optional[Operand]) -> Tuple[Tensor, Tensor]:
     U, S, Vh = torch.linalg.svd(_untracked(A), False)
     kept = _significant(S, A, atol, rtol)
     scaled = Vh.transpose(-1, -2) * torch.where(kept, S.reciprocal(), 0.0).unsqueeze(-2)
     return torch.matmul(scaled, U.transpose(-1, -2)), kept.sum(-1)
 
 
-def pinv(A: Tensor, *, atol: Optional[float] = None, rtol: Optional[float] = None, hermitian: bool = False) -> Tensor:
+def pinv(
+    A: Tensor, *, atol: Optional[Operand] = None, rtol: Optional[Operand] = None, hermitian: bool = False
+) -> Tensor:
     inverse = _pseudoinverse_and_rank(_symmetric(A, "L", "linalg.pinv") if hermitian else A, atol, rtol)[0]
     return prim.derived(inverse, "pinv(A)", A)
 
 
-def pinv(A: Tensor, rcond: float, hermitian: bool = False) -> Tensor:
+def pinv(A: Tensor, rcond: Operand, hermitian: bool = False) -> Tensor:
     return torch.linalg.pinv(A, rtol=rcond, hermitian=hermitian)
 
 
-# The shortest solution. As with PyTorch's default driver, residuals and singular values are left empty.
-def lstsq(A: Tensor, B: Tensor, rcond: Optional[float] = None) -> _linalg_lstsq:
-    inverse, rank = _pseudoinverse_and_rank(A, None, rcond)
-    inverse = prim.derived(inverse, "pinv(A)", A)
-    if _holds_vectors(A, B):
-        solution = torch.matmul(inverse, B.unsqueeze(-1)).squeeze(-1)
-    else:
-        solution = torch.matmul(inverse, B)
-    return _linalg_lstsq(solution, A.new_zeros([0]), rank, A.new_zeros([0]))
+# The shortest solution. The driver decides which other results are given, and "gels" takes the rank to be full.
+def lstsq(A: Tensor, B: Tensor, rcond: Optional[float] = None, *, driver: Optional[str] = None) -> _linalg_lstsq:
+    method = "gelsy" if driver is None else driver.lower()
+    if method not in ["gels", "gelsy", "gelsd", "gelss"]:
+        raise RuntimeError(f"linalg.lstsq: driver must be 'gels', 'gelsy', 'gelsd' or 'gelss', not '{method}'")
+    _check_matrices(A, "linalg.lstsq")
+    if A.dim() - B.dim() != 0 and A.dim() - B.dim() != 1:
+        raise RuntimeError(f"linalg.lstsq: B must have {A.dim()} dimensions, or one fewer, but has {B.dim()}")
+    inverse, rank = _pseudoinverse_and_rank(A, None, 0.0 if method == "gels" else rcond)
+    is_full = method == "gelsy" or bool((rank == min(A.size(-2), A.size(-1))).all())
+    if method == "gels" and not is_full:
+        raise RuntimeError("linalg.lstsq: the driver 'gels' needs a matrix of full rank")
+    sides = B.unsqueeze(-1) if _holds_vectors(A, B) else B
+    solution = torch.matmul(prim.derived(inverse, "pinv(A)", A), sides)
+    batch = solution.shape[:-2]
+    residuals = singular_values = A.new_zeros([0])
+    if method != "gelsy" and is_full and A.size(-2) > A.size(-1):
+        residuals = (torch.matmul(A, solution) - sides).abs().square().sum(-2)
+    if method == "gelsd" or method == "gelss":
+        singular_values = torch.linalg.svdvals(A.detach()).expand(batch + [-1]).contiguous()
+    rank = rank.new_zeros([0]) if method == "gels" else rank.expand(batch).contiguous()
+    return _linalg_lstsq(solution.squeeze(-1) if _holds_vectors(A, B) else solution, residuals, rank, singular_values)
 
 
 # A singular matrix has no inverse, and an infinite condition number.

@@ -154,6 +154,33 @@ def _jagged_positions(positions: Tensor) -> Tensor:
     return positions.long().cpu()
 
 
+# Component i holds the chosen elements of row i, where a row runs along the last dimension.
+def masked_select(tensor: Tensor, mask: Tensor) -> Tensor:
+    _require_rank_at_least("nested.masked_select", tensor, 1)
+    if tensor.is_nested or mask.is_nested:
+        raise RuntimeError("nested.masked_select: needs dense tensors")
+    counts = mask.expand(tensor.shape).sum(-1).flatten()
+    return torch.nested.nested_tensor_from_jagged(tensor.masked_select(mask), None, counts)
+
+
+# Component i is a view of tensor[i], from start[i].
+def narrow(tensor: Tensor, dim: int, start: Operand, length: Operand, layout: Optional[int] = None) -> Tensor:
+    _require_rank_at_least("nested.narrow", tensor, 2)
+    if not _asks_for_jagged(layout):
+        if isinstance(start, Tensor) or isinstance(length, Tensor):
+            raise RuntimeError("nested.narrow: only the jagged layout takes a tensor for start or length")
+        return torch.nested.as_nested_tensor(tensor.unbind()).narrow(dim, int(start), int(length))
+    if dim != 1:
+        raise RuntimeError("nested.narrow: the jagged layout is narrowed only along dimension 1")
+    count, width = tensor.size(0), tensor.size(1)
+    starts = _jagged_positions(_operand_tensor(start, torch.int64, None).expand([count]))
+    lengths = _jagged_positions(_operand_tensor(length, torch.int64, None).expand([count]))
+    if bool(((starts < 0) | (starts + lengths > width)).any()):
+        raise RuntimeError(f"nested.narrow: a component reaches outside the {width} items of its row")
+    offsets = torch.cat([starts + prim.iota(count, starts.device) * width, starts.new_full([1], count * width)])
+    return torch.nested.nested_tensor_from_jagged(tensor.flatten(0, 1), offsets, lengths)
+
+
 def to_padded_tensor(input: Tensor, padding: float, output_size: Optional[List[int]] = None) -> Tensor:
     if not input.is_nested:
         raise RuntimeError("to_padded_tensor: needs a nested tensor")

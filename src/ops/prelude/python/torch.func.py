@@ -104,6 +104,21 @@ def hessian(func, argnums=0):
     return _derivative("hessian", func, argnums, {})
 
 
+def jvp(func, primals, tangents, *, strict=False, has_aux=False):
+    if not isinstance(primals, tuple) or not isinstance(tangents, tuple):
+        raise RuntimeError("jvp: the primals and the tangents must be tuples")
+
+    def of_inputs(*inputs):
+        global _differentiating
+        was_differentiating, _differentiating = _differentiating, True
+        result = func(*[_unpacked(value, model) for value, model in zip(inputs, primals, strict=True)])
+        _differentiating = was_differentiating
+        return result
+
+    transformed = _transform("torch.func.jvp", of_inputs, {"strict": strict, "has_aux": has_aux})
+    return transformed(tuple([_packed(x) for x in primals]), tuple([_packed(x) for x in tangents]))
+
+
 def functional_call(module, parameter_and_buffer_dicts, args=(), kwargs=None):
     dicts = [parameter_and_buffer_dicts] if isinstance(parameter_and_buffer_dicts, dict) else parameter_and_buffer_dicts
     state = module.state_dict(keep_vars=True)

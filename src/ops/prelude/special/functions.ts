@@ -1,6 +1,8 @@
 # The functions of torch.special that torch itself lacks. Other names are looked up in torch.
 
 expit = torch.sigmoid
+gammainc = torch.igamma
+gammaincc = torch.igammac
 gammaln = torch.lgamma
 multigammaln = torch.mvlgamma
 psi = torch.digamma
@@ -41,3 +43,22 @@ def log_ndtr(input: Tensor) -> Tensor:
     t = _untracked(input).double() * math.sqrt(0.5)
     result = torch.where(t < 0, (_scaled_erfc(-t) / 2).log() - t * t, (t.erfc() / -2).log1p())
     return prim.derived(_cast(result, _real_dtype(input)), "log_ndtr(input)", input)
+
+
+# In the tails 2 p - 1 has lost p's digits, so there Newton's method solves log_ndtr(x) = log p.
+def ndtri(input: Tensor) -> Tensor:
+    p = _untracked(input).double()
+    tail = torch.minimum(p, 1 - p)
+    target = tail.log()
+    root = -torch.sqrt(-2 * target - torch.log(-4 * math.pi * target))
+    for _ in range(4):
+        scaled = _scaled_erfc(root * -math.sqrt(0.5)) / 2
+        root = root - (scaled.log() - root * root / 2 - target) * scaled * math.sqrt(2 * math.pi)
+    is_tail = (tail > 0) & (tail < 0.02)
+    result = torch.where(is_tail, root.copysign(p - 0.5), torch.erfinv(2 * p - 1) * math.sqrt(2.0))
+    return prim.derived(_cast(result.masked_fill(tail < 0, math.nan), _real_dtype(input)), "ndtri(input)", input)
+
+
+def zeta(input: Operand, other: Operand) -> Tensor:
+    s, q, stored = _real_pair(input, other)
+    return prim.derived(_cast(_zeta(_untracked(s).double(), _untracked(q).double()), stored), "zeta(s, q)", s, q)

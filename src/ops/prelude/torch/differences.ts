@@ -73,9 +73,9 @@ def _gradients(x: Tensor, spacings: List[T], dims: Optional[List[int]], edge_ord
 
 
 def gradient(
-    input: Tensor, *, spacing: List[float] = 1.0, dim: Optional[List[int]] = None, edge_order: int = 1
+    input: Tensor, *, spacing: Optional[List[float]] = None, dim: Optional[List[int]] = None, edge_order: int = 1
 ) -> List[Tensor]:
-    return _gradients(input, spacing, dim, edge_order)
+    return _gradients(input, [1.0] if spacing is None else spacing, dim, edge_order)
 
 
 def gradient(

@@ -210,7 +210,7 @@ def fill_(self: Tensor, value: Operand) -> Tensor:
 
 
 def fill(self: Tensor, value: Operand) -> Tensor:
-    return torch.empty_like(self).fill_(value)
+    return _flat_in(self, torch.empty_like(self)).fill_(value)
 
 
 def zero_(self: Tensor) -> Tensor:

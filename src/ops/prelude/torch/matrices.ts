@@ -88,3 +88,22 @@ def triangular_solve(
     matrix = A.mT if transpose else A
     solution = torch.linalg.solve_triangular(matrix, self, upper=upper != transpose, unitriangular=unitriangular)
     return _triangular_solve(solution, A.expand(solution.shape[:-2] + A.shape[-2:]).clone())
+
+
+def lu(self: Tensor, pivot: bool = True, get_infos: Literal[False] = False) -> Tuple[Tensor, Tensor]:
+    factors, pivots, _ = torch.linalg.lu_factor_ex(self, pivot=pivot)
+    return factors, pivots
+
+
+def lu(self: Tensor, pivot: bool = True, get_infos: Literal[True] = True) -> _linalg_lu_factor_ex:
+    return torch.linalg.lu_factor_ex(self, pivot=pivot)
+
+
+def lu_solve(self: Tensor, LU_data: Tensor, LU_pivots: Tensor) -> Tensor:
+    return torch.linalg.lu_solve(LU_data, LU_pivots, self)
+
+
+def lu_unpack(LU_data: Tensor, LU_pivots: Tensor, unpack_data: bool = True, unpack_pivots: bool = True) -> _linalg_lu:
+    _require_rank_at_least("lu_unpack", LU_data, 2)
+    L, U = _triangles(LU_data) if unpack_data else (LU_data.new_empty([0]), LU_data.new_empty([0]))
+    return _linalg_lu(_permutation_matrix(LU_pivots, LU_data) if unpack_pivots else LU_data.new_empty([0]), L, U)

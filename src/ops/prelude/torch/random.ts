@@ -192,7 +192,7 @@ def bernoulli(self: Tensor) -> Tensor:
 
 def bernoulli(self: Tensor, p: Operand) -> Tensor:
     _require_probability("bernoulli", p)
-    return _cast(_draw_like(self, "uniform") < p, self.dtype)
+    return _flat_in(self, _cast(_draw_like(self, "uniform") < p, self.dtype))
 
 
 @method
@@ -211,13 +211,14 @@ def _require_deviation(std: Operand) -> None:
 def normal(mean: Tensor, std: Operand = 1.0) -> Tensor:
     _require_floating("normal", mean.dtype)
     _require_deviation(std)
-    return _cast(_draw_like(mean + std, "normal") * std + mean, mean.dtype).detach()
+    both = mean + std
+    return _flat_in(both, _cast(_draw_like(both, "normal") * std + mean, mean.dtype).detach())
 
 
 def normal(mean: float, std: Tensor) -> Tensor:
     _require_floating("normal", std.dtype)
     _require_deviation(std)
-    return _cast(_draw_like(std, "normal") * std + mean, std.dtype).detach()
+    return _flat_in(std, _cast(_draw_like(std, "normal") * std + mean, std.dtype).detach())
 
 
 def normal(

@@ -37,7 +37,8 @@ def xlogy(self: Operand, other: Operand) -> Tensor:
 def angle(self: Tensor) -> Tensor:
     if self.is_complex():
         return torch.atan2(self.imag, self.real)
-    return _cast(torch.where(self.isnan(), math.nan, (self < 0).double() * math.pi), _real_dtype(self))
+    angles = torch.where(self.isnan(), math.nan, (self < 0).double() * math.pi)
+    return _flat_in(self, _cast(angles, _real_dtype(self)))
 
 
 def mvlgamma(self: Tensor, p: int) -> Tensor:

@@ -104,6 +104,11 @@ def cov(
 ) -> Tensor:
     _require_rank_between("cov", self, 0, 2)
     _refuse_bool("cov", self.dtype)
+    if fweights is not None and (fweights.is_floating_point() or fweights.dtype == torch.bool):
+        raise RuntimeError(f"cov: fweights must be integers, not {fweights.dtype}")
+    if aweights is not None:
+        _require_floating("cov", aweights.dtype)
+        self = _cast(self, torch.promote_types(self.dtype, aweights.dtype))
     samples = _widened(torch.atleast_2d(self))
     weights = _observation_weights(samples, fweights)
     reliability = _observation_weights(samples, aweights)

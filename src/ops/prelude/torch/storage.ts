@@ -157,6 +157,5 @@ def resize_(self: Tensor, size: List[int], *, memory_format: Optional[int] = Non
     return _lay_over(self, self.detach(), self.storage_offset(), size, strides)
 
 
-@method
 def resize_as_(self: Tensor, the_template: Tensor, *, memory_format: Optional[int] = None) -> Tensor:
     return self.resize_(the_template.size())

@@ -109,6 +109,12 @@ def narrow(self: Tensor, dim: int, start: int, length: int) -> Tensor:
     return torch.slice(self, dim, first, first + length)
 
 
+def narrow(self: Tensor, dim: int, start: Tensor, length: int) -> Tensor:
+    if start.dim() != 0 or start.is_floating_point() or start.dtype == torch.bool:
+        raise RuntimeError("narrow: a tensor for start must be a 0-d integer")
+    return self.narrow(dim, int(start), length)
+
+
 def narrow_copy(self: Tensor, dim: int, start: int, length: int) -> Tensor:
     return _contiguous_copy(self.narrow(dim, start, length))
 

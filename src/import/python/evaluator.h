@@ -205,6 +205,18 @@ const Type *type_completed(Evaluator *e, const Type *type);              /* Give
 Object *stand_in(Object *object);                                        /* A container's contents, or else itself. */
 bool is_known(Evaluator *e, Object *object, bool with_tensors);
 
+/* scalars.c: NumPy's. */
+bool is_scalar(const Object *object);
+bool type_holds_scalar(const Type *type);
+const Type *type_marked(Evaluator *e, const Type *type,
+                        const Object *object); /* With the mark of the object's class. */
+const Type *join_numbers(Evaluator *e, const Type *a, const Type *b);
+bool types_same(const Type *a, const Type *b); /* Equal, and with the same marks. */
+Object *scalar_of_var(Evaluator *e, Var *var); /* Its type has a mark. */
+Object *number_of_scalar(Evaluator *e, const Object *scalar);
+/* Leaves `typed` empty unless these arguments of torch.tensor need a dtype. */
+bool add_dtype_of_scalars(Evaluator *e, const CallArguments *args, CallArguments *typed);
+
 /* values.c: objects as variables. */
 Var *var_of(Evaluator *e, Object *object);
 /* For what the variable may outlive: each container in it becomes a variable for good, so that it stays one thing. */
@@ -441,6 +453,7 @@ typedef struct {
 } Cursor;
 
 Object *evaluate(Evaluator *e, const Ast *expression);
+Object *evaluate_iterable(Evaluator *e, const Ast *expression);    /* What a loop goes through. */
 bool enter_syntax(Evaluator *e, const Ast *syntax, Cursor *outer); /* Each that succeeds needs a leave. */
 void leave_syntax(Evaluator *e, Cursor outer, bool ok);
 bool push_keywords(Evaluator *e, CallArguments *args, Object *mapping);

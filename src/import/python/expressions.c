@@ -67,6 +67,32 @@ static Object *evaluate_dict(Evaluator *e, const Ast *display)
     return dict;
 }
 
+static bool is_literal(const Ast *expression)
+{
+    for (int i = 0; expression->kind == AST_TUPLE && i < expression->count; i++) {
+        if (!is_literal(expression->items[i])) return false;
+    }
+    if (expression->kind == AST_UNARY) return is_literal(expression->value);
+    if (expression->kind == AST_BINARY) return is_literal(expression->left) && is_literal(expression->right);
+    return expression->kind <= AST_STRING || expression->kind == AST_TUPLE;
+}
+
+/* Python keeps a set of literals as a constant, which a loop reads and other code copies. Its order shows that. */
+static Object *evaluate_set(Evaluator *e, const Ast *display, bool is_iterated)
+{
+    Object *items = evaluate(e, display->value);
+    if (is_literal(display->value) && (is_iterated || display->value->count > 2)) {
+        items = call_with(e, builtin(e, "_constant_set"), &items, 1);
+        if (is_iterated) return items;
+    }
+    return call_with(e, builtin(e, "set"), &items, 1);
+}
+
+Object *evaluate_iterable(Evaluator *e, const Ast *expression)
+{
+    return expression->kind == AST_SET ? evaluate_set(e, expression, true) : evaluate(e, expression);
+}
+
 typedef struct {
     const Ast *comprehension;
     int clause;
@@ -93,7 +119,7 @@ static bool run_clauses(Evaluator *e, Comprehension c)
         return c.result->is_dict ? add_pair(e, c.result, value) : list_append(e, c.result, evaluate(e, value));
     const Ast *clause = c.comprehension->items[c.clause++];
     if (clause->kind == AST_FILTER) return branch(e, truth_of(e, evaluate(e, clause->condition)), run_if_taken, &c);
-    return for_each(e, evaluate(e, clause->value), take_item, &c);
+    return for_each(e, evaluate_iterable(e, clause->value), take_item, &c);
 }
 
 static Object *evaluate_comprehension(Evaluator *e, const Ast *comprehension)
@@ -319,7 +345,7 @@ static Object *evaluate_kind(Evaluator *e, const Ast *expression)
     case AST_DICT:
         return evaluate_dict(e, expression);
     case AST_SET:
-        return call_with(e, builtin(e, "set"), OBJECTS(evaluate(e, expression->value)));
+        return evaluate_set(e, expression, false);
     case AST_COMPREHENSION:
     case AST_DICT_COMPREHENSION:
         return (expression->integer ? evaluate_generator : evaluate_comprehension)(e, expression);

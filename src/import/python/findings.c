@@ -48,7 +48,7 @@ bool finding_widen(Evaluator *e, Place place, const Type *type)
     Finding *finding = type ? finding_declare(e, place) : NULL;
     if (finding && finding->type) type = type_join(e, finding->type, type);
     if (!finding || !type) return false;
-    e->is_stale |= !finding->type || !type_equal(finding->type, type);
+    e->is_stale |= !finding->type || !types_same(finding->type, type);
     finding->type = type;
     return true;
 }

@@ -66,8 +66,14 @@ Object *sequence_of_rest(Evaluator *e, Object *iterable)
     return position || (source && is_generator(e, source)) ? call_with(e, builtin(e, "list"), &source, 1) : source;
 }
 
+static Object *item_narrowed(Evaluator *e, Object **operands, int count, const void *data)
+{
+    (void)data;
+    Object *method = class_find(operands[0]->class, NULL, "_item");
+    return method ? call_with(e, method, operands, count) : get_item(e, operands[0], operands[1]);
+}
+
 Object *sequence_item_at(Evaluator *e, Object *sequence, Object *index)
 {
-    Object *method = class_find(sequence->class, NULL, "_item");
-    return method ? call_with(e, method, OBJECTS(sequence, index)) : get_item(e, sequence, index);
+    return with_narrowed(e, OBJECTS(sequence, index), 1, item_narrowed, NULL);
 }

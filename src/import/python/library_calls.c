@@ -17,12 +17,16 @@ static bool is_pure(const char *path)
                                            "dtype.",
                                            "list.",
                                            "torch.finfo",
+                                           "torch.promote_types",
                                            "torch.iinfo",
                                            "prim.format",
                                            "torch.Size",
                                            "prim.range_length",
                                            "torch.get_default_dtype",
                                            "_int_power",
+                                           "_hash_",
+                                           "_set_order",
+                                           "_set_table",
                                            "_check_"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
         if (names_after(path, prefixes[i])) return !names_equal(path, "builtins.print");
@@ -183,16 +187,21 @@ static Object *dtype_of_class(Evaluator *e, Object *class)
     return class;
 }
 
+static bool makes_tensor(const char *path)
+{
+    return names_equal(path, "torch.tensor") || names_equal(path, "torch.as_tensor") ||
+           names_equal(path, "torch.asarray");
+}
+
 static Object *argument_for(Evaluator *e, const char *path, Object *given)
 {
     if (names_after(path, "list.") || names_after(path, "dict.")) return given;
     if (given->kind == OBJECT_CLASS && (names_after(path, "torch.") || names_after(path, "Tensor.")))
         return dtype_of_class(e, given);
     Object *value = with_tensors_for_arrays(e, given);
-    bool makes_tensor = names_equal(path, "torch.tensor") || names_equal(path, "torch.as_tensor");
-    if (makes_tensor && value && value->class == builtin(e, "range"))
+    if (makes_tensor(path) && value && value->class == builtin(e, "range"))
         return call_with(e, builtin(e, "list"), &value, 1);
-    if (!value || value == given || !makes_tensor) return value;
+    if (!value || value == given || !makes_tensor(path)) return value;
     return call_with(e, get_attribute(e, import_module(e, "numpy"), "_tensor"), &given, 1); /* It stacks a list. */
 }
 
@@ -296,6 +305,9 @@ Object *call_library(Evaluator *e, const char *path, const CallArguments *args)
     CallArguments renamed = {0};
     if (!name_old_factors(e, path, args, &renamed)) return NULL;
     if (renamed.count > 0) args = &renamed;
+    CallArguments typed = {0};
+    if (makes_tensor(path) && !add_dtype_of_scalars(e, args, &typed)) return NULL;
+    if (typed.count > 0) args = &typed;
     int narrowed = narrows_arguments(path) ? args->count : 0;
     return with_narrowed(e, args->values, args->count, narrowed, call_narrowed,
                          &(LibraryCall){.path = path, .args = args});

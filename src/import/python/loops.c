@@ -235,7 +235,7 @@ bool execute_loop(Evaluator *e, const Ast *statement)
     if (e->frame->resumed) return resume_loop(e, statement);
     Iteration it = {.statement = statement};
     if (statement->kind == AST_WHILE) return iterate(e, it, NULL);
-    Object *iterable = evaluate(e, statement->value);
+    Object *iterable = evaluate_iterable(e, statement->value);
     if (e->frame->consumer && holds_yield(statement->body, NULL))
         iterable = save_for_resuming(e, statement, iterator_of(e, iterable));
     return iterable && iterate(e, it, iterable);

@@ -18,9 +18,17 @@ static bool holds_instance(const Type *type)
 /* Whether operators understand it. */
 NATIVE(is_plain)
 {
-    bool is_derived = args[0]->kind == OBJECT_VALUE && args[0]->class && !object_is(args[0], VALUE_TENSOR);
+    bool is_derived =
+        args[0]->kind == OBJECT_VALUE && args[0]->class && !object_is(args[0], VALUE_TENSOR) && !is_scalar(args[0]);
     const Type *type = args[0]->kind == OBJECT_INSTANCE || is_derived ? NULL : type_of(e, args[0]);
     return object_bool(e, type && !holds_instance(type));
+}
+
+/* Whether it is one of NumPy's scalars, or a container of some. */
+NATIVE(holds_scalar)
+{
+    const Type *type = type_of(e, args[0]);
+    return object_bool(e, type && type_holds_scalar(type));
 }
 
 NATIVE(find_operator)
@@ -103,6 +111,7 @@ NATIVE(mark_loaded)
 const NativeEntry compiling_natives[] = {
     {"is_known", is_known_now, 1},
     {"is_plain", is_plain, 1},
+    {"holds_scalar", holds_scalar, 1},
     {"refuse_all", refuse_model, 1},
     {"operator", find_operator, 1},
     {"loading", is_loading, 0},

@@ -30,7 +30,16 @@ NATIVE(sequence_element)
 /* Whether it is a tensor's shape, which Python takes for sizes where it takes a tuple for elements. */
 NATIVE(is_size)
 {
-    return object_bool(e, args[0]->is_size);
+    return object_bool(e, args[0]->is_size && class_of_object(e, args[0]) == builtin(e, "tuple"));
+}
+
+NATIVE(holds_only_ints)
+{
+    const Type *type = type_completed(e, type_of(e, args[0]));
+    bool has_other = !type;
+    for (int i = 0; type && i < type->count; i++)
+        has_other |= type->items[i]->kind != TYPE_INT;
+    return object_bool(e, !has_other);
 }
 
 /* Whether it is a tuple whose length depends on the data, other than a shape. */
@@ -81,13 +90,13 @@ NATIVE(replace)
     return none_if(e, contents && slot_set(e, &args[0]->contents, contents));
 }
 
-/* A list of a dict's keys, or with a second argument of its values. They must be known. */
-NATIVE(dict_column)
+/* A list of a dict's keys. They must be known. */
+NATIVE(dict_keys)
 {
     const Object *items = contents_of(e, args[0]);
     Object *list = items ? container_new(e, false) : NULL;
     for (int i = 0; list && i < items->count; i++) {
-        if (!list_append(e, list, count > 1 ? item_of(items, i) : items->buffer->keys[i])) return NULL;
+        if (!list_append(e, list, items->buffer->keys[i])) return NULL;
     }
     return list;
 }
@@ -134,7 +143,7 @@ const NativeEntry container_natives[] = {
     {"append", append, 2},
     {"extend", extend, 2},
     {"replace", replace, 2},
-    {"dict_column", dict_column, 1},
+    {"dict_keys", dict_keys, 1},
     {"dict_pairs", dict_pairs, 1},
     {"dict_has", dict_has, 2},
     {"is_unrolled", is_unrolled, 1},
@@ -143,6 +152,7 @@ const NativeEntry container_natives[] = {
     {"iter", iterator, 1},
     {"item", sequence_element, 2},
     {"is_size", is_size, 1},
+    {"holds_only_ints", holds_only_ints, 1},
     {"is_open_tuple", is_open_tuple, 1},
     {"new_size", new_size, 1},
     {"can_hold", can_hold, 2},

@@ -42,6 +42,16 @@ NATIVE(new_value)
     return with_class(e, object_of_value(e, args[1]->value), args[0]);
 }
 
+/* The same number as a NumPy scalar, or for None as Python's. A name and a value may follow, for an attribute. */
+NATIVE(new_number)
+{
+    Object *number = number_of_scalar(e, args[1]);
+    if (!number || object_is(args[0], VALUE_NONE)) return number;
+    number->class = args[0];
+    const char *name = count > 3 ? object_text(e, args[2]) : NULL;
+    return count <= 3 || (name && namespace_set(e, object_attributes(e, number), name, args[3])) ? number : NULL;
+}
+
 NATIVE(new_class)
 {
     const char *name = object_text(e, args[0]);
@@ -116,21 +126,40 @@ NATIVE(test_subclass)
     return object_bool(e, is_derived);
 }
 
-/* What item() gives is an int or a float only when the program runs. */
+static Var *emit_kind_test(Evaluator *e, Var *number, TypeKind kind)
+{
+    Var *test = emit_primitive(&e->fn, "prim.isinstance", type_simple(TYPE_BOOL), &number, 1);
+    if (test) test->node->data = type_simple(kind);
+    return test;
+}
+
+/* What item() gives is a bool, an int or a float only when the program runs. */
+static Object *test_number(Evaluator *e, Var *number, const Object *wanted)
+{
+    bool takes_bool = is_among_classes(builtin(e, "bool"), wanted);
+    bool takes_int = is_among_classes(builtin(e, "int"), wanted);
+    bool takes_float = is_among_classes(builtin(e, "float"), wanted);
+    if (takes_bool == takes_int && takes_int == takes_float) return object_bool(e, takes_int);
+    if (takes_int) return object_of_var(e, emit_not(&e->fn, emit_kind_test(e, number, TYPE_FLOAT)));
+    Var *test = emit_kind_test(e, number, takes_bool ? TYPE_BOOL : TYPE_FLOAT);
+    if (takes_bool && takes_float)
+        test = emit_binary(&e->fn, OPERATOR_BIT_OR, test, emit_kind_test(e, number, TYPE_FLOAT));
+    return object_of_var(e, test);
+}
+
 static Object *test_instance_narrowed(Evaluator *e, Object **args, int count, const void *data)
 {
     (void)count, (void)data;
     if (e->frame->module->file) used_as_any(e, args[0]);
     const Object *class = class_of_object(e, args[0]);
+    if (is_scalar(args[0]) && e->frame->module->file)
+        return call_with(e, class_find(class, NULL, "_is_instance"), args, 2);
+    if (is_scalar(args[0]) && !is_among_classes(class, args[1]))
+        return with_narrowed(e, OBJECTS(number_of_scalar(e, args[0]), args[1]), 1, test_instance_narrowed, NULL);
     if (needs_asking(args[1]) && !is_among_classes(class, args[1]))
         return call_with(e, builtin(e, "_is_instance"), args, 2);
     if (class != builtin(e, "_Number")) return object_bool(e, is_among_classes(class, args[1]));
-    bool takes_int = is_among_classes(builtin(e, "int"), args[1]),
-         takes_float = is_among_classes(builtin(e, "float"), args[1]);
-    if (takes_int == takes_float) return object_bool(e, takes_int);
-    Var *test = emit_primitive(&e->fn, "prim.isinstance", type_simple(TYPE_BOOL), &args[0]->var, 1);
-    if (test) test->node->data = type_simple(TYPE_FLOAT);
-    return object_of_var(e, takes_float ? test : emit_not(&e->fn, test));
+    return test_number(e, args[0]->var, args[1]);
 }
 
 NATIVE(test_instance)
@@ -240,17 +269,31 @@ NATIVE(is_instance)
 }
 
 const NativeEntry object_natives[] = {
-    {"new_instance", new_instance, 1},     {"new_container", new_container, 1},
-    {"new_tuple", new_tuple, 2},           {"new_tensor", new_tensor, 2},
-    {"new_value", new_value, 2},           {"new_class", new_class, 2},
-    {"new_method", new_method, 2},         {"super", new_super, 0},
-    {"class_of", class_of_argument, 1},    {"narrow", call_for_each_kind, 2},
-    {"issubclass", test_subclass, 2},      {"isinstance", test_instance, 2},
-    {"getattr", read_attribute, 2},        {"hasattr", test_attribute, 2},
-    {"setattr", write_attribute, 2},       {"set_plain_attribute", write_plain_attribute, 2},
-    {"own_attributes", own_attributes, 1}, {"locals", local_names, 0},
-    {"globals", global_names, 0},          {"eval", evaluate_text, 1},
-    {"parameters", parameters_of, 1},      {"id", identity, 1},
-    {"callable", is_callable, 1},          {"name_of", name_of, 1},
-    {"is_instance", is_instance, 1},       {NULL, NULL, 0},
+    {"new_instance", new_instance, 1},
+    {"new_container", new_container, 1},
+    {"new_tuple", new_tuple, 2},
+    {"new_tensor", new_tensor, 2},
+    {"new_value", new_value, 2},
+    {"new_class", new_class, 2},
+    {"new_method", new_method, 2},
+    {"super", new_super, 0},
+    {"class_of", class_of_argument, 1},
+    {"narrow", call_for_each_kind, 2},
+    {"issubclass", test_subclass, 2},
+    {"isinstance", test_instance, 2},
+    {"getattr", read_attribute, 2},
+    {"hasattr", test_attribute, 2},
+    {"setattr", write_attribute, 2},
+    {"set_plain_attribute", write_plain_attribute, 2},
+    {"own_attributes", own_attributes, 1},
+    {"locals", local_names, 0},
+    {"globals", global_names, 0},
+    {"eval", evaluate_text, 1},
+    {"parameters", parameters_of, 1},
+    {"id", identity, 1},
+    {"callable", is_callable, 1},
+    {"name_of", name_of, 1},
+    {"is_instance", is_instance, 1},
+    {"new_number", new_number, 2},
+    {NULL, NULL, 0},
 };

@@ -36,6 +36,7 @@ Object *object_of_var(Evaluator *e, Var *var)
     if (e->numbering && var->type == &e->numbering->type) return choice_of_numbered(e, var);
     if (var->type->kind == TYPE_ENUM) return choice_of_member(e, var);
     if (var->type->kind == TYPE_NONE) return object_none(e);
+    if (type_is_plain_number(var->type) && type_holds_scalar(var->type)) return scalar_of_var(e, var);
     if (constant_of(var)) return object_of_value(e, *constant_of(var));
     Object *object = object_new(e, OBJECT_VAR);
     if (!object) return NULL;

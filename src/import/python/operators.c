@@ -85,7 +85,8 @@ static bool may_be_equal(Evaluator *e, Object *left, Object *right)
 /* Whether it equals another such object only by being the same. */
 static bool is_atom(const Object *object)
 {
-    return object_is(object, VALUE_INT) || object_is(object, VALUE_STRING) || object_is(object, VALUE_NONE);
+    bool is_int = object_is(object, VALUE_INT) && !is_scalar(object);
+    return is_int || object_is(object, VALUE_STRING) || object_is(object, VALUE_NONE);
 }
 
 static bool is_tuple_of_atoms(const Object *object)
@@ -127,7 +128,7 @@ static Object *count_quickly(Evaluator *e, Operator op, Object *left, const Obje
         if (!is_tuple_of_atoms(left) || !is_tuple_of_atoms(right)) return NULL;
         return object_bool(e, have_same_items(left, right) == wanted);
     }
-    if (!object_is(left, VALUE_INT) || !object_is(right, VALUE_INT)) return NULL;
+    if (!object_is(left, VALUE_INT) || !object_is(right, VALUE_INT) || is_scalar(left) || is_scalar(right)) return NULL;
     if (op == OPERATOR_LESS) return object_bool(e, left->value.i < right->value.i);
     int64_t sum;
     return op == OPERATOR_ADD && !__builtin_add_overflow(left->value.i, right->value.i, &sum) ? object_int(e, sum)
@@ -212,6 +213,10 @@ static Object *identity_narrowed(Evaluator *e, Object **operands, int count, con
 {
     (void)count, (void)data;
     Object *left = operands[0], *right = operands[1];
+    for (int i = 0; i < 2; i++) {
+        bool is_numpy = is_scalar(operands[i]) && class_find(operands[i]->class, NULL, "_torch");
+        if (is_numpy && !is_scalar(operands[!i])) return object_bool(e, false);
+    }
     bool is_open = (left->kind == OBJECT_VAR || right->kind == OBJECT_VAR) && left->kind <= OBJECT_VAR &&
                    right->kind <= OBJECT_VAR;
     if (!is_open || objects_same(left, right)) return object_bool(e, objects_same(left, right));

@@ -110,7 +110,7 @@ bool record_set(Evaluator *e, Object *object, const char *name, Object *value)
     if (!own && !record->constants[index]) return report_not_held(e, value);
     const Type *type = type_join(e, old, record->constants[index] ? type_simple(TYPE_BOOL) : own);
     if (!type) return false;
-    e->is_stale |= !type_equal(old, type);
+    e->is_stale |= !types_same(old, type);
     record->types[index] = type;
     return store_field(e, object->var, index, value);
 }

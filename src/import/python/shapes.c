@@ -8,6 +8,7 @@ struct Shape {
     Object *model;  /* The first object that it covered. */
     bool is_same;   /* Every one was that, and outlives the region. */
     bool has_parts; /* Every one had its structure. */
+    bool is_size;   /* Every one was a torch.Size. */
     bool may_be_unset;
     const Type *type; /* NULL if no variable can hold them all. */
     Object *options;  /* A list of them; NULL if one does not outlive the region. */
@@ -34,6 +35,8 @@ static bool outlives(const Object *object, uint64_t start)
 static bool is_alike(const Object *a, const Object *b)
 {
     bool are_functions = a->kind == OBJECT_FUNCTION && b->kind == OBJECT_FUNCTION && !a->defaults && !b->defaults;
+    if (a != b && (is_scalar(a) || is_scalar(b)) && (a->class != b->class || a->attributes != b->attributes))
+        return false;
     return objects_same(a, b) || (are_functions && a->syntax == b->syntax && a->frame == b->frame);
 }
 
@@ -113,6 +116,7 @@ static bool start_shape(Widening *w, Shape *shape, Object *object, int depth)
     shape->model = object;
     shape->is_same = outlives(object, w->start);
     shape->has_parts = count >= 0;
+    shape->is_size = class_of_object(e, object) == builtin(e, "tuple");
     shape->part_count = count;
     shape->type = type_of(e, object);
     shape->parts = arena_alloc(e->arena, count > 0 ? count : 0, sizeof *shape->parts, e->err);
@@ -149,9 +153,10 @@ static bool widen(Widening *w, Shape *shape, Object *object, int depth)
     if (!shape->model && !start_shape(w, shape, object, depth)) return false;
     update(w, &shape->is_same, shape->is_same && is_alike(shape->model, object));
     update(w, &shape->has_parts, shape->has_parts && has_structure_of(shape, object, w->parts_start));
+    update(w, &shape->is_size, shape->is_size && object->is_size);
     const Type *own = type_of(e, object), *type = type_join(e, shape->type, own);
     if (!own && !add_culprit(e, shape, object)) return false;
-    w->has_changed |= type && shape->type ? !type_equal(type, shape->type) : type != shape->type;
+    w->has_changed |= type && shape->type ? !types_same(type, shape->type) : type != shape->type;
     shape->type = type;
     shape->model->is_shared |= object->is_shared && object->kind == OBJECT_INSTANCE;
     for (int i = 0; shape->has_parts && i < shape->part_count; i++) {
@@ -324,7 +329,11 @@ static Object *rebuild_parts(Evaluator *e, const Shape *shape, Supply *supply)
     for (int i = 0; model->kind != OBJECT_CONTAINER && model->kind != OBJECT_INSTANCE && i < shape->part_count; i++) {
         if (parts[i]->kind == OBJECT_UNUSABLE) return parts[i];
     }
-    if (has_items(model)) return items_like(e, model, parts);
+    if (has_items(model)) {
+        Object *items = items_like(e, model, parts);
+        if (items) items->is_size = shape->is_size;
+        return items;
+    }
     if (model->kind == OBJECT_METHOD) return object_method(e, model->function, parts[0]);
     Object *object = object_new(e, model->kind);
     if (!object) return NULL;
@@ -349,7 +358,10 @@ static Object *rebuild_set(Evaluator *e, const Shape *shape, Supply *supply)
     Object *variable = object_of_var(e, var);
     if (form == FORM_CHOICE) return choice_new(e, shape->options->contents.value, variable);
     Object *tuple = builtin(e, "tuple");
-    if (variable && variable->kind == OBJECT_VAR && class_of_object(e, shape->model) == tuple) variable->class = tuple;
+    if (variable && variable->kind == OBJECT_VAR && class_of_object(e, shape->model) == tuple) {
+        variable->class = tuple;
+        variable->is_size = shape->is_size;
+    }
     return variable;
 }
 

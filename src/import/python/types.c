@@ -55,7 +55,7 @@ bool types_of_a_kind(const Type *a, const Type *b)
 /* Tuples of different lengths are lists. */
 static const Type *join_of_a_kind(Evaluator *e, const Type *a, const Type *b)
 {
-    if (type_is_plain_number(a)) return a->kind == b->kind ? a : type_simple(TYPE_SCALAR);
+    if (type_is_plain_number(a)) return join_numbers(e, a, b);
     if (a->kind <= TYPE_ANY || a == b) return a;
     Type model = *a;
     if (a->kind != b->kind || a->count != b->count) {
@@ -148,8 +148,8 @@ static const Type *nested_type_of(Evaluator *e, Object *object, int depth)
     };
     object = stand_in(object);
     e->steps++;
-    if (object->kind == OBJECT_VALUE) return type_simple(kinds[object->value.kind]);
-    if (object->kind == OBJECT_VAR) return object->var->type;
+    if (object->kind == OBJECT_VALUE) return type_marked(e, type_simple(kinds[object->value.kind]), object);
+    if (object->kind == OBJECT_VAR) return type_marked(e, object->var->type, object);
     if (depth == MAX_NESTING) return NULL;
     if (object->kind == OBJECT_CHOICE) return common_type(e, object->buffer->items, object->count, depth);
     if (!has_items(object)) return type_of_numbered(e, object);

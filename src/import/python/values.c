@@ -24,7 +24,7 @@ static bool widen_containers(Evaluator *e, const Type *own, const Type *wider)
     }
     const Type *member = member_for(wider, own);
     bool has_parts = own->kind == TYPE_LIST || own->kind == TYPE_DICT || own->kind == TYPE_TUPLE;
-    if (!has_parts || !member || own == &type_nothing || type_equal(own, member)) return true;
+    if (!has_parts || !member || own == &type_nothing || types_same(own, member)) return true;
     for (int i = 0; i < own->count; i++) {
         if (!widen_containers(e, own->items[i], member->items[member->kind == TYPE_LIST ? 0 : i])) return false;
     }
@@ -49,7 +49,8 @@ static Var *build_items(Evaluator *e, const Object *items, const Type *type, boo
 
 static Var *fit_variable(Evaluator *e, Var *var, const Type *type, bool is_kept)
 {
-    if (type_is_subtype(var->type, type)) return var;
+    bool gains_marks = is_kept && (type_holds_scalar(type) || type_holds_scalar(var->type));
+    if (type_is_subtype(var->type, type)) return !gains_marks || widen_containers(e, var->type, type) ? var : NULL;
     if (!is_kept) return emit_cast(&e->fn, var, type);
     const Type *member = member_for(type, var->type), *joined = type_join(e, var->type, type);
     if (!joined || !type_equal(joined, type)) return report_misfit(e, var->type, type);
@@ -88,7 +89,7 @@ static Var *build(Evaluator *e, Object *object, const Type *type, bool is_kept)
     if (held->kind == OBJECT_CHOICE) return build_choice(e, held, type, is_kept);
     if (!has_items(held) && !type_is_subtype(own, type)) return report_misfit(e, own, type);
     if (object_is(held, VALUE_TENSOR)) return tensor_var(e, held);
-    if (held->kind == OBJECT_VALUE) return emit_constant(&e->fn, own, held->value);
+    if (held->kind == OBJECT_VALUE) return emit_constant(&e->fn, type_simple(own->kind), held->value);
     if (!has_items(held)) return emit_numbered(e, held, own);
     if (!member) return report_misfit(e, own, type);
     Var *var = is_table(e, held) ? table_var(e, held, member, is_kept) : build_items(e, held, member, is_kept);

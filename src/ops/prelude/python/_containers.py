@@ -46,10 +46,14 @@ class tuple(_Sequence):
         return _tsi.new_tuple(cls, items)
 
     def __add__(self, other):
-        return (*self, *other) if isinstance(other, _Sequence) else NotImplemented
+        if not isinstance(other, _Sequence):
+            return NotImplemented
+        joined = (*self, *other)
+        is_size = (_tsi.is_size(self) or _tsi.is_size(other)) and _tsi.holds_only_ints(joined)
+        return _tsi.new_size(joined) if is_size else joined
 
     def __mul__(self, times):
-        return tuple(list(self) * times)
+        return (_tsi.new_size if _tsi.is_size(self) else tuple)(list(self) * times)
 
     __rmul__ = __mul__
 
@@ -116,6 +120,8 @@ class list(_Sequence):
 
 
 class dict:
+    """builtins.py adds its views."""
+
     __new__ = staticmethod(lambda cls, *args, **kwargs: _tsi.new_container(cls))
     __len__ = _tsi.count_items
     __getitem__ = _tsi.get_item
@@ -130,21 +136,16 @@ class dict:
         for key in named:
             _self[key] = named[key]
 
-    def keys(self):
-        return _tsi.dict_column(self) if _tsi.is_unrolled(self) else _op("dict.keys")(self)
+    def __iter__(self):
+        return _tsi.dict_keys(self) if _tsi.is_unrolled(self) else _op("dict.keys")(self)
 
-    __iter__ = keys
-
-    def values(self):
-        return _tsi.dict_column(self, True) if _tsi.is_unrolled(self) else _op("dict.values")(self)
-
-    def items(self):
-        return _tsi.dict_pairs(self) if _tsi.is_unrolled(self) else _op("dict.items")(self)
+    def __reversed__(self):
+        return reversed(dict.__iter__(self))
 
     def __contains__(self, key):
         if _tsi.is_unrolled(self) and _tsi.is_known(key):
             return _tsi.dict_has(self, key)
-        return _op("operator.contains")(self, key) if _can_look_up(key, self) else _is_among(key, dict.keys(self))
+        return _op("operator.contains")(self, key) if _can_look_up(key, self) else _is_among(key, dict.__iter__(self))
 
     def __eq__(self, other):
         if not isinstance(other, dict):
@@ -174,7 +175,7 @@ class dict:
         return value
 
     def popitem(self, last=True):
-        key = dict.keys(self)[-1 if last else 0]
+        key = dict.__iter__(self)[-1 if last else 0]
         return key, self.pop(key)
 
     def copy(self):
@@ -193,7 +194,7 @@ def _splice(container, index, items=_missing):
     """Deletes, or assigns a slice, where the length and the keys are known."""
     if isinstance(container, dict):
         _tsi.get_item(container, index)
-        position = dict.keys(container).index(index)
+        position = dict.__iter__(container).index(index)
         _tsi.replace(container, {k: v for i, (k, v) in enumerate(dict.items(container)) if i != position})
         return
     chosen = list(_Count(len(container)))[index]
@@ -222,85 +223,6 @@ def _is_among(item, items):
     return False
 
 
-class set:
-    def __init__(self, items=()):
-        self._items = {item: None for item in items}
-
-    def __len__(self):
-        return len(self._items)
-
-    def __iter__(self):
-        keys = self._items.keys()
-        if not _tsi.can_hold(keys, 0):
-            return keys
-        # Code often counts on Python's order for small ints, which is by their place in a hash table.
-        size = 8
-        while len(keys) * 5 >= (size - 1) * 3:
-            size *= 4
-        return sorted(keys, key=lambda key: key % size if isinstance(key, int) else 0)
-
-    def __contains__(self, item):
-        return item in self._items
-
-    def add(self, item):
-        self._items[item] = None
-
-    def update(self, items):
-        for item in items:
-            self.add(item)
-
-    def remove(self, item):
-        del self._items[item]
-
-    def discard(self, item):
-        self._items.pop(item, None)
-
-    def union(self, other):
-        return set([*self, *other])
-
-    def intersection(self, other):
-        return set([item for item in self if item in other])
-
-    def difference(self, other):
-        return set([item for item in self if item not in other])
-
-    def symmetric_difference(self, other):
-        return self.difference(other) | set(other).difference(self)
-
-    def isdisjoint(self, other):
-        return len(self.intersection(other)) == 0
-
-    def issuperset(self, other):
-        return set(other).issubset(self)
-
-    def copy(self):
-        return set(self)
-
-    def clear(self):
-        self._items.clear()
-
-    def pop(self):
-        if len(self) > 1:
-            _tsi.refuse("which item a set gives up is not defined")
-        return self._items.popitem()[0]
-
-    def issubset(self, other):
-        return len(self.difference(other)) == 0
-
-    def __eq__(self, other):
-        return isinstance(other, set) and len(self) == len(other) and self.issubset(other)
-
-    __or__ = union
-    __and__ = intersection
-    __sub__ = difference
-    __xor__ = symmetric_difference
-    __le__ = issubset
-    __ge__ = issuperset
-
-
-frozenset = set
-
-
 class _Count:
     """range(n), for a loop that must be unrolled."""
 
@@ -315,13 +237,9 @@ class _Count:
 
 
 def _index(number):
-    return (
-        number
-        if isinstance(number, int)
-        else _op("_implicit_int")(number)
-        if isinstance(number, _Tensor)
-        else int(number)
-    )
+    if isinstance(number, _Tensor):
+        return _op("_implicit_int")(number)
+    return number if isinstance(number, int) and not _tsi.holds_scalar(number) else int(number)
 
 
 class range:

@@ -2,6 +2,7 @@
 
 import _tsi
 import torch
+from _views import _MappingView
 
 MOST_LISTED = 8
 
@@ -151,7 +152,7 @@ def as_result(value):
         return value._tensor
     if isinstance(value, dict):
         return {key: as_result(item) for key, item in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, (list, _MappingView)):
         return [as_result(item) for item in value]
     if isinstance(value, tuple):
         return _tsi.new_tuple(type(value), [as_result(item) for item in value])

@@ -26,7 +26,7 @@ def all(items):
 
 
 def _extreme(name, is_better, items, key, default):
-    if len(items) == 2 and key is None and type(items[0]) is int and type(items[1]) is int:
+    if len(items) == 2 and key is None and _tsi.class_of(items[0]) is int and _tsi.class_of(items[1]) is int:
         return _op(name)(items[0], items[1])
     items = list(items[0]) if len(items) == 1 else items
     if default is not _missing and len(items) == 0:

@@ -1,8 +1,22 @@
 """The built-in functions that look into objects."""
 
-from builtins import _module
+from builtins import _module, _Number
 
 import _tsi
+from _views import _Viewed
+
+
+def _exact_class(value):
+    found = _tsi.class_of(value)
+    if found is _Number:
+        return float if isinstance(value, float) else bool if isinstance(value, bool) else int
+    if hasattr(found, "_scalar_mark"):
+        return value._exact_class()
+    if _tsi.is_size(value):
+        import torch
+
+        return torch.Size
+    return found
 
 
 def _is_instance(value, classes):
@@ -37,25 +51,29 @@ def delattr(value, name):
     setattr(value, name)
 
 
-class _Attributes:
+class _Attributes(_Viewed):
     """An object's __dict__, which writes through to it."""
 
     def __init__(self, owner):
         self._owner = owner
 
     def __getattr__(self, name):
-        if name not in ("keys", "values", "items", "copy"):
-            _tsi.refuse(f"__dict__.{name} is not supported")
-        return getattr(_tsi.own_attributes(self._owner), name)
+        _tsi.refuse(f"__dict__.{name} is not supported")
+
+    def copy(self):
+        return _tsi.own_attributes(self._owner)
 
     def __iter__(self):
-        return self.keys()
+        return iter(self.copy())
 
     def __len__(self):
-        return len(self.keys())
+        return len(self.copy())
+
+    def __repr__(self):
+        return repr(self.copy())
 
     def __contains__(self, name):
-        return hasattr(self._owner, name) if isinstance(self._owner, _module) else name in self.keys()
+        return hasattr(self._owner, name) if isinstance(self._owner, _module) else name in self.copy()
 
     def __getitem__(self, name):
         is_global = isinstance(self._owner, _module) and name in self
@@ -74,5 +92,8 @@ class _Attributes:
             self[name] = value
 
 
-vars = _Attributes
+def vars(value):
+    return value.__dict__ if _tsi.is_instance(value) else _Attributes(value)
+
+
 object.__dict__ = property(_Attributes)

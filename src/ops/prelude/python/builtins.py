@@ -26,7 +26,7 @@ class object:
 class type:
     def __new__(cls, value, bases=None, attributes=None):
         if bases is None:
-            return _tsi.class_of(value)
+            return _tsi.narrow(value, _exact_class)
         made = _tsi.new_class(value, bases)
         for name, attribute in attributes.items():
             setattr(made, name, attribute)
@@ -84,7 +84,7 @@ class str:
         return _op("str.join")(self, list(pieces))
 
     def format(self, *values, **named):
-        return _op("str.format")(self, *[_printable(v) for v in values], **{k: _printable(named[k]) for k in named})
+        return _op("str.format")(self, *[_formattable(v) for v in values], **{k: _formattable(named[k]) for k in named})
 
 
 class _dtype:
@@ -154,15 +154,20 @@ class _Tensor:
 
 
 # These need the classes above.
-from _containers import _index, _is_among, _Sequence, _splice, dict, frozenset, list, range, set, tuple
+from _containers import _index, _is_among, _Sequence, _splice, dict, list, range, tuple
 from _iterators import _Cursor, _each_next, _Generator, enumerate, filter, iter, map, next, reversed, zip
-from _printing import _describe, _format_field, _printable, _prints_as_it_is, format, print, repr
+from _printing import _describe, _format_field, _formattable, _prints_as_it_is, format, print, repr
 from _reductions import all, any, max, min, sorted, sum
-from _reflection import _is_instance, delattr, dir, vars
+from _reflection import _exact_class, _is_instance, delattr, dir, vars
+from _sets import _constant_set, frozenset, hash, set
+from _views import _Viewed
+
+dict.keys, dict.values, dict.items = _Viewed.keys, _Viewed.values, _Viewed.items
 
 
 def abs(value):
-    return _op("builtins.abs")(value) if isinstance(value, (int, float)) else value.__abs__()
+    is_number = isinstance(value, (int, float)) and not _tsi.holds_scalar(value)
+    return _op("builtins.abs")(value) if is_number else value.__abs__()
 
 
 def _round_to_multiple(number, unit):
@@ -174,7 +179,9 @@ def _round_to_multiple(number, unit):
 def round(number, ndigits=None):
     if isinstance(number, _Tensor):
         raise TypeError("a tensor has no __round__; use torch.round")
-    if type(number) is int:
+    if hasattr(_tsi.class_of(number), "__round__"):
+        return number.__round__() if ndigits is None else number.__round__(ndigits)
+    if _tsi.class_of(number) is int:
         return number if ndigits is None or ndigits >= 0 else _round_to_multiple(number, 10**-ndigits)
     return int(_op("builtins.round")(number)) if ndigits is None else _op("builtins.round")(number, ndigits)
 
@@ -192,16 +199,6 @@ def divmod(a, b):
 
 
 ord, chr, bin, hex, oct = [_op("builtins." + name) for name in ("ord", "chr", "bin", "hex", "oct")]
-
-
-def hash(value):
-    if hasattr(type(value), "__hash__"):
-        return value.__hash__()
-    if not isinstance(value, int):
-        _tsi.refuse("hash() takes only an int, or an object with __hash__")
-    remainder = abs(value) % (2**61 - 1)
-    signed = -remainder if value < 0 else remainder
-    return -2 if signed == -1 else signed
 
 
 hasattr = _tsi.hasattr

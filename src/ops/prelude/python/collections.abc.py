@@ -56,18 +56,9 @@ class Set(Collection):
         return isinstance(value, set)
 
 
-class Mapping(Collection):
+class Mapping(Collection, builtins._Viewed):
     def _has_instance(value):
         return isinstance(value, dict)
-
-    def keys(self):
-        return list(self)
-
-    def values(self):
-        return [self[key] for key in self]
-
-    def items(self):
-        return [(key, self[key]) for key in self]
 
     def get(self, key, default=None):
         return self[key] if key in self else default  # noqa: SIM401

@@ -40,7 +40,7 @@ def deepcopy(value, memo=None):
     memo = {} if memo is None else memo
     if id(value) in memo:
         return memo[id(value)]
-    if isinstance(value, tuple):
+    if isinstance(value, tuple) and not _tsi.is_size(value):
         return _tsi.new_tuple(type(value), [deepcopy(item, memo) for item in value])
     if isinstance(value, builtins._function) and hasattr(value, "__self__"):
         return _tsi.new_method(value.__func__, deepcopy(value.__self__, memo))

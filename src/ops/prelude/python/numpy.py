@@ -1,23 +1,35 @@
-"""The part of NumPy that models use. An array wraps a tensor, and a NumPy scalar is a Python number."""
+"""The part of NumPy that models use. An array wraps a tensor."""
 
 import math
 
+import _numpy_scalars as _scalars
 import _tsi
 import torch
+from _iterators import _View
+from _numpy_scalars import (  # noqa: F401
+    bool_,
+    float16,
+    float32,
+    float64,
+    floating,
+    generic,
+    int8,
+    int16,
+    int32,
+    int64,
+    integer,
+    number,
+    uint8,
+)
 
 pi, e, inf, nan, newaxis = math.pi, math.e, math.inf, math.nan, None
-integer, floating, number = int, float, (int, float)
+half, single, double, int_, intp, long = float16, float32, float64, int64, int64, int64
 _NUMBERS = (bool, int, float)
 
 
 class _DType:
-    def __init__(self, name, torch_dtype):
-        self.name = name
-        self._torch = torch_dtype
-        self._has_instance = lambda value: False  # A scalar has become a Python number.
-
-    def __call__(self, value=0):
-        return _result(_tensor(value, self))
+    def __init__(self, kind):
+        self.type, self.name, self._torch = kind, kind.__name__, kind._torch
 
     def __eq__(self, other):
         return other is not None and self is dtype(other)
@@ -25,21 +37,19 @@ class _DType:
     def __ne__(self, other):
         return not self == other
 
+    def __str__(self):
+        return self.name
 
-float16, float32 = _DType("float16", torch.float16), _DType("float32", torch.float32)
-float64, int64 = _DType("float64", torch.float64), _DType("int64", torch.int64)
-int32, int16 = _DType("int32", torch.int32), _DType("int16", torch.int16)
-int8, uint8 = _DType("int8", torch.int8), _DType("uint8", torch.uint8)
-bool_ = _DType("bool", torch.bool)
-half, single, double, int_, intp, long = float16, float32, float64, int64, int64, int64
+
+_DTYPES = [_DType(kind) for kind in _scalars._TYPES]
 
 
 def dtype(kind):
     for builtin, name, known in ((float, "float", float64), (int, "int", int64), (bool, "bool", bool_)):
         if kind is builtin or (isinstance(kind, str) and kind == name):
-            return known
-    for known in (float32, float64, int64, int32, bool_, uint8, float16, int16, int8):
-        if kind is known or (isinstance(kind, str) and kind == known.name):
+            kind = known
+    for known in _DTYPES:
+        if kind is known or kind is known.type or (isinstance(kind, str) and kind == known.name):
             return known
         if isinstance(kind, torch.dtype) and kind == known._torch:
             return known
@@ -50,14 +60,25 @@ def _cast(tensor, kind):
     return tensor if kind is None else tensor.to(dtype(kind)._torch)
 
 
+def _common_dtype(a, b):
+    mixed = a.is_floating_point != b.is_floating_point
+    return torch.promote_types(_float_for(a), _float_for(b)) if mixed else torch.promote_types(a, b)
+
+
 def _number_dtype(numbers):
     found = torch.bool if len(numbers) > 0 else torch.float64
-    for number in numbers:
-        if isinstance(number, float):
-            return torch.float64
-        if not isinstance(number, bool):
-            found = torch.int64
+    for item in numbers:
+        kind = _scalars.dtype_of(item)
+        if kind != found:
+            found = _common_dtype(found, kind)
     return found
+
+
+def _tensor_of_numbers(data, numbers, kind):
+    if kind is None:
+        return torch.tensor(data, dtype=_number_dtype(numbers))
+    is_real = [item for item in numbers if isinstance(item, float)]
+    return _cast(torch.tensor(data, dtype=torch.float64 if is_real else torch.int64), kind)
 
 
 def _tensor(value, kind=None):
@@ -70,17 +91,26 @@ def _tensor_of(value, kind):
     if isinstance(value, torch.Tensor):
         return _cast(value.detach(), kind)
     if isinstance(value, _NUMBERS):
-        return _cast(torch.tensor(value, dtype=_number_dtype([value])), kind)
+        return _tensor_of_numbers(value, [value], kind)
     if value is None or isinstance(value, (str, dict, set)):
         raise NotImplementedError("a NumPy array can hold only numbers")
     items = list(value)
     if len(items) == 0 or isinstance(items[0], _NUMBERS):
-        return _cast(torch.tensor(items, dtype=_number_dtype(items)), kind)
+        return _tensor_of_numbers(items, items, kind)
     return _cast(torch.stack(_promoted(items)), kind)
 
 
-def _result(tensor):
-    return tensor.item() if tensor.dim() == 0 else ndarray(tensor)
+def _result(tensor, kind=None):
+    """`kind` is its dtype, for a caller that may know it before the program runs."""
+    return _scalars.of_tensor(tensor, tensor.dtype if kind is None else kind) if tensor.dim() == 0 else ndarray(tensor)
+
+
+def _result_for(tensor, *operands):
+    if [operand for operand in operands if isinstance(operand, torch.Tensor)]:
+        return tensor
+    if len([operand for operand in operands if isinstance(operand, _NUMBERS)]) < len(operands):
+        return _result(tensor)
+    return _scalars.of_tensor(tensor, tensor.dtype)
 
 
 def _float_for(kind):
@@ -95,18 +125,19 @@ def _float_for(kind):
 def _promoted(values):
     """Tensors of one dtype. A Python number adapts to an array of its own sort."""
     tensors = [_tensor(value) for value in values]
-    kinds = [tensors[i].dtype for i, value in enumerate(values) if not isinstance(value, _NUMBERS)] or [torch.bool]
+    kinds = [tensors[i].dtype for i, value in enumerate(values) if not _scalars.may_be_python(value)] or [torch.bool]
     common = kinds[0]
     for kind in kinds[1:]:
-        mixed = common.is_floating_point != kind.is_floating_point
-        common = (
-            torch.promote_types(_float_for(common), _float_for(kind)) if mixed else torch.promote_types(common, kind)
-        )
-    for value in values:
+        common = _common_dtype(common, kind)
+    for i, value in enumerate(values):
+        if not _scalars.may_be_python(value):
+            continue
         if isinstance(value, float) and not common.is_floating_point:
             common = torch.float64
         elif isinstance(value, int) and not isinstance(value, bool) and common == torch.bool:
             common = torch.int64
+        if isinstance(value, generic) and _common_dtype(common, tensors[i].dtype) != common:
+            raise NotImplementedError("whether this is a NumPy scalar " + _scalars._ADVICE)
     return [tensor.to(common) for tensor in tensors]
 
 
@@ -116,24 +147,32 @@ def _real(tensor):
 
 def _unary(on_tensor, on_number=None, defined=None, floats=True):
     def function(x):
-        if on_number is not None and isinstance(x, _NUMBERS) and (defined is None or defined(x)):
-            return on_number(x)
+        if on_number is not None and _scalars.is_exact(x) and _tsi.class_of(_scalars.plain(x)) is not bool:
+            value = _scalars.plain(x)
+            if defined is None or defined(value):
+                return _scalars.of_number(on_number(value), x)
+            return _scalars.of_number(float(on_tensor(_tensor(value, float))), x)
         tensor = _tensor(x)
         tensor = on_tensor(tensor.to(_float_for(tensor.dtype)) if floats else tensor)
-        return tensor if isinstance(x, torch.Tensor) else _result(tensor)
+        return _result_for(tensor, x)
 
     return function
 
 
 def _binary(on_tensors, on_numbers=None, defined=None):
     def function(x, y):
-        numbers = isinstance(x, _NUMBERS) and isinstance(y, _NUMBERS)
-        if on_numbers is not None and numbers and (defined is None or defined(x, y)):
-            return on_numbers(x, y)
+        if on_numbers is not None and _scalars.is_exact(x) and _scalars.is_exact(y):
+            a, b = _scalars.plain(x), _scalars.plain(y)
+            if defined is None or defined(a, b):
+                return _scalars.of_number(on_numbers(a, b), x, y)
         tensor = on_tensors(*_promoted([x, y]))
-        return tensor if isinstance(x, torch.Tensor) or isinstance(y, torch.Tensor) else _result(tensor)
+        return _result_for(tensor, x, y)
 
     return function
+
+
+def _are_ints(x, y):
+    return _tsi.class_of(x) is int and _tsi.class_of(y) is int
 
 
 def _positive(x):
@@ -176,15 +215,17 @@ isfinite, logical_not = _unary(torch.isfinite, math.isfinite), _unary(torch.logi
 add, subtract, multiply = _binary(torch.add), _binary(torch.sub), _binary(torch.mul)
 divide = true_divide = _binary(lambda a, b: _real(a) / _real(b))
 floor_divide = _binary(torch.floor_divide)
-mod = remainder = _binary(torch.remainder, lambda x, y: x % y, lambda x, y: y != 0)
-power = _binary(torch.pow, lambda x, y: x**y, lambda x, y: x > 0 and y >= 0)
-maximum = _binary(torch.maximum, lambda x, y: x if x > y else y, lambda x, y: type(x) is int and type(y) is int)
-minimum = _binary(torch.minimum, lambda x, y: x if x < y else y, lambda x, y: type(x) is int and type(y) is int)
+mod = remainder = _binary(torch.remainder, lambda x, y: _scalars.plain(_scalars.of_number(x) % y))
+power = _binary(torch.pow, lambda x, y: _scalars.plain(_scalars.of_number(x) ** y))
+maximum = _binary(torch.maximum, lambda x, y: x if x > y else y, _are_ints)
+minimum = _binary(torch.minimum, lambda x, y: x if x < y else y, _are_ints)
 arctan2 = _binary(lambda a, b: torch.atan2(_real(a), _real(b)), math.atan2)
 equal, not_equal, less, less_equal = _binary(torch.eq), _binary(torch.ne), _binary(torch.lt), _binary(torch.le)
 greater, greater_equal = _binary(torch.gt), _binary(torch.ge)
 logical_and, logical_or = _binary(torch.logical_and), _binary(torch.logical_or)
 bitwise_and, bitwise_or = _binary(torch.bitwise_and), _binary(torch.bitwise_or)
+bitwise_xor = _binary(torch.bitwise_xor)
+left_shift, right_shift = _binary(torch.bitwise_left_shift), _binary(torch.bitwise_right_shift)
 gcd, lcm, kron, fmod = _binary(torch.gcd), _binary(torch.lcm), _binary(torch.kron), _binary(torch.fmod)
 logical_xor, hypot = _binary(torch.logical_xor), _binary(lambda a, b: torch.hypot(_real(a), _real(b)))
 isin, cross = _binary(torch.isin), _binary(lambda a, b: torch.linalg.cross(*torch.broadcast_tensors(a, b)))
@@ -207,7 +248,7 @@ def isclose(a, b, rtol=1e-5, atol=1e-8):
 
 
 def allclose(a, b, rtol=1e-5, atol=1e-8):
-    return all(isclose(a, b, rtol, atol))
+    return bool(all(isclose(a, b, rtol, atol)))
 
 
 def array_equal(a1, a2):
@@ -590,48 +631,51 @@ def einsum(subscripts, *operands):
 # Reductions
 
 
-def _reduced(function, tensor, axis, keepdims):
+def _reduced(function, tensor, axis, keepdims, kind=None):
     """`function` reduces the last dimension, into which the chosen ones are gathered."""
     axes = [place % tensor.dim() for place in _sizes(range(tensor.dim()) if axis is None else axis)]
     kept = [place for place in range(tensor.dim()) if place not in axes]
     values = function(tensor.permute(kept + axes).unsqueeze(-1).flatten(len(kept)))
     if keepdims:
         values = values.reshape([1 if place in axes else size for place, size in enumerate(tensor.shape)])
-    return _result(values)
+    if axis is None and not keepdims:
+        return _scalars.of_tensor(values, values.dtype if kind is None else kind)
+    return _result(values, kind)
 
 
 def _is_numbers(a, axis):
     """Whether plain arithmetic will do, which keeps a size that is known at compile time known."""
-    return axis is None and isinstance(a, (list, tuple, torch.Size)) and len(a) > 0 and isinstance(a[0], _NUMBERS)
+    is_sequence = axis is None and isinstance(a, (list, tuple)) and not _tsi.holds_scalar(a)
+    return is_sequence and len(a) > 0 and isinstance(a[0], _NUMBERS)
 
 
 def sum(a, axis=None, dtype=None, *, keepdims=False):
     if dtype is None and not keepdims and _is_numbers(a, axis):
         total = 0
-        for number in a:
-            total += number
-        return total
+        for item in a:
+            total += item
+        return _scalars.of_number(total)
     return _reduced(lambda t: _cast(t.sum(-1), dtype), _tensor(a, dtype), axis, keepdims)
 
 
 def prod(a, axis=None, dtype=None, *, keepdims=False):
     if dtype is None and not keepdims and _is_numbers(a, axis):
-        return math.prod(list(a))
+        return _scalars.of_number(math.prod(list(a)))
     return _reduced(lambda t: _cast(t.prod(-1), dtype), _tensor(a, dtype), axis, keepdims)
 
 
-def _reduction(function):
-    return lambda a, axis=None, *, keepdims=False: _reduced(function, _tensor(a), axis, keepdims)
+def _reduction(function, kind=None):
+    return lambda a, axis=None, *, keepdims=False: _reduced(function, _tensor(a), axis, keepdims, kind)
 
 
 mean = _reduction(lambda t: _real(t).mean(-1))
 max = amax = _reduction(lambda t: t.amax(-1))
 min = amin = _reduction(lambda t: t.amin(-1))
-argmax = _reduction(lambda t: (t + 0).argmax(-1))
-argmin = _reduction(lambda t: (t + 0).argmin(-1))
-all = _reduction(lambda t: t.bool().all(-1))
-any = _reduction(lambda t: t.bool().any(-1))
-count_nonzero = _reduction(lambda t: (t != 0).sum(-1))
+argmax = _reduction(lambda t: (t + 0).argmax(-1), torch.int64)
+argmin = _reduction(lambda t: (t + 0).argmin(-1), torch.int64)
+all = _reduction(lambda t: t.bool().all(-1), torch.bool)
+any = _reduction(lambda t: t.bool().any(-1), torch.bool)
+count_nonzero = _reduction(lambda t: (t != 0).sum(-1), torch.int64)
 median = _reduction(lambda t: _real(t).quantile(0.5, -1))
 
 
@@ -721,6 +765,15 @@ def _operator(function):
     return function, reflected, in_place
 
 
+class _Rows(_View):
+    def __init__(self, array):
+        self._array, self._length = array, len(array)
+        self._parts = (range(self._length),)
+
+    def _item(self, position):
+        return self._array[position]
+
+
 class ndarray:
     _wraps_tensor = True  # So an operator that is given the array takes `_tensor`.
 
@@ -794,16 +847,19 @@ class ndarray:
         return self._tensor.size(0)
 
     def __iter__(self):
-        return iter(self.tolist() if self.ndim == 1 else [ndarray(row) for row in self._tensor.unbind(0)])
+        return iter(_Rows(self))
 
     def __contains__(self, value):
-        return any(self == value)
+        return bool(any(self == value))
 
     def __getitem__(self, key):
         parts = _index(key)
         if [part for part in parts if _backwards(part)]:
             return _result(_sliced_backwards(self._tensor, parts))
-        return _result(self._tensor[parts])
+        if len(parts) == 1 and isinstance(parts[0], int) and _tsi.is_known(self.ndim):
+            part = self._tensor[parts]
+            return ndarray(part) if self.ndim > 1 else _scalars.of_tensor(part, self._tensor.dtype)
+        return _result(self._tensor[parts], self._tensor.dtype)
 
     def __setitem__(self, key, value):
         self._tensor[_index(key)] = _tensor(value).to(self._tensor.dtype).clone()

@@ -16,7 +16,13 @@ def seed(seed=None):
 def _draw(function, size):
     if _is_seeded and not _tsi.loading():
         raise NotImplementedError("NumPy's random numbers after numpy.random.seed are not supported")
-    return np._result(function([] if size is None else np._sizes(size), dtype=torch.float64))
+    drawn = function([] if size is None else np._sizes(size), dtype=torch.float64)
+    return drawn.item() if size is None or size == () else np._result(drawn)
+
+
+def _as_drawn(result):
+    """A single draw is a Python number."""
+    return _tsi.narrow(result, np._scalars.plain)
 
 
 def rand(*shape):
@@ -40,19 +46,21 @@ random_sample = random
 
 def uniform(low=0.0, high=1.0, size=None):
     width = np.subtract(high, low)
-    return np.add(low, width * random(np.shape(width) if size is None else size))
+    return _as_drawn(np.add(low, width * random(np.shape(width) if size is None else size)))
 
 
 def normal(loc=0.0, scale=1.0, size=None):
-    return np.add(loc, np.multiply(scale, standard_normal(np.shape(np.add(loc, scale)) if size is None else size)))
+    noise = standard_normal(np.shape(np.add(loc, scale)) if size is None else size)
+    return _as_drawn(np.add(loc, np.multiply(scale, noise)))
 
 
 def randint(low, high=None, size=None):
-    return np.int64(np.floor(uniform(0, low, size) if high is None else uniform(low, high, size)))
+    return _as_drawn(np.int64(np.floor(uniform(0, low, size) if high is None else uniform(low, high, size))))
 
 
 def binomial(n, p, size=None):
-    return np.sum(random([*np._sizes(np.shape(p) if size is None else size), n]) < np.expand_dims(p, -1), -1)
+    trials = random([*np._sizes(np.shape(p) if size is None else size), n])
+    return _as_drawn(np.sum(trials < np.expand_dims(p, -1), -1))
 
 
 def permutation(x):

@@ -1,5 +1,6 @@
 import _tsi
 import torch
+from _views import _Viewed
 from torch.nn.modules.module import Module, _children, _unregister
 from torch.nn.parameter import Parameter
 
@@ -131,27 +132,21 @@ class ModuleList(_ModuleSequence):
         return ModuleList(self._items() + list(other))
 
 
-class _Mapping(Module):
-    def keys(self):
-        return [key for key, _ in self.items()]
-
-    def values(self):
-        return [value for _, value in self.items()]
-
+class _Mapping(Module, _Viewed):
     def __getitem__(self, key):
-        return dict(self.items())[key]
+        return self._entries()[key]
 
     def __delitem__(self, key):
         _unregister(self, key)
 
     def __len__(self):
-        return len(self.items())
+        return len(self._entries())
 
     def __iter__(self):
-        return iter(self.keys())
+        return iter(self._entries())
 
     def __contains__(self, key):
-        return key in self.keys()
+        return key in self._entries()
 
     def pop(self, key):
         value = self[key]
@@ -159,7 +154,7 @@ class _Mapping(Module):
         return value
 
     def clear(self):
-        for key in self.keys():
+        for key in list(self):
             del self[key]
 
 
@@ -169,8 +164,14 @@ class ModuleDict(_Mapping):
         if modules is not None:
             self.update(modules)
 
+    def _entries(self):
+        return self._modules
+
+    def values(self):
+        return self._modules.values()
+
     def items(self):
-        return _children(self)
+        return self._modules.items()
 
     def __setitem__(self, key, module):
         self.add_module(key, module)
@@ -186,14 +187,14 @@ class ParameterDict(_Mapping):
         if parameters is not None:
             self.update(parameters)
 
-    def items(self):
-        return self._parameters.items()
+    def _entries(self):
+        return self._parameters
 
     def __setitem__(self, key, value):
         self._parameters[key] = _as_parameter(value)
 
     def get(self, key, default=None):
-        return dict(self.items()).get(key, default)
+        return self._parameters.get(key, default)
 
     def update(self, parameters):
         pairs = _pairs(parameters)

@@ -5,6 +5,8 @@ from collections import OrderedDict, namedtuple
 
 import _tsi
 import torch
+from _reflection import _Attributes
+from _views import _Viewed
 from torch.nn.parameter import Buffer, Parameter
 
 _IncompatibleKeys = namedtuple("IncompatibleKeys", ["missing_keys", "unexpected_keys"])
@@ -12,7 +14,7 @@ _set = _tsi.set_plain_attribute
 
 
 def _members(module, names):
-    return [(name, getattr(module, attribute)) for name, attribute in names.items()]
+    return [(name, getattr(module, attribute)) for name, attribute in _tsi.dict_pairs(names)]
 
 
 def _children(module):
@@ -93,24 +95,15 @@ def _load_tensor(tensor, given):
         tensor.data.copy_(given.data)
 
 
-class _Members:
+class _Members(_Viewed):
     """The attributes of one kind, as a dictionary that writes through to the module."""
 
     def __init__(self, module, names):
         self.module = module
         self.names = names
 
-    def items(self):
-        return _members(self.module, self.names)
-
-    def keys(self):
-        return self.names.keys()
-
-    def values(self):
-        return [value for _, value in self.items()]
-
     def copy(self):
-        return dict(self.items())
+        return dict(_members(self.module, self.names))
 
     def get(self, name, default=None):
         return self[name] if name in self.names else default  # noqa: SIM401
@@ -120,7 +113,7 @@ class _Members:
             self[name] = value
 
     def clear(self):
-        for name in self.keys():
+        for name in list(self.names):
             del self[name]
 
     def pop(self, name, *default):
@@ -143,10 +136,66 @@ class _Members:
         return name in self.names
 
     def __iter__(self):
-        return iter(self.keys())
+        return iter(self.names)
 
     def __len__(self):
         return len(self.names)
+
+
+_KINDS = {"_parameters": "_parameter_names", "_buffers": "_buffer_names", "_modules": "_module_names"}
+
+
+class _ModuleAttributes(_Attributes):
+    """A module's __dict__. As in PyTorch, its members are in three dicts within it."""
+
+    def copy(self):
+        module, own = self._owner, _tsi.own_attributes(self._owner)
+        if "_module_names" not in own:
+            return own
+        found = {"training": module.training, "_parameters": module._parameters, "_buffers": module._buffers}
+        found["_non_persistent_buffers_set"] = set(module._non_persistent_buffers_set)
+        found.update(_backward_pre_hooks=OrderedDict(), _backward_hooks=OrderedDict(), _is_full_backward_hook=None)
+        for name in ("forward_hooks", "forward_hooks_with_kwargs", "forward_hooks_always_called", "forward_pre_hooks"):
+            found["_" + name] = own.get("_" + name, OrderedDict())
+        for name in ("forward_pre_hooks_with_kwargs", "state_dict_hooks", "state_dict_pre_hooks"):
+            found["_" + name] = OrderedDict()
+        found.update(_load_state_dict_pre_hooks=OrderedDict(), _load_state_dict_post_hooks=OrderedDict())
+        found["_modules"] = module._modules
+        hidden = [attribute for names in _KINDS.values() for attribute in [names, *own[names].values()]]
+        for name in own:
+            if name not in found and name not in hidden and name != "_load_hooks":
+                found[name] = own[name]
+        return found
+
+    def _member_names(self, name):
+        for names in _KINDS.values():
+            if name in getattr(self._owner, names, ()):
+                return getattr(self._owner, names)
+        return None
+
+    def __setitem__(self, name, value):
+        module, names = self._owner, self._member_names(name)
+        if name in _KINDS:
+            if not hasattr(module, "_module_names"):
+                Module.__init__(module)
+            members = dict(value)
+            getattr(module, name).clear()
+            getattr(module, name).update(members)
+            return
+        if names is not None and names[name] == name:  # The attribute hides the member, which lives on.
+            names[name] = name + " member"
+            _set(module, names[name], getattr(module, name))
+        _set(module, name, value)
+
+    def __delitem__(self, name):
+        if name not in self:
+            raise KeyError(name)
+        module, names = self._owner, self._member_names(name)
+        _set(module, name)
+        if names is not None and not hasattr(type(module), name):
+            hidden, names[name] = names[name], name
+            _set(module, name, getattr(module, hidden))
+            _set(module, hidden)
 
 
 class RemovableHandle:
@@ -173,7 +222,7 @@ class _WithKwargs:
 
 
 def _call_with_hooks(module, args, kwargs):
-    for hook in module._forward_pre_hooks.values():
+    for hook in list(module._forward_pre_hooks.values()):
         with_kwargs = isinstance(hook, _WithKwargs)
         changed = hook.hook(module, args, kwargs) if with_kwargs else hook(module, args)
         if changed is not None and with_kwargs:
@@ -181,7 +230,7 @@ def _call_with_hooks(module, args, kwargs):
         elif changed is not None:
             args = changed if isinstance(changed, tuple) else (changed,)
     result = module.forward(*args, **kwargs)
-    for hook in module._forward_hooks.values():
+    for hook in list(module._forward_hooks.values()):
         with_kwargs = isinstance(hook, _WithKwargs)
         changed = hook.hook(module, args, kwargs, result) if with_kwargs else hook(module, args, result)
         if changed is not None:
@@ -193,6 +242,7 @@ class Module:
     _version = 1
     _non_persistent_buffers_set = _load_hooks = ()
     _backward_hooks = {}
+    __dict__ = property(_ModuleAttributes)
 
     def __init__(self):
         _set(self, "training", True)

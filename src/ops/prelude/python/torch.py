@@ -57,6 +57,8 @@ _tsi.Parameter, _tsi.uninitialized = Parameter, _uninitialized
 
 
 class Size(tuple):
+    __module__ = "torch"
+
     def __new__(cls, sizes=()):
         return _tsi.new_size([builtins._index(size) for size in sizes])
 

@@ -7,15 +7,18 @@
 #include <pthread.h>
 
 #include "api/weight_cache.h"
+#include "model/argument_facts.h"
 #include "model/driver.h"
 #include "model/entry.h"
 #include "schedule/runner.h"
 
-/* A function's code for single calls that give one set of parameters. */
+/* A function's code for single calls that give one set of parameters, of certain dtypes and shapes. */
 typedef struct Variant {
     struct Variant *next;
     const Function *function;
     const Code *code;
+    const ParameterFacts *facts; /* NULL if it keeps state. */
+    int rank;                    /* How many were made before it, for the same parameters. */
     bool keeps_state;
     bool given[];
 } Variant;

@@ -128,7 +128,7 @@ const Function *model_find_function(tsi_model *model, const char *name, const ts
     return signature ? signature->function : NULL;
 }
 
-static bool variant_serves(const Variant *variant, const Arguments *arguments, bool keeps_state)
+static bool has_same_parameters(const Variant *variant, const Arguments *arguments, bool keeps_state)
 {
     for (int i = 0; i < arguments->entry->param_count; i++) {
         if (variant->given[i] != arguments->shared[i].given) return false;
@@ -146,16 +146,26 @@ static bool check_keeps_state(const Model *model, const Function *entry, Error *
     return error_at(err, entry->span, "%s changes a list or dict of the module, but %s", entry->name, advice);
 }
 
-static Variant *add_variant(tsi_model *model, const Binding *binding, bool keeps_state, Error *err)
+static Variant *add_variant(tsi_model *model, const Binding *binding, bool keeps_state, const Variant *previous,
+                            Error *err)
 {
     const Arguments *arguments = &binding->arguments;
     if (!arguments_check_complete(arguments, NULL, err)) return NULL;
     if (keeps_state && !check_keeps_state(&model->loaded, arguments->entry, err)) return NULL;
     int count = arguments->entry->param_count;
     Variant *variant = arena_alloc(&model->arena, 1, sizeof *variant + count * sizeof(bool), err);
-    /* An earlier call may have left a nested tensor in an attribute. */
-    TransformOptions options = {.optimize = true, .keeps_state = keeps_state, .takes_nested = keeps_state};
-    if (!variant || !(variant->code = driver_compile(&model->arena, arguments, options, err))) return NULL;
+    if (!variant) return NULL;
+    variant->rank = previous ? previous->rank + 1 : 0;
+    /* An earlier call may have left any tensor in an attribute, even a nested one. */
+    if (!keeps_state) {
+        variant->facts =
+            argument_facts_new(&model->arena, arguments, NULL, variant->rank, previous ? previous->facts : NULL, err);
+        if (!variant->facts) return NULL;
+    }
+    TransformOptions options = {variant->facts, .optimize = true, .keeps_state = keeps_state,
+                                .takes_nested = keeps_state};
+    variant->code = driver_compile(&model->arena, arguments, options, err);
+    if (!variant->code) return NULL;
     for (int i = 0; i < count; i++)
         variant->given[i] = arguments->shared[i].given;
     variant->function = arguments->entry;
@@ -168,10 +178,13 @@ static Variant *add_variant(tsi_model *model, const Binding *binding, bool keeps
 const Code *model_find_code(tsi_model *model, const Binding *binding, bool keeps_state, Error *err)
 {
     pthread_mutex_lock(&model->lock);
-    Variant *variant = binding->method->variants;
-    while (variant && !variant_serves(variant, &binding->arguments, keeps_state))
-        variant = variant->next;
-    if (!variant) variant = add_variant(model, binding, keeps_state, err);
+    Variant *variant = binding->method->variants, *newest = NULL;
+    for (; variant; variant = variant->next) {
+        if (!has_same_parameters(variant, &binding->arguments, keeps_state)) continue;
+        if (!newest) newest = variant;
+        if (!variant->facts || argument_facts_cover_shared(variant->facts, &binding->arguments)) break;
+    }
+    if (!variant) variant = add_variant(model, binding, keeps_state, newest, err);
     pthread_mutex_unlock(&model->lock);
     return variant ? variant->code : NULL;
 }

@@ -70,8 +70,21 @@ static bool vary_named(const Function *entry, const Words *lists, Role *roles, E
     return true;
 }
 
+/* What the program is compiled for. */
+typedef struct {
+    Arena arena;
+    Role *roles;
+    const ParameterFacts *facts;
+} Specialization;
+
+static bool describe_arguments(const Session *session, const Argument *own, Specialization *wanted, Error *err)
+{
+    wanted->facts = argument_facts_new(&wanted->arena, session->arguments, own, 0, NULL, err);
+    return wanted->facts != NULL;
+}
+
 /* It also chooses the function. */
-static bool vary_as_first_example(Session *session, Role *roles, Error *err)
+static bool vary_as_first_example(Session *session, Specialization *wanted, Error *err)
 {
     const Arguments *arguments = session->arguments;
     ExampleFile file;
@@ -85,9 +98,10 @@ static bool vary_as_first_example(Session *session, Role *roles, Error *err)
     if (task.failure) *err = *task.failure;
     if (task.arguments) session->arguments = task.arguments;
     bool ok = status != READ_FAILED && (status == READ_END || task.own) && !(task.failure && task.is_deferred) &&
-              destinations_check(&session->destinations, err) && (task.arguments || session_choose(session, err));
+              destinations_check(&session->destinations, err) && (task.arguments || session_choose(session, err)) &&
+              describe_arguments(session, task.failure ? NULL : task.own, wanted, err);
     for (int i = 0; task.own && i < arguments->entry->param_count; i++) {
-        if (task.own[i].given) roles[i] = ROLE_VARYING;
+        if (task.own[i].given) wanted->roles[i] = ROLE_VARYING;
     }
     task_destroy(&task, arguments->entry->param_count);
     line_guard_free(&guard);
@@ -95,31 +109,33 @@ static bool vary_as_first_example(Session *session, Role *roles, Error *err)
     return ok;
 }
 
-static bool choose_roles(Session *session, Role *roles, Error *err)
+static bool specialize(Session *session, Specialization *wanted, Error *err)
 {
     const Options *options = session->options;
     const Function *entry = session->arguments->entry;
+    Role *roles = wanted->roles = arena_raw(&wanted->arena, entry->param_count, sizeof *roles, err);
+    if (!roles) return false;
     Role unbound = options->varying.count > 0 || options->examples ? ROLE_SHARED : ROLE_VARYING;
     for (int i = 0; i < entry->param_count; i++) {
         roles[i] = entry->params[i].default_value ? ROLE_DEFAULT : unbound;
         if (session->arguments->shared[i].given) roles[i] = ROLE_SHARED;
     }
-    if (options->varying.count > 0)
-        return vary_named(entry, &options->varying, roles, err) && session_choose(session, err);
-    return options->examples ? vary_as_first_example(session, roles, err) : session_choose(session, err);
+    if (options->examples && options->varying.count == 0) return vary_as_first_example(session, wanted, err);
+    return vary_named(entry, &options->varying, roles, err) && session_choose(session, err) &&
+           describe_arguments(session, NULL, wanted, err);
 }
 
 int command_emit(const Options *options)
 {
     Session session;
+    Specialization wanted = {0};
     Text text = {0};
     Error err;
-    bool ok = session_open(&session, options, &err);
-    Role *roles = ok ? mem_alloc(session.arguments->entry->param_count, sizeof *roles, &err) : NULL;
-    ok = roles && choose_roles(&session, roles, &err) &&
-         program_emit(session.arguments->entry, roles, options->runner.optimize, options->after, &text, &err);
+    bool ok = session_open(&session, options, &err) && specialize(&session, &wanted, &err) &&
+              program_emit(session.arguments->entry, wanted.roles, wanted.facts, options->runner.optimize,
+                           options->after, &text, &err);
     int status = conclude(ok, &text, &err);
-    mem_free(roles);
+    arena_free(&wanted.arena);
     session_close(&session);
     return status;
 }

@@ -78,6 +78,7 @@ static Function *clone_function(Arena *arena, const Function *function, Error *e
     copy->result = function->result;
     copy->tape_use = function->tape_use;
     copy->keeps_history = function->keeps_history;
+    copy->signature = function->signature;
     copy->is_flat = function->is_flat;
     copy->keeps_state = function->keeps_state;
     Cloner cloner;

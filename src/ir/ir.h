@@ -83,6 +83,7 @@ struct Function {
     Block *body;
     int var_count, node_count;
     const struct ModuleSlots *module_slots; /* Of a saved model's entry: what prim.attribute reads. Else NULL. */
+    const Fact *signature;                  /* Of a root: what is known of each parameter. May be NULL. */
     TapeUse tape_use;                       /* These two are of the whole program: see gradients.h. */
     bool keeps_history; /* Equal tensors may differ in how they were made, so none may move or stand for another. */
     bool is_flat;       /* It meets no nested tensor. */

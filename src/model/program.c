@@ -1,7 +1,5 @@
 #include "model/program.h"
 
-enum { MAX_EXACT_PROGRAMS = 4 };
-
 void program_cache_init(ProgramCache *cache, bool optimize)
 {
     *cache = (ProgramCache){.optimize = optimize, .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -12,6 +10,12 @@ void program_cache_destroy(ProgramCache *cache)
     formulas_free(cache->formulas);
     arena_free(&cache->arena);
     pthread_mutex_destroy(&cache->lock);
+}
+
+void program_cache_forget_shared(ProgramCache *cache)
+{
+    for (Program *program = cache->programs; program; program = program->next)
+        program->shared = SHARED_UNCHECKED;
 }
 
 static Role role_of(const Arguments *arguments, const Argument *own, int position)
@@ -26,12 +30,14 @@ static bool role_covers(Role role, Role wanted)
     return wanted == ROLE_VARYING || wanted == (role_is_shared(role) ? ROLE_SHARED : ROLE_DEFAULT);
 }
 
-static bool program_serves(const Program *program, const Arguments *arguments, const Argument *own)
+static bool program_serves(Program *program, const Arguments *arguments, const Argument *own)
 {
     for (int i = 0; i < arguments->entry->param_count; i++) {
         if (!role_covers(program->roles[i], role_of(arguments, own, i))) return false;
     }
-    return true;
+    if (program->shared == SHARED_UNCHECKED)
+        program->shared = argument_facts_cover_shared(program->facts, arguments) ? SHARED_COVERED : SHARED_NOT_COVERED;
+    return program->shared == SHARED_COVERED && argument_facts_cover_own(program->facts, arguments, own);
 }
 
 /* A role for this example and for all earlier ones. So each further program has more optional parameters. */
@@ -45,33 +51,40 @@ static Role widest_role(const ProgramCache *cache, const Arguments *arguments, c
     return differs && arguments->entry->params[position].default_value ? ROLE_VARYING_OR_DEFAULT : role;
 }
 
-Program *program_find(ProgramCache *cache, const Arguments *arguments, const Argument *own, Error *err)
+/* `previous` is the last one with the same arguments, or NULL. */
+static Program *add_program(ProgramCache *cache, const Arguments *arguments, const Argument *own,
+                            const Program *previous, Error *err)
 {
-    int rank = 0;
-    Program *newest = cache->programs, *found = NULL;
-    for (Program *program = newest; program; program = program->next) {
-        if (program->arguments != arguments) continue;
-        rank++;
-        bool is_wanted = !found || program->rank < MAX_EXACT_PROGRAMS;
-        if (is_wanted && program_serves(program, arguments, own)) found = program;
-    }
-    if (found) return found;
-    if (!arguments_check_complete(arguments, own, err)) return NULL;
+    int rank = previous ? previous->rank + 1 : 0, number = cache->programs ? cache->programs->number + 1 : 0;
     Program *program = arena_alloc(&cache->arena, 1, sizeof *program, err);
     Role *roles = arena_alloc(&cache->arena, arguments->entry->param_count, sizeof *roles, err);
-    if (!program || !roles) return NULL;
-    int number = newest ? newest->number + 1 : 0;
+    const ParameterFacts *facts =
+        argument_facts_new(&cache->arena, arguments, own, rank, previous ? previous->facts : NULL, err);
+    if (!program || !roles || !facts) return NULL;
     for (int i = 0; i < arguments->entry->param_count; i++)
-        roles[i] = rank < MAX_EXACT_PROGRAMS ? role_of(arguments, own, i) : widest_role(cache, arguments, own, i);
-    *program = (Program){.next = newest, .arguments = arguments, .number = number, .rank = rank, .roles = roles};
-    cache->programs = program;
-    return program;
+        roles[i] = rank < MAX_SPECIALIZED_PROGRAMS ? role_of(arguments, own, i) : widest_role(cache, arguments, own, i);
+    *program = (Program){cache->programs, arguments, number, rank, roles, .facts = facts};
+    return cache->programs = program;
+}
+
+Program *program_find(ProgramCache *cache, const Arguments *arguments, const Argument *own, Error *err)
+{
+    Program *newest = NULL, *general = NULL;
+    for (Program *program = cache->programs; program; program = program->next) {
+        if (program->arguments != arguments) continue;
+        if (!newest) newest = program;
+        if (!program_serves(program, arguments, own)) continue;
+        if (program->rank < MAX_SPECIALIZED_PROGRAMS) return program;
+        if (!general) general = program;
+    }
+    if (general) return general;
+    return arguments_check_complete(arguments, own, err) ? add_program(cache, arguments, own, newest, err) : NULL;
 }
 
 static bool compile(ProgramCache *cache, const Program *program, bool hoist, Compiled *compiled, Error *err)
 {
     BatchProgram batch;
-    TransformOptions options = {.optimize = cache->optimize, .hoist = hoist};
+    TransformOptions options = {program->facts, .optimize = cache->optimize, .hoist = hoist};
     if (!batch_transform(&cache->arena, program->arguments->entry, program->roles, options, &batch, err)) return false;
     if (batch.body->tape_use != TAPE_UNUSED && !cache->formulas) {
         cache->formulas = formulas_new(err);
@@ -92,11 +105,12 @@ const Compiled *program_compile(ProgramCache *cache, Program *program, bool hois
     return ok ? compiled : NULL;
 }
 
-bool program_emit(const Function *entry, const Role *roles, bool optimize, const char *after, Text *out, Error *err)
+bool program_emit(const Function *entry, const Role *roles, const ParameterFacts *facts, bool optimize,
+                  const char *after, Text *out, Error *err)
 {
     Arena arena = {0};
     BatchProgram batch;
-    TransformOptions options = {.optimize = optimize, .hoist = true, .dump_after = after, .dump = out};
+    TransformOptions options = {facts, .optimize = optimize, .hoist = true, .dump_after = after, .dump = out};
     bool ok = batch_transform(&arena, entry, roles, options, &batch, err);
     if (ok && !after) batch_program_write(&batch, out);
     if (ok && out->length == 0 && !out->failed)

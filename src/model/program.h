@@ -1,13 +1,12 @@
-/* program.h: the entry, compiled for the parameters that examples give.
- * For each of its functions, the first few sets of those get a program each. All others share one, in which they are
- * optional. */
+/* program.h: the entry, compiled for the parameters that examples give, and for their dtypes and ranks.
+ * For each of its functions, the first few such signatures get a program each. All others share one, in which the
+ * parameters are optional and may be anything. */
 #pragma once
 
 #include <pthread.h>
 
-#include "batch/transform/transform.h"
 #include "interp/interp.h"
-#include "model/arguments.h"
+#include "model/argument_facts.h"
 #include "model/derivatives.h"
 
 typedef struct {
@@ -20,7 +19,9 @@ typedef struct Program {
     const Arguments *arguments;
     int number, rank; /* From 0, in order of first use: among all, and among those with its arguments. */
     Role *roles;
-    Compiled hoisted, plain; /* Each is made when it is first asked for. */
+    const ParameterFacts *facts;
+    enum { SHARED_UNCHECKED, SHARED_COVERED, SHARED_NOT_COVERED } shared; /* By those facts. */
+    Compiled hoisted, plain;                                              /* Each is made when it is first asked for. */
 } Program;
 
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct {
 
 void program_cache_init(ProgramCache *cache, bool optimize);
 void program_cache_destroy(ProgramCache *cache);
+void program_cache_forget_shared(ProgramCache *cache); /* Due when a shared argument changes. */
 
 /* The program for an example with these arguments of its own, which may be NULL. Not while workers run. */
 Program *program_find(ProgramCache *cache, const Arguments *arguments, const Argument *own, Error *err);
@@ -40,4 +42,5 @@ Program *program_find(ProgramCache *cache, const Arguments *arguments, const Arg
 const Compiled *program_compile(ProgramCache *cache, Program *program, bool hoist, Error *err);
 
 /* The rewritten program as text, or its state after each run of one pass: see TransformOptions. */
-bool program_emit(const Function *entry, const Role *roles, bool optimize, const char *after, Text *out, Error *err);
+bool program_emit(const Function *entry, const Role *roles, const ParameterFacts *facts, bool optimize,
+                  const char *after, Text *out, Error *err);

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "runtime/context.h"
+#include "runtime/fact.h"
 
 enum {
     /* Effects */
@@ -58,7 +59,7 @@ typedef enum {
     ID_VIEW, ID_SELECT, ID_PERMUTE, ID_SUBSCRIPT, ID_ASSIGN_SUBSCRIPT, ID_ADD_SUBSCRIPT, ID_ASSIGN_RESULT,
     ID_ASSIGN_OUT, ID_BECOME, ID_RESIZE_STORAGE, ID_CHECK_STORED,
     /* Making and measuring tensors */
-    ID_CLONE, ID_NUMBER_TENSOR, ID_RANDOM, ID_MANUAL_SEED, ID_NEST, ID_IS_NESTED, ID_TOLIST, ID_IS_CONTIGUOUS, ID_NUMEL,
+    ID_CLONE, ID_TO, ID_NUMBER_TENSOR, ID_RANDOM, ID_MANUAL_SEED, ID_NEST, ID_IS_NESTED, ID_TOLIST, ID_IS_CONTIGUOUS, ID_NUMEL,
     ID_COMMON_SIZE,
     ID_COUNT
 } OpId;
@@ -99,6 +100,7 @@ struct Op {
     /* Optional: the builtin for all examples in one loop. If it returns false, they go one by one. */
     OpFunction over_lanes;
     int gate; /* Optional: the operation of a circuit that gives the same bits as the builtin does on numbers. */
+    Fact (*infer)(Inference *inference); /* Optional: what is known of a primitive's result before it runs. */
     /* Stands in for the primitive if an argument is a nested tensor, which is otherwise refused: see nested/rules.h. */
     OpFunction nested;
     unsigned dims; /* For that: the arguments that are dimensions, or lists of them. */

@@ -63,6 +63,7 @@ void runner_free(Runner *runner)
 
 void runner_forget_shared(Runner *runner)
 {
+    program_cache_forget_shared(&runner->programs);
     if (runner->wide) worker_forget_shared(runner->wide);
     for (int i = 0; i < runner->rule.workers; i++) {
         if (runner->narrow[i]) worker_forget_shared(runner->narrow[i]);

@@ -80,6 +80,7 @@ bool pipeline_run(BatchProgram *program, const TransformOptions *options, Error 
         is_settled = true;
         settle(p, is_settled);
     }
+    if (optimize) run(p, &pass_specialize);
     for (int round = 0; optimize && round < MAX_ROUNDS; round++) {
         bool exposed = run(p, &pass_unchanged);
         exposed |= run(p, &pass_dead_code);

@@ -79,11 +79,24 @@ static Function *make_root(Arena *arena, const Function *entry, const Role *role
     return ok ? root : NULL;
 }
 
+static bool set_signature(Function *root, int count, const Role *roles, const ParameterFacts *facts, Error *err)
+{
+    Fact *next = arena_raw(root->arena, root->param_count, sizeof *next, err);
+    root->signature = next;
+    for (int i = 0; next && i < count; i++) {
+        if (role_varies(roles[i])) *next++ = role_is_optional(roles[i]) ? fact_any() : facts[i].own;
+        if (role_is_optional(roles[i])) *next++ = fact_any();
+        if (role_is_shared(roles[i])) *next++ = facts[i].shared;
+    }
+    return next != NULL;
+}
+
 bool batch_transform(Arena *arena, const Function *entry, const Role *roles, TransformOptions options,
                      BatchProgram *program, Error *err)
 {
     Function *root = make_root(arena, entry, roles, err);
     if (root) root->keeps_state = options.keeps_state;
+    if (root && options.facts && !set_signature(root, entry->param_count, roles, options.facts, err)) return false;
     *program = (BatchProgram){.body = root ? clone_program(arena, root, err) : NULL};
     return program->body && pipeline_run(program, &options, err);
 }

@@ -33,7 +33,14 @@ typedef struct {
     Function *body;
 } BatchProgram;
 
+/* What is known of a parameter: of each example's own value, and of the shared one. */
 typedef struct {
+    Fact own, shared;
+} ParameterFacts;
+
+typedef struct {
+    /* By parameter; or NULL if even the module's attributes may be other than they were saved. */
+    const ParameterFacts *facts;
     bool optimize; /* Run the passes. Results are the same without them. */
     bool hoist;
     TapeUse tape_use;  /* The least to compile for. */

@@ -6,6 +6,7 @@
 /* The facts are "this variable is needed", by id, and after them "this node is needed". */
 typedef struct {
     Rewrite *rewrite;
+    const bool *cannot_fail;
     Implications needed;
     Jumps jumps;
 } Sweep;
@@ -15,11 +16,11 @@ static int node_fact(const Sweep *sweep, const Node *node)
     return sweep->rewrite->function->var_count + node->id;
 }
 
-static bool is_needed_anyway(const Node *node)
+static bool is_needed_anyway(const Sweep *sweep, const Node *node)
 {
     bool ends_own_block = node->kind == NODE_EXIT && node->target == node->parent->owner;
     if (node_is_terminator(node)) return !ends_own_block;
-    return node_may_fail(node) || node_has_effects(node);
+    return node_has_effects(node) || (node_may_fail(node) && !(sweep->cannot_fail && sweep->cannot_fail[node->id]));
 }
 
 /* The variables that take on the node's inputs, or NULL if the node itself uses them. */
@@ -34,7 +35,7 @@ static void add_rules(Sweep *sweep, const Node *node)
 {
     int fact = node_fact(sweep, node);
     Var *const *passed_to = receivers(node);
-    sweep->needed.holds[fact] = is_needed_anyway(node);
+    sweep->needed.holds[fact] = is_needed_anyway(sweep, node);
     if (node->parent->owner) implications_add(&sweep->needed, fact, node_fact(sweep, node->parent->owner));
     for (int i = 0; i < node->output_count; i++)
         implications_add(&sweep->needed, node->outputs[i]->id, fact);
@@ -75,10 +76,10 @@ static bool sweep_block(Sweep *sweep, Block *block)
     return true;
 }
 
-static bool remove_dead_code(Rewrite *rewrite)
+bool remove_dead_code(Rewrite *rewrite, const bool *cannot_fail)
 {
     Function *function = rewrite->function;
-    Sweep sweep = {.rewrite = rewrite};
+    Sweep sweep = {rewrite, .cannot_fail = cannot_fail};
     bool ok = implications_init(&sweep.needed, (size_t)function->var_count + function->node_count, rewrite->err) &&
               jumps_find(&sweep.jumps, function, &rewrite->scratch, rewrite->err);
     if (ok) {
@@ -90,4 +91,9 @@ static bool remove_dead_code(Rewrite *rewrite)
     return ok;
 }
 
-const Pass pass_dead_code = {.name = "dead_code", .run = remove_dead_code};
+static bool run(Rewrite *rewrite)
+{
+    return remove_dead_code(rewrite, NULL);
+}
+
+const Pass pass_dead_code = {.name = "dead_code", .run = run};

@@ -24,9 +24,9 @@ typedef struct {
     bool (*run_on_program)(Function *root, Error *err); /* or else once. */
 } Pass;
 
-extern const Pass pass_flat_tensors, pass_inline, pass_freed_reads, pass_placement, pass_fold, pass_unchanged,
-    pass_dead_code, pass_list_literals, pass_invariants, pass_common, pass_dict_views, pass_unlist_pairs,
-    pass_grouped_attention, pass_extreme_sums, pass_fuse, pass_product_sums;
+extern const Pass pass_flat_tensors, pass_inline, pass_freed_reads, pass_placement, pass_fold, pass_specialize,
+    pass_unchanged, pass_dead_code, pass_list_literals, pass_invariants, pass_common, pass_dict_views,
+    pass_unlist_pairs, pass_grouped_attention, pass_extreme_sums, pass_fuse, pass_product_sums;
 
 /* Runs the pass on `root` and all that it calls, and verifies what it changed. Never clears `changed`. */
 bool pass_run(const Pass *pass, Function *root, bool *changed, Error *err);
@@ -46,6 +46,9 @@ void rewrite_inputs(Rewrite *rewrite, Node *node);
 bool rewrite_node_to_var(Rewrite *rewrite, Node *node, Var *with);
 /* Turns a node with one output into a constant. */
 void rewrite_node_to_constant(Rewrite *rewrite, Node *node, Value value);
+
+/* pass_dead_code, for a caller that knows of more nodes that cannot fail. That table is by node id, and may be NULL. */
+bool remove_dead_code(Rewrite *rewrite, const bool *cannot_fail);
 
 int *rewrite_count_uses(Rewrite *rewrite); /* A VAR_TABLE. */
 

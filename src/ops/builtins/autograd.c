@@ -2,6 +2,7 @@
 #include "runtime/autograd.h"
 
 #include "ops/builtins/builtin.h"
+#include "ops/inference/inference.h"
 
 static bool read_mode(Call *call, Value *result, Error *err UNUSED)
 {
@@ -45,7 +46,8 @@ static const Op ops[] = {
     TAPE("prim.track(self: Tensor, wanted: bool, detaches: bool) -> None", 0, AUTOGRAD_TRACK),
     /* `result`, with the derivatives of the operator that `schema` describes, as in "norm(self, p)". */
     {"prim.derived(result: Tensor, schema: str, *args: Any) -> Tensor", .primitive = give_result,
-     .flags = OP_AUTOGRAD | OP_ALIASES | OP_STRUCTURAL, .ragged = ALL_ARGS, .variant = AUTOGRAD_DERIVED},
+     .flags = OP_AUTOGRAD | OP_ALIASES | OP_STRUCTURAL, .ragged = ALL_ARGS, .variant = AUTOGRAD_DERIVED,
+     .infer = infer_like_first},
     TAPE("prim.tape_moment() -> int", 0, AUTOGRAD_MOMENT),
     TAPE("Tensor.requires_grad.getter(self: Tensor) -> bool", 0, AUTOGRAD_REQUIRES_GRAD),
     TAPE("Tensor.is_leaf.getter(self: Tensor) -> bool", 0, AUTOGRAD_IS_LEAF),

@@ -1,5 +1,6 @@
 /* gather, index_select and scatter: one index tensor for one dimension, with no negative indices. */
 #include "batch/rules/copy.h"
+#include "ops/inference/inference.h"
 
 enum { GATHER, INDEX_SELECT, SCATTER };
 
@@ -145,10 +146,10 @@ static bool scatter(Call *call, Value *result, Error *err)
 
 static const Op ops[] = {
     {"torch.gather(self: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor", .primitive = gather,
-     .variant = GATHER, .derivative = "gather"},
+     .variant = GATHER, .derivative = "gather", .infer = infer_gather},
     {"torch.index_select(self: Tensor, dim: int, index: Tensor) -> Tensor", .primitive = gather,
-     .variant = INDEX_SELECT, .derivative = "index_select"},
+     .variant = INDEX_SELECT, .derivative = "index_select", .infer = infer_index_select},
     {"prim.scatter_(self: Tensor, dim: int, index: Tensor, src: Tensor, combine: str) -> Tensor", .primitive = scatter,
-     .flags = OP_WRITES | OP_ALIASES, .variant = SCATTER, .derivative = "scatter"},
+     .flags = OP_WRITES | OP_ALIASES, .variant = SCATTER, .derivative = "scatter", .infer = infer_like_first},
 };
 OP_FAMILY(along_dim, ops);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "batch/rules/copy.h"
+#include "ops/inference/inference.h"
 
 enum { INPUT, WEIGHT, BIAS, STRIDE, PADDING, DILATION, GROUPS };
 enum { MAX_SPACING = INT32_MAX }; /* Of strides, padding and dilation, so that sums of sizes cannot overflow. */
@@ -159,6 +160,6 @@ static bool convolution(Call *call, Value *result, Error *err)
 static const Op ops[] = {
     {"prim.convolution(input: Tensor, weight: Tensor, bias: Optional[Tensor], stride: List[int], padding: List[int], "
      "dilation: List[int], groups: int) -> Tensor",
-     .primitive = convolution, .derivative = "convolution"},
+     .primitive = convolution, .derivative = "convolution", .infer = infer_convolution},
 };
 OP_FAMILY(convolution, ops);

@@ -2,6 +2,7 @@
 #include "batch/rules/copy.h"
 #include "batch/rules/device.h"
 #include "batch/rules/view.h"
+#include "ops/inference/inference.h"
 #include "ops/nested/rules.h"
 #include "runtime/tensor/storage_alias.h"
 
@@ -135,16 +136,17 @@ static bool assign_out(Call *call, Value *result, Error *err)
 
 static const Op ops[] = {
     {"Tensor.copy_(self: Tensor, src: Operand, non_blocking: bool = False) -> Tensor", .primitive = copy_into,
-     .flags = OP_WRITES | OP_ALIASES, .ragged = ARG(1), .nested = nested_broadcast, .derivative = "copy"},
+     .flags = OP_WRITES | OP_ALIASES, .ragged = ARG(1), .nested = nested_broadcast, .derivative = "copy",
+     .infer = infer_like_first},
     {"torch.clone(self: Tensor) -> Tensor", .primitive = clone_tensor, .flags = OP_TOTAL, .id = ID_CLONE,
-     .nested = nested_each, .derivative = "identity"},
+     .nested = nested_each, .derivative = "identity", .infer = infer_like_first},
     {"prim.compact(self: Tensor) -> Tensor", .primitive = compact, .flags = OP_ALIASES | OP_TOTAL, .id = ID_COMPACT,
      .nested = nested_unchanged},
     {"prim.to(self: Tensor, dtype: dtype, device: Optional[device], copy: bool) -> Tensor", .primitive = convert,
-     .flags = OP_ALIASES, .nested = nested_each, .derivative = "identity"},
+     .flags = OP_ALIASES, .nested = nested_each, .derivative = "identity", .infer = infer_to, .id = ID_TO},
     {"prim.assign_result(self: Tensor, result: Tensor) -> Tensor", .primitive = assign_result,
-     .flags = OP_WRITES | OP_ALIASES, .id = ID_ASSIGN_RESULT, .nested = nested_broadcast,
-     .derivative = "assign_result"},
+     .flags = OP_WRITES | OP_ALIASES, .id = ID_ASSIGN_RESULT, .nested = nested_broadcast, .derivative = "assign_result",
+     .infer = infer_like_first},
     {"prim.assign_out(out: Tensor, result: Tensor) -> Tensor", .primitive = assign_out,
      .flags = OP_WRITES | OP_ALIASES | OP_STRUCTURAL, .ragged = ARG(0), .id = ID_ASSIGN_OUT},
 };

@@ -2,6 +2,7 @@
 
 #include "batch/rules/copy.h"
 #include "batch/rules/device.h"
+#include "ops/inference/inference.h"
 #include "ops/nested/rules.h"
 
 /* Runs a job without inputs on the device that argument `arg` names, if it names one. */
@@ -161,12 +162,13 @@ static bool random_tensor(Call *call, Value *result, Error *err)
 
 static const Op ops[] = {
     {"prim.full(size: List[int], value: Scalar, dtype: dtype, device: Optional[device]) -> Tensor", .primitive = full,
-     .ragged = ARG(0) | ARG(1)},
+     .ragged = ARG(0) | ARG(1), .infer = infer_full},
     {"prim.full_like(self: Tensor, value: Scalar, dtype: dtype, device: Optional[device]) -> Tensor", .primitive = full,
-     .flags = OP_DETACHES, .ragged = ARG(1), .nested = nested_each},
-    {"prim.iota(count: int, device: Optional[device]) -> Tensor", .primitive = iota, .ragged = ARG(0)},
+     .flags = OP_DETACHES, .ragged = ARG(1), .nested = nested_each, .infer = infer_full_like},
+    {"prim.iota(count: int, device: Optional[device]) -> Tensor", .primitive = iota, .ragged = ARG(0),
+     .infer = infer_iota},
     {"prim.random(size: List[int], distribution: str, dtype: dtype, device: Optional[device]) -> Tensor",
-     .primitive = random_tensor, .flags = OP_VARIES, .ragged = ARG(0), .id = ID_RANDOM},
+     .primitive = random_tensor, .flags = OP_VARIES, .ragged = ARG(0), .id = ID_RANDOM, .infer = infer_full},
     {"torch.manual_seed(seed: int) -> None", .builtin = manual_seed, .flags = OP_VARIES, .id = ID_MANUAL_SEED},
     {"prim.set_draws(draws: int) -> None", .builtin = set_draws, .flags = OP_VARIES},
 };

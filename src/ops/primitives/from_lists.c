@@ -1,6 +1,7 @@
 /* torch.tensor: nested lists and tuples of numbers, packed on the host and sent to the device at once. */
 #include "batch/rules/copy.h"
 #include "batch/rules/device.h"
+#include "ops/inference/inference.h"
 
 static bool is_sequence(Value value)
 {
@@ -165,8 +166,9 @@ static bool from_tensor(Call *call, Value *result, Error *err)
 #define OPTIONS "*, dtype: Optional[dtype] = None, device: Optional[device] = None, requires_grad: bool = False"
 
 static const Op ops[] = {
-    {"torch.tensor(data: Tensor, " OPTIONS ") -> Tensor", .primitive = from_tensor, .flags = OP_DETACHES},
+    {"torch.tensor(data: Tensor, " OPTIONS ") -> Tensor", .primitive = from_tensor, .flags = OP_DETACHES,
+     .infer = infer_to},
     {"torch.tensor(data: Any, " OPTIONS ") -> Tensor", .primitive = from_lists, .flags = OP_STRUCTURAL | OP_DETACHES,
-     .ragged = ARG(0)},
+     .ragged = ARG(0), .infer = infer_from_lists},
 };
 OP_FAMILY(from_lists, ops);

@@ -2,6 +2,7 @@
 
 #include "batch/rules/copy.h"
 #include "batch/rules/view.h"
+#include "ops/inference/inference.h"
 #include "ops/primitives/nonzero.h"
 
 static bool is_mask(const Tensor *index)
@@ -200,9 +201,9 @@ static bool index_or_put(Call *call, Value *result, Error *err)
 
 static const Op ops[] = {
     {"torch.index(self: Tensor, indices: List[Optional[Tensor]]) -> Tensor", .primitive = index_or_put,
-     .derivative = "index"},
+     .derivative = "index", .infer = infer_index},
     {"torch.index_put_(self: Tensor, indices: List[Optional[Tensor]], values: Tensor, accumulate: bool = False)"
      " -> Tensor",
-     .primitive = index_or_put, .flags = OP_WRITES | OP_ALIASES, .derivative = "index_put"},
+     .primitive = index_or_put, .flags = OP_WRITES | OP_ALIASES, .derivative = "index_put", .infer = infer_like_first},
 };
 OP_FAMILY(gather, ops);

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "batch/rules/copy.h"
 #include "batch/rules/device.h"
+#include "ops/inference/inference.h"
 #include "ops/nested/rules.h"
 
 enum { CAT, STACK };
@@ -246,10 +247,11 @@ bool cat_pair(Call *call, Value *result, Error *err)
 
 static const Op ops[] = {
     {"torch.cat(tensors: List[Tensor], dim: int = 0) -> Tensor", .primitive = join_tensors, .flags = OP_STRUCTURAL,
-     .ragged = ARG(0), .variant = CAT, .id = ID_CAT, .nested = nested_join_list, .derivative = "cat"},
+     .ragged = ARG(0), .variant = CAT, .id = ID_CAT, .nested = nested_join_list, .derivative = "cat",
+     .infer = infer_cat},
     {"torch.stack(tensors: List[Tensor], dim: int = 0) -> Tensor", .primitive = join_tensors,
      .flags = OP_STRUCTURAL | OP_ADDS_DIM, .ragged = ARG(0), .variant = STACK, .nested = nested_join_list,
-     .derivative = "stack"},
+     .derivative = "stack", .infer = infer_stack},
     {"prim.cat_pair(first: Tensor, second: Tensor, dim: int) -> Tensor", .primitive = cat_pair, .variant = CAT,
      .id = ID_CAT_PAIR, .nested = nested_join_pair, .derivative = "cat_pair"},
 };

@@ -1,6 +1,7 @@
 #include "ops/primitives/nonzero.h"
 
 #include "batch/rules/copy.h"
+#include "ops/inference/inference.h"
 #include "ops/primitives/readout.h"
 
 static bool total_rule(const Job *job, Plan *plan, Error *err)
@@ -66,5 +67,5 @@ static bool nonzero(Call *call, Value *result, Error *err)
     return return_tensor(tensor_nonzero(call, call->args[0].tensor, err), result);
 }
 
-static const Op ops[] = {{"torch.nonzero(self: Tensor) -> Tensor", .primitive = nonzero}};
+static const Op ops[] = {{"torch.nonzero(self: Tensor) -> Tensor", .primitive = nonzero, .infer = infer_nonzero}};
 OP_FAMILY(nonzero, ops);

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "batch/rules/copy.h"
 #include "ops/complex/complex.h"
+#include "ops/inference/inference.h"
 #include "ops/nested/rules.h"
 #include "runtime/fused.h"
 
@@ -69,6 +70,14 @@ static DType promoted_dtype(const Term *a, const Term *b)
     if (a->standing == b->standing) return dtype_promote(a->dtype, b->dtype);
     const Term *greater = a->standing > b->standing ? a : b, *lesser = greater == a ? b : a;
     return dtype_category(lesser->dtype) > dtype_category(greater->dtype) ? lesser->dtype : greater->dtype;
+}
+
+/* In which a formula computes. `first` and `last` are the operands that it promotes. */
+static DType formula_dtype(PointwiseOp op, const Term *first, const Term *last)
+{
+    DType dtype = promoted_dtype(first, last);
+    if (formulas[op].rule == RULE_TO_FLOAT && !dtype_is_float(dtype)) return DTYPE_FLOAT32;
+    return op == POINTWISE_square && dtype == DTYPE_BOOL ? DTYPE_INT64 : dtype;
 }
 
 static int emit(Builder *builder, PointwiseStep step)
@@ -228,9 +237,7 @@ static bool emit_step(Builder *builder, int index, Error *err)
     int arity = formulas[step->op].arity;
     PointwiseRule rule = formulas[step->op].rule;
     const Term *terms = builder->terms;
-    DType dtype = promoted_dtype(&terms[step->inputs[rule == RULE_SELECT]], &terms[step->inputs[arity - 1]]);
-    if (rule == RULE_TO_FLOAT && !dtype_is_float(dtype)) dtype = DTYPE_FLOAT32;
-    if (step->op == POINTWISE_square && dtype == DTYPE_BOOL) dtype = DTYPE_INT64;
+    DType dtype = formula_dtype(step->op, &terms[step->inputs[rule == RULE_SELECT]], &terms[step->inputs[arity - 1]]);
     if (!check_dtypes(builder, step, dtype, err)) {
         Error earlier;
         if (!earlier_shapes_fit(builder, step, &earlier)) *err = earlier;
@@ -388,6 +395,61 @@ static bool result_type(Call *call, Value *result, Error *err)
     return check_promotion(&a, &b, err);
 }
 
+enum { MAX_GUESSES = 3 };
+
+/* All that an operand may be, or none if that is unknown. */
+static int guess_terms(const Inference *inference, int arg, Term *terms)
+{
+    Fact fact = inference->args[arg];
+    TypeKind kind = inference->types[arg]->kind;
+    int count = 0;
+    if (fact.kind == FACT_CONSTANT) {
+        terms[count++] = term_of(fact.constant, ALL_EXAMPLES);
+    } else if (type_is_plain_number(inference->types[arg])) {
+        if (kind == TYPE_BOOL || kind == TYPE_SCALAR) terms[count++] = term_of(value_bool(true), ALL_EXAMPLES);
+        if (kind == TYPE_INT || kind == TYPE_SCALAR) terms[count++] = term_of(value_int(0), ALL_EXAMPLES);
+        if (kind == TYPE_FLOAT || kind == TYPE_SCALAR) terms[count++] = term_of(value_float(0), ALL_EXAMPLES);
+    } else if (fact.kind == FACT_TENSOR && fact.tensor.dtype != UNKNOWN &&
+               dtype_category(fact.tensor.dtype) != CATEGORY_COMPLEX) {
+        if (fact.tensor.rank != 0) terms[count++] = (Term){fact.tensor.dtype, .standing = STANDING_TENSOR};
+        if (fact.tensor.rank <= 0) terms[count++] = (Term){fact.tensor.dtype, .standing = STANDING_ZERO_DIM};
+    }
+    return count;
+}
+
+static int inferred_dtype(const Inference *inference, PointwiseOp op, int first, int last)
+{
+    Term lefts[MAX_GUESSES], rights[MAX_GUESSES];
+    int left_count = guess_terms(inference, first, lefts), right_count = guess_terms(inference, last, rights);
+    int dtype = UNKNOWN;
+    for (int i = 0; i < left_count * right_count; i++) {
+        int next = (int)formula_dtype(op, &lefts[i / right_count], &rights[i % right_count]);
+        if (i > 0 && next != dtype) return UNKNOWN;
+        dtype = next;
+    }
+    return dtype;
+}
+
+static Fact infer_formula(Inference *inference)
+{
+    PointwiseOp op = inference->op->variant;
+    PointwiseRule rule = formulas[op].rule;
+    int dtype =
+        rule == RULE_COMPARE ? DTYPE_BOOL : inferred_dtype(inference, op, rule == RULE_SELECT, inference->count - 1);
+    TensorFact result = tensor_fact_new(dtype, 0);
+    for (int i = 0; i < inference->count; i++) {
+        if (!type_is_plain_number(inference->types[i]))
+            result = tensor_fact_broadcast(result, tensor_argument(inference, i));
+    }
+    return fact_tensor(result);
+}
+
+static Fact infer_result_type(Inference *inference)
+{
+    int dtype = inferred_dtype(inference, POINTWISE_add, 0, 1);
+    return dtype == UNKNOWN ? fact_any() : fact_constant((Value){.kind = VALUE_DTYPE, .i = dtype});
+}
+
 #define PARAMETERS_1 "(self: Tensor)"
 #define PARAMETERS_2 "(self: Operand, other: Operand)"
 #define PARAMETERS_3 "(condition: Tensor, self: Operand, other: Operand)"
@@ -396,11 +458,11 @@ static const Op ops[] = {
     {"prim.fused(*args: Operand) -> Tensor", .primitive = fused, .ragged = ALL_ARGS, .id = ID_FUSED,
      .nested = nested_broadcast},
     {"torch.result_type(tensor: Operand, other: Operand) -> dtype", .primitive = result_type, .flags = OP_TOTAL,
-     .ragged = ALL_ARGS, .nested = nested_whole},
+     .ragged = ALL_ARGS, .nested = nested_whole, .infer = infer_result_type},
 // clang-format off
 #define POINTWISE(name, arity, rule, real, integer) \
     {"torch." #name PARAMETERS_##arity " -> Tensor", .primitive = single, .flags = OP_POINTWISE, .ragged = ALL_ARGS, \
-     .variant = POINTWISE_##name, .nested = nested_broadcast, \
+     .variant = POINTWISE_##name, .nested = nested_broadcast, .infer = infer_formula, \
      .derivative = RULE_##rule == RULE_COMPARE || RULE_##rule == RULE_INTEGRAL ? NULL : #name},
 // clang-format on
 #include "runtime/backend/pointwise.def"

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "batch/rules/copy.h"
+#include "ops/inference/inference.h"
 #include "ops/nested/rules.h"
 #include "ops/primitives/quantized_product.h"
 #include "runtime/fused.h"
@@ -296,19 +297,22 @@ static bool solve_triangular(Call *call, Value *result, Error *err)
 
 static const Op ops[] = {
     {"torch.matmul(self: Tensor, other: Tensor) -> Tensor", .primitive = product, .variant = MATMUL, .id = ID_MATMUL,
-     .nested = nested_each_matrix, .derivative = "matmul"},
+     .nested = nested_each_matrix, .derivative = "matmul", .infer = infer_matmul},
     {"F.linear(input: Tensor, weight: Tensor, bias: Optional[Tensor] = None) -> Tensor", .primitive = product,
-     .variant = LINEAR, .id = ID_LINEAR, .nested = nested_linear, .derivative = "linear"},
+     .variant = LINEAR, .id = ID_LINEAR, .nested = nested_linear, .derivative = "linear", .infer = infer_linear},
     {"prim.matmul_plus(self: Tensor, other: Tensor, addend: Tensor) -> Tensor", .primitive = product_plus,
      .variant = MATMUL, .id = ID_MATMUL_PLUS},
     {"prim.linear_plus(input: Tensor, weight: Tensor, bias: Optional[Tensor], addend: Tensor) -> Tensor",
      .primitive = product_plus, .variant = LINEAR, .id = ID_LINEAR_PLUS},
     {"prim.attention(query: Tensor, key: Tensor, value: Tensor, bias: Optional[Tensor], scale: float, causal: bool)"
      " -> Tensor",
-     .primitive = attention, .id = ID_ATTENTION, .nested = nested_each_matrix, .derivative = "attention"},
+     .primitive = attention, .id = ID_ATTENTION, .nested = nested_each_matrix, .derivative = "attention",
+     .infer = infer_attention},
     {"prim.lu(self: Tensor) -> Tuple[Tensor, Tensor]", .primitive = factor, .variant = LU, .derivative = "lu"},
-    {"prim.cholesky(self: Tensor) -> Tensor", .primitive = factor, .variant = CHOLESKY, .derivative = "cholesky"},
+    {"prim.cholesky(self: Tensor) -> Tensor", .primitive = factor, .variant = CHOLESKY, .derivative = "cholesky",
+     .infer = infer_like_first},
     {"prim.solve_triangular(matrix: Tensor, right: Tensor, upper: bool, unit_diagonal: bool) -> Tensor",
-     .primitive = solve_triangular, .variant = SOLVE_TRIANGULAR, .derivative = "solve_triangular"},
+     .primitive = solve_triangular, .variant = SOLVE_TRIANGULAR, .derivative = "solve_triangular",
+     .infer = infer_dtype_of_first},
 };
 OP_FAMILY(products, ops);

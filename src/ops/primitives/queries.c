@@ -1,5 +1,6 @@
 /* What a script can ask about a tensor without reading its elements. Shapes are always known on the host. */
 #include "batch/rules/primitive.h"
+#include "ops/inference/inference.h"
 #include "ops/nested/rules.h"
 
 enum { SIZE, STRIDE, LENGTH, NUMEL, OFFSET, IS_CONTIGUOUS };
@@ -54,12 +55,37 @@ static bool measure_all(Call *call, Value *result, Error *err)
     return true;
 }
 
+static Fact int_if_known(int64_t number)
+{
+    return number == UNKNOWN ? fact_any() : fact_constant(value_int(number));
+}
+
+static Fact infer_measure(Inference *inference)
+{
+    TensorFact tensor = tensor_argument(inference, 0);
+    int what = inference->op->variant;
+    if (what == NUMEL) return int_if_known(tensor_fact_product(tensor, 0, tensor.rank));
+    if (what > LENGTH) return fact_any();
+    int dim = known_dim(inference->count > 1 ? inference->args[1] : int_if_known(0), tensor.rank);
+    inference->cannot_fail = dim != UNKNOWN;
+    return dim == UNKNOWN || what == STRIDE ? fact_any() : int_if_known(tensor.size[dim]);
+}
+
+static Fact infer_sizes(Inference *inference)
+{
+    TensorFact tensor = tensor_argument(inference, 0);
+    ContainerFact *list = tensor.rank == UNKNOWN ? NULL : inference_sequence(inference, VALUE_LIST, tensor.rank);
+    if (!list) return fact_any();
+    list->is_size = inference->op->variant == SIZE;
+    for (int d = 0; d < tensor.rank; d++)
+        list->items[d] = int_if_known(list->is_size ? tensor.size[d] : UNKNOWN);
+    return fact_container(list);
+}
+
 enum { RANK, DTYPE, DEVICE, ELEMENT_SIZE, IS_FLOAT };
 
-static bool property(Call *call, Value *result, Error *err)
+static Value property_of(const Tensor *tensor, int what)
 {
-    (void)err;
-    const Tensor *tensor = call->args[0].tensor;
     const Value answers[] = {
         [RANK] = value_int(tensor->rank),
         [DTYPE] = {.kind = VALUE_DTYPE, .i = tensor->dtype},
@@ -67,8 +93,22 @@ static bool property(Call *call, Value *result, Error *err)
         [ELEMENT_SIZE] = value_int((int64_t)dtype_size(tensor->dtype)),
         [IS_FLOAT] = value_bool(dtype_is_float(tensor->dtype)),
     };
-    *result = answers[call->op->variant];
-    return true;
+    return answers[what];
+}
+
+static bool property(Call *call, Value *result, Error *err)
+{
+    (void)err;
+    return give(result, property_of(call->args[0].tensor, call->op->variant));
+}
+
+static Fact infer_property(Inference *inference)
+{
+    TensorFact tensor = tensor_argument(inference, 0);
+    int what = inference->op->variant;
+    if (what == RANK) return int_if_known(tensor.rank);
+    if (what == DEVICE || tensor.dtype == UNKNOWN) return fact_any();
+    return fact_constant(property_of(&(Tensor){.dtype = tensor.dtype}, what));
 }
 
 enum { PROMOTE_TYPES, CAN_CAST, IS_FLOAT_DTYPE };
@@ -96,35 +136,36 @@ static bool wrap_dim(Call *call, Value *result, Error *err)
 }
 
 static const Op ops[] = {
-    {"Tensor.size(self: Tensor) -> List[int]", .primitive = measure_all, .flags = OP_TOTAL, .variant = SIZE,
-     .nested = nested_no_shape},
-    {"Tensor.size(self: Tensor, dim: int) -> int", .primitive = measure, .variant = SIZE, .nested = nested_measure,
-     .dims = ARG(1)},
-    {"Tensor.shape.getter(self: Tensor) -> List[int]", .primitive = measure_all, .flags = OP_TOTAL, .variant = SIZE,
-     .nested = nested_no_shape},
-    {"Tensor.stride(self: Tensor) -> List[int]", .primitive = measure_all, .flags = OP_TOTAL | OP_SHOWS_LAYOUT,
-     .variant = STRIDE},
-    {"Tensor.stride(self: Tensor, dim: int) -> int", .primitive = measure, .flags = OP_SHOWS_LAYOUT, .variant = STRIDE},
-    {"builtins.len(self: Tensor) -> int", .primitive = measure, .variant = LENGTH, .id = ID_LEN,
+    {"Tensor.size(self: Tensor) -> List[int]", .primitive = measure_all, .infer = infer_sizes, .flags = OP_TOTAL,
+     .variant = SIZE, .nested = nested_no_shape},
+    {"Tensor.size(self: Tensor, dim: int) -> int", .primitive = measure, .infer = infer_measure, .variant = SIZE,
+     .nested = nested_measure, .dims = ARG(1)},
+    {"Tensor.shape.getter(self: Tensor) -> List[int]", .primitive = measure_all, .infer = infer_sizes,
+     .flags = OP_TOTAL, .variant = SIZE, .nested = nested_no_shape},
+    {"Tensor.stride(self: Tensor) -> List[int]", .primitive = measure_all, .infer = infer_sizes,
+     .flags = OP_TOTAL | OP_SHOWS_LAYOUT, .variant = STRIDE},
+    {"Tensor.stride(self: Tensor, dim: int) -> int", .primitive = measure, .infer = infer_measure,
+     .flags = OP_SHOWS_LAYOUT, .variant = STRIDE},
+    {"builtins.len(self: Tensor) -> int", .primitive = measure, .infer = infer_measure, .variant = LENGTH, .id = ID_LEN,
      .nested = nested_measure},
-    {"torch.numel(self: Tensor) -> int", .primitive = measure, .flags = OP_TOTAL, .variant = NUMEL, .id = ID_NUMEL,
-     .nested = nested_measure},
-    {"Tensor.storage_offset(self: Tensor) -> int", .primitive = measure, .flags = OP_TOTAL | OP_SHOWS_LAYOUT,
-     .variant = OFFSET, .nested = nested_whole},
-    {"Tensor.is_contiguous(self: Tensor) -> bool", .primitive = measure, .flags = OP_TOTAL | OP_SHOWS_LAYOUT,
-     .variant = IS_CONTIGUOUS, .id = ID_IS_CONTIGUOUS, .nested = nested_measure},
-    {"Tensor.dim(self: Tensor) -> int", .primitive = property, .flags = OP_TOTAL, .variant = RANK,
-     .nested = nested_whole},
-    {"Tensor.ndim.getter(self: Tensor) -> int", .primitive = property, .flags = OP_TOTAL, .variant = RANK,
-     .nested = nested_whole},
-    {"Tensor.dtype.getter(self: Tensor) -> dtype", .primitive = property, .flags = OP_TOTAL, .variant = DTYPE,
-     .nested = nested_whole},
-    {"Tensor.device.getter(self: Tensor) -> device", .primitive = property, .flags = OP_TOTAL, .variant = DEVICE,
-     .nested = nested_whole},
-    {"Tensor.element_size(self: Tensor) -> int", .primitive = property, .flags = OP_TOTAL, .variant = ELEMENT_SIZE,
-     .nested = nested_whole},
-    {"torch.is_floating_point(self: Tensor) -> bool", .primitive = property, .flags = OP_TOTAL, .variant = IS_FLOAT,
-     .nested = nested_whole},
+    {"torch.numel(self: Tensor) -> int", .primitive = measure, .infer = infer_measure, .flags = OP_TOTAL,
+     .variant = NUMEL, .id = ID_NUMEL, .nested = nested_measure},
+    {"Tensor.storage_offset(self: Tensor) -> int", .primitive = measure, .infer = infer_measure,
+     .flags = OP_TOTAL | OP_SHOWS_LAYOUT, .variant = OFFSET, .nested = nested_whole},
+    {"Tensor.is_contiguous(self: Tensor) -> bool", .primitive = measure, .infer = infer_measure,
+     .flags = OP_TOTAL | OP_SHOWS_LAYOUT, .variant = IS_CONTIGUOUS, .id = ID_IS_CONTIGUOUS, .nested = nested_measure},
+    {"Tensor.dim(self: Tensor) -> int", .primitive = property, .infer = infer_property, .flags = OP_TOTAL,
+     .variant = RANK, .nested = nested_whole},
+    {"Tensor.ndim.getter(self: Tensor) -> int", .primitive = property, .infer = infer_property, .flags = OP_TOTAL,
+     .variant = RANK, .nested = nested_whole},
+    {"Tensor.dtype.getter(self: Tensor) -> dtype", .primitive = property, .infer = infer_property, .flags = OP_TOTAL,
+     .variant = DTYPE, .nested = nested_whole},
+    {"Tensor.device.getter(self: Tensor) -> device", .primitive = property, .infer = infer_property, .flags = OP_TOTAL,
+     .variant = DEVICE, .nested = nested_whole},
+    {"Tensor.element_size(self: Tensor) -> int", .primitive = property, .infer = infer_property, .flags = OP_TOTAL,
+     .variant = ELEMENT_SIZE, .nested = nested_whole},
+    {"torch.is_floating_point(self: Tensor) -> bool", .primitive = property, .infer = infer_property, .flags = OP_TOTAL,
+     .variant = IS_FLOAT, .nested = nested_whole},
     {"torch.promote_types(type1: dtype, type2: dtype) -> dtype", .builtin = about_dtypes, .variant = PROMOTE_TYPES},
     {"torch.can_cast(from_: dtype, to: dtype) -> bool", .builtin = about_dtypes, .variant = CAN_CAST},
     {"prim.is_float_dtype(dtype: dtype) -> bool", .builtin = about_dtypes, .variant = IS_FLOAT_DTYPE},

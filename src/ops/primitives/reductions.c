@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "batch/rules/copy.h"
+#include "ops/inference/inference.h"
 #include "ops/nested/rules.h"
 #include "runtime/fused.h"
 
@@ -268,21 +269,23 @@ static bool normalize(Call *call, Value *result, Error *err)
 /* The variant is the number of results. */
 static const Op ops[] = {
     {"prim.reduce(self: Tensor, combine: str, dims: List[int], keepdim: bool) -> Tensor", .primitive = reduce,
-     .variant = 1, .nested = nested_along_dims, .dims = ARG(2), .derivative = "reduce"},
+     .variant = 1, .nested = nested_along_dims, .dims = ARG(2), .derivative = "reduce", .infer = infer_reduce},
     {"prim.reduce_index(self: Tensor, combine: str, dim: int, keepdim: bool) -> " PAIR, .primitive = reduce,
-     .variant = 2, .id = ID_REDUCE_INDEX, .nested = nested_along_dims, .dims = ARG(2), .derivative = "reduce_index"},
+     .variant = 2, .id = ID_REDUCE_INDEX, .nested = nested_along_dims, .dims = ARG(2), .derivative = "reduce_index",
+     .infer = infer_reduce},
     {"prim.reduce_index_of_sum(self: Tensor, combine: str, dim: int, keepdim: bool, other: Tensor) -> " PAIR,
      .primitive = reduce_sum, .variant = 2, .id = ID_REDUCE_INDEX_OF_SUM},
     {"prim.scan(self: Tensor, combine: str, dim: int) -> Tensor", .primitive = scan, .variant = 1,
-     .nested = nested_along_dims, .dims = ARG(2), .derivative = "scan"},
+     .nested = nested_along_dims, .dims = ARG(2), .derivative = "scan", .infer = infer_like_first},
     {"prim.scan_index(self: Tensor, combine: str, dim: int) -> " PAIR, .primitive = scan, .variant = 2,
-     .nested = nested_along_dims, .dims = ARG(2), .derivative = "scan_index"},
+     .nested = nested_along_dims, .dims = ARG(2), .derivative = "scan_index", .infer = infer_scan_index},
     {"prim.sort(self: Tensor, dim: int, descending: bool, count: int) -> " PAIR, .primitive = sort, .ragged = ARG(3),
-     .variant = 2, .nested = nested_along_dims, .dims = ARG(1), .derivative = "sort"},
+     .variant = 2, .nested = nested_along_dims, .dims = ARG(1), .derivative = "sort", .infer = infer_sort},
     {"prim.softmax(self: Tensor, dim: int, log: bool) -> Tensor", .primitive = softmax, .variant = 1,
-     .nested = nested_along_dims, .dims = ARG(1), .derivative = "softmax"},
+     .nested = nested_along_dims, .dims = ARG(1), .derivative = "softmax", .infer = infer_like_first},
     {"prim.normalize(self: Tensor, weight: Optional[Tensor], bias: Optional[Tensor], eps: float, centre: bool) -> "
      "Tensor",
-     .primitive = normalize, .variant = 1, .nested = nested_each_vector, .derivative = "normalize"},
+     .primitive = normalize, .variant = 1, .nested = nested_each_vector, .derivative = "normalize",
+     .infer = infer_like_first},
 };
 OP_FAMILY(reductions, ops);

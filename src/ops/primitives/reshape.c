@@ -4,6 +4,7 @@
 
 #include "batch/rules/copy.h"
 #include "batch/rules/view.h"
+#include "ops/inference/inference.h"
 #include "ops/nested/rules.h"
 
 enum { VIEW, RESHAPED_SIZES, RESHAPE, FLATTEN, CONTIGUOUS };
@@ -104,16 +105,17 @@ static bool reshape(Call *call, Value *result, Error *err)
 static const Op ops[] = {
     {"Tensor.view(self: Tensor, size: List[int]) -> Tensor", .primitive = reshape,
      .flags = OP_ALIASES | OP_SHOWS_LAYOUT, .ragged = ARG(1), .variant = VIEW, .id = ID_VIEW, .nested = nested_reshape,
-     .derivative = "reshape"},
+     .derivative = "reshape", .infer = infer_reshape},
     {"torch.reshape(self: Tensor, shape: List[int]) -> Tensor", .primitive = reshape, .flags = OP_ALIASES,
-     .ragged = ARG(1), .variant = RESHAPE, .id = ID_RESHAPE, .nested = nested_reshape, .derivative = "reshape"},
+     .ragged = ARG(1), .variant = RESHAPE, .id = ID_RESHAPE, .nested = nested_reshape, .derivative = "reshape",
+     .infer = infer_reshape},
     /* The sizes and the errors of a reshape, with its first element for every other. */
     {"prim.reshaped_sizes(self: Tensor, shape: List[int]) -> Tensor", .primitive = reshape, .flags = OP_ALIASES,
      .ragged = ARG(1), .variant = RESHAPED_SIZES, .id = ID_RESHAPED_SIZES},
     {"torch.flatten(self: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor", .primitive = reshape,
      .flags = OP_ALIASES, .variant = FLATTEN, .nested = nested_along_dims, .dims = ARG(1) | ARG(2),
-     .derivative = "reshape"},
+     .derivative = "reshape", .infer = infer_flatten},
     {"Tensor.contiguous(self: Tensor) -> Tensor", .primitive = reshape, .flags = OP_ALIASES, .variant = CONTIGUOUS,
-     .nested = nested_contiguous, .derivative = "identity"},
+     .nested = nested_contiguous, .derivative = "identity", .infer = infer_like_first},
 };
 OP_FAMILY(reshape, ops);

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "batch/rules/view.h"
+#include "ops/inference/inference.h"
 #include "ops/nested/rules.h"
 
 enum { CHUNK, SPLIT, SPLIT_WITH_SIZES, UNBIND };
@@ -120,11 +121,13 @@ static bool split(Call *call, Value *result, Error *err)
 
 static const Op ops[] = {
     SPLITTER("torch.chunk(self: Tensor, chunks: int, dim: int = 0)", CHUNK, .ragged = ARG(1),
-             .nested = nested_along_dims, .dims = ARG(2), .derivative = "split"),
+             .nested = nested_along_dims, .dims = ARG(2), .derivative = "split", .infer = infer_chunk),
     SPLITTER("torch.split(self: Tensor, split_size: int, dim: int = 0)", SPLIT, .ragged = ARG(1),
-             .nested = nested_along_dims, .dims = ARG(2), .derivative = "split"),
+             .nested = nested_along_dims, .dims = ARG(2), .derivative = "split", .infer = infer_split),
     SPLITTER("torch.split_with_sizes(self: Tensor, split_sizes: List[int], dim: int = 0)", SPLIT_WITH_SIZES,
-             .ragged = ARG(1), .nested = nested_along_dims, .dims = ARG(2), .derivative = "split"),
-    SPLITTER("torch.unbind(self: Tensor, dim: int = 0)", UNBIND, .nested = nested_unbind, .derivative = "unbind"),
+             .ragged = ARG(1), .nested = nested_along_dims, .dims = ARG(2), .derivative = "split",
+             .infer = infer_split),
+    SPLITTER("torch.unbind(self: Tensor, dim: int = 0)", UNBIND, .nested = nested_unbind, .derivative = "unbind",
+             .infer = infer_unbind),
 };
 OP_FAMILY(split, ops);

@@ -2,6 +2,7 @@
  * The pattern has a letter for each index: i (an int), s (three optional ints), n, e, or t (a tensor). */
 #include "batch/rules/copy.h"
 #include "batch/rules/view.h"
+#include "ops/inference/inference.h"
 #include "ops/nested/rules.h"
 #include "ops/primitives/gather.h"
 #include "ops/primitives/readout.h"
@@ -176,8 +177,8 @@ static bool apply_subscript(Call *call, Value *result, Error *err)
 
 static const Op ops[] = {
     {"prim.subscript(self: Tensor, pattern: str, *items: Any) -> Tensor", .primitive = apply_subscript,
-     .flags = OP_ALIASES, .ragged = ALL_ARGS, .id = ID_SUBSCRIPT, .nested = nested_subscript,
-     .derivative = "subscript"},
+     .flags = OP_ALIASES, .ragged = ALL_ARGS, .id = ID_SUBSCRIPT, .nested = nested_subscript, .derivative = "subscript",
+     .infer = infer_subscript},
     {"prim.assign_subscript(self: Tensor, value: Operand, pattern: str, *items: Any) -> None",
      .primitive = apply_subscript, .flags = OP_WRITES, .ragged = ALL_ARGS, .id = ID_ASSIGN_SUBSCRIPT,
      .nested = nested_subscript, .derivative = "assign_subscript"},

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "batch/rules/copy.h"
 #include "batch/rules/view.h"
+#include "ops/inference/inference.h"
 #include "ops/nested/rules.h"
 
 #define VIEW_RULE(name)                                                                                       \
@@ -186,30 +187,32 @@ static bool become(Call *call, Value *result, Error *err)
 
 static const Op ops[] = {
     VIEW("torch.select(self: Tensor, dim: int, index: int)", SELECT, 0, .ragged = ALL_ARGS, .id = ID_SELECT,
-         .nested = nested_select_item, .dims = ARG(1), .derivative = "select"),
+         .nested = nested_select_item, .dims = ARG(1), .derivative = "select", .infer = infer_select),
     VIEW("torch.slice(self: Tensor, dim: int = 0, start: Optional[int] = None, end: Optional[int] = None, "
          "step: int = 1)",
-         SLICE, 0, .ragged = ALL_ARGS, .nested = nested_along_dims, .dims = ARG(1), .derivative = "slice"),
+         SLICE, 0, .ragged = ALL_ARGS, .nested = nested_along_dims, .dims = ARG(1), .derivative = "slice",
+         .infer = infer_slice),
     VIEW("torch.transpose(self: Tensor, dim0: int, dim1: int)", TRANSPOSE, 0, .ragged = ALL_ARGS,
-         .nested = nested_along_dims, .dims = ARG(1) | ARG(2), .derivative = "transpose"),
+         .nested = nested_along_dims, .dims = ARG(1) | ARG(2), .derivative = "transpose", .infer = infer_transpose),
     VIEW("torch.permute(self: Tensor, dims: List[int])", PERMUTE, 0, .id = ID_PERMUTE, .nested = nested_along_dims,
-         .dims = ARG(1), .derivative = "permute"),
+         .dims = ARG(1), .derivative = "permute", .infer = infer_permute),
     VIEW("torch.unsqueeze(self: Tensor, dim: int)", UNSQUEEZE, OP_ADDS_DIM, .ragged = ALL_ARGS,
-         .nested = nested_along_dims, .dims = ARG(1), .derivative = "reshape"),
-    VIEW("torch.squeeze(self: Tensor)", SQUEEZE, 0, .derivative = "reshape"),
+         .nested = nested_along_dims, .dims = ARG(1), .derivative = "reshape", .infer = infer_unsqueeze),
+    VIEW("torch.squeeze(self: Tensor)", SQUEEZE, 0, .derivative = "reshape", .infer = infer_squeeze),
     VIEW("torch.squeeze(self: Tensor, dim: int)", SQUEEZE, 0, .nested = nested_along_dims, .dims = ARG(1),
-         .derivative = "reshape"),
+         .derivative = "reshape", .infer = infer_squeeze),
     VIEW("torch.squeeze(self: Tensor, dim: List[int])", SQUEEZE, 0, .nested = nested_along_dims, .dims = ARG(1),
-         .derivative = "reshape"),
+         .derivative = "reshape", .infer = infer_squeeze),
     VIEW("Tensor.expand(self: Tensor, size: List[int], *, implicit: bool = False)", EXPAND, 0, .ragged = ARG(1),
-         .id = ID_EXPAND, .derivative = "identity"),
+         .id = ID_EXPAND, .derivative = "identity", .infer = infer_expand),
     VIEW("torch.diagonal(self: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1)", DIAGONAL, 0, .ragged = ALL_ARGS,
-         .derivative = "diagonal"),
+         .derivative = "diagonal", .infer = infer_diagonal),
     VIEW("Tensor.unfold(self: Tensor, dimension: int, size: int, step: int)", UNFOLD, 0, .ragged = ALL_ARGS,
-         .derivative = "unfold"),
+         .derivative = "unfold", .infer = infer_unfold),
     VIEW("torch.as_strided(self: Tensor, size: List[int], stride: List[int], storage_offset: Optional[int] = None)",
-         AS_STRIDED, OP_SHOWS_LAYOUT, .ragged = ALL_ARGS, .nested = nested_whole, .derivative = "as_strided"),
-    VIEW("torch.detach(self: Tensor)", ALIAS, OP_DETACHES, .nested = nested_detach),
+         AS_STRIDED, OP_SHOWS_LAYOUT, .ragged = ALL_ARGS, .nested = nested_whole, .derivative = "as_strided",
+         .infer = infer_dtype_of_first),
+    VIEW("torch.detach(self: Tensor)", ALIAS, OP_DETACHES, .nested = nested_detach, .infer = infer_like_first),
     {"prim.become(self: Tensor, view: Tensor) -> Tensor", .primitive = become,
      .flags = OP_WRITES | OP_ALIASES | OP_STRUCTURAL, .ragged = ALL_ARGS, .id = ID_BECOME, .nested = nested_whole},
 };

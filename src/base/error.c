@@ -23,6 +23,7 @@ void error_fill(Error *err, ErrorKind kind, Span span, const char *format, ...)
     memcpy(err->message, message, strlen(message) + 1);
     err->kind = kind;
     err->span = span;
+    err->step = NULL;
     err->caller_count = 0;
 }
 
@@ -34,8 +35,10 @@ void error_prefix(Error *err, const char *format, ...)
     vsnprintf(prefix, sizeof prefix, format, args);
     va_end(args);
     int caller_count = err->caller_count;
+    const Site *step = err->step;
     error_fill(err, err->kind, err->span, "%s: %s", prefix, err->message);
     err->caller_count = caller_count;
+    err->step = step;
 }
 
 static void write_place(Span span, Text *out)

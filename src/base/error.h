@@ -15,6 +15,7 @@ typedef enum {
 typedef struct {
     ErrorKind kind;
     Span span;
+    const Site *step; /* Until it is placed: the part of a joined operator that failed, or NULL. */
     int caller_count;
     Span callers[ERROR_MAX_CALLERS]; /* Innermost first. */
     char message[ERROR_MESSAGE_SIZE];

@@ -20,3 +20,10 @@ Position span_position(Span span)
     position.line_end = end;
     return position;
 }
+
+Span site_in_user_code(const Site *site)
+{
+    while (site && (!site->span.source || site->span.source->is_prelude))
+        site = site->caller;
+    return site ? site->span : (Span){0};
+}

@@ -19,6 +19,14 @@ typedef struct {
     uint32_t start, end;
 } Span;
 
+/* Where a node came from, and the calls that it was inlined through. */
+typedef struct Site {
+    Span span;
+    const struct Site *caller;
+} Site;
+
+Span site_in_user_code(const Site *site); /* The innermost, or nowhere. Accepts NULL. */
+
 typedef struct {
     int line, column;            /* From 1. Columns count characters. */
     size_t line_start, line_end; /* Byte offsets, without the line break. */

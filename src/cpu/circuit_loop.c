@@ -4,7 +4,6 @@
 #include <assert.h>
 
 #include "base/memory.h"
-#include "cpu/circuit_plan.h"
 
 typedef struct {
     LoopWriter *loops;
@@ -27,7 +26,7 @@ static int register_of(const Allocator *allocator, int item)
 static X86Operand memory_of(const Allocator *allocator, int item)
 {
     Place place = allocator->loops->places[item];
-    if (place.slot == NOWHERE) return (X86Operand){X86_ROWS, place.row * REGISTER_BYTES};
+    if (place.slot == NOWHERE) return (X86Operand){X86_ROWS, place.row};
     return (X86Operand){X86_POOL, slot_offset(allocator->writer, place.slot)};
 }
 

@@ -198,7 +198,7 @@ static int lower_gate(Lowering *lowering, const Gate *gate)
 {
     if (gate->op == POINTWISE_LOAD) return add_item(lowering, (Item){ITEM_INPUT, gate->dtype, .gate = gate});
     if (gate->op == POINTWISE_CONSTANT)
-        return add_item(lowering, (Item){ITEM_CONSTANT, gate->dtype, .constant = gate_constant(gate)});
+        return add_item(lowering, (Item){ITEM_CONSTANT, gate->dtype, .constant = gate_constant(gate), .gate = gate});
     int item = lower_arithmetic(lowering, gate);
     return item != NONE ? item : add_item(lowering, (Item){ITEM_KERNEL, gate->dtype, .gate = gate});
 }

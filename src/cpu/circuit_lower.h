@@ -24,7 +24,7 @@ typedef struct {
     int immediate; /* An X86Rounding or an X86Test. */
     int arity, inputs[ITEM_MAX_INPUTS];
     Cell constant;
-    const Gate *gate; /* Of an input or a kernel. */
+    const Gate *gate; /* Of an input, a kernel, or a constant that is a gate. */
 } Item;
 
 typedef struct {

@@ -144,6 +144,7 @@ typedef struct {
     int panel_width; /* The most columns in a Panel. */
     int tile_rows;   /* A Panel is fastest with a multiple of this many rows. */
     Formula *formulas[POINTWISE_FORMULAS];
+    void (*broadcast)(void *vector, const void *element);
     Formula *library_power; /* With the bits of the C library's pow. `out` may not be an input. */
     /* Starts with LINK_START. `out` may be an operand. It may compute up to the next multiple of CHAIN_BLOCK. */
     void (*follow_chain)(void *out, const Link *links, int link_count, int64_t count);
@@ -183,7 +184,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    bool is_x86; /* AVX2 or AVX-512, for which circuits can be compiled. */
+    bool is_x86; /* AVX2 or AVX-512, for which there is a compiler. */
     const RealKernels *float32, *float64;
     Formula *integer_formulas[POINTWISE_FORMULAS];
     /* [to][from], between the working dtypes, and between any other dtype and its own working dtype. */

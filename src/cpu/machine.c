@@ -3,6 +3,7 @@
 #include <pthreadpool.h>
 
 #include "base/meter.h"
+#include "cpu/pointwise_code.h"
 
 enum { MAX_KEPT_SCRATCH = 8 << 20 };
 
@@ -58,17 +59,23 @@ static void destroy_pool(Machine *machine)
     machine->threadpool = NULL;
 }
 
+static void release_worker(Worker *worker)
+{
+    free_slots(worker, 0);
+    compiled_programs_free(worker);
+}
+
 void machine_stop_helpers(Machine *machine)
 {
     destroy_pool(machine);
     while (machine->used_workers > 1)
-        free_slots(&machine->workers[--machine->used_workers], 0);
+        release_worker(&machine->workers[--machine->used_workers]);
 }
 
 void machine_release_workers(Machine *machine)
 {
     machine_stop_helpers(machine);
-    free_slots(machine->workers, 0);
+    release_worker(machine->workers);
 }
 
 typedef struct {

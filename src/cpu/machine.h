@@ -8,8 +8,9 @@
 #include "cpu/kernels.h"
 #include "cpu/pool.h"
 
-/* A kernel numbers its own slots. What is in one lasts until the kernel ends or asks for that slot again. */
-enum { SCRATCH_SLOTS = 8 };
+/* A kernel numbers its own slots, but for the last. What is in one lasts until the kernel ends or asks for that slot
+ * again. */
+enum { SCRATCH_POINTWISE = 8, SCRATCH_SLOTS };
 
 typedef struct {
     const KernelSet *kernels;
@@ -18,6 +19,8 @@ typedef struct {
         void *memory;
         size_t bytes;
     } scratch[SCRATCH_SLOTS];
+    struct CompiledProgram *compiled; /* A list. */
+    int compiled_count;
     bool is_bloated; /* Some slot is too large to keep. */
     bool failed;
 } Worker;

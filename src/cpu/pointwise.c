@@ -1,34 +1,16 @@
 /* Element-wise programs and copies. A tile of elements goes through all of a program's steps while it is in the
  * first-level cache. Each step's result is a run of adjacent elements of its working dtype, and a tile may span many
  * short rows or lanes. */
+#include "cpu/pointwise.h"
+
 #include "cpu/entries.h"
 #include "cpu/matrix.h"
-#include "cpu/strips.h"
 
 enum {
     TILE_BYTES = 4096,
     BUFFER_STEP = TILE_BYTES + MAX_VECTOR_BYTES, /* So that equal positions do not compete for one cache set. */
     LONG_ROW_BYTES = 512,                        /* Such rows are read in place, one at a time. */
 };
-
-typedef struct {
-    Formula *formula; /* NULL for a load, a constant or a cast. */
-    int arity;
-    int buffer;     /* For the result, unless it can be left in an operand. */
-    bool is_native; /* Its dtype is a working dtype, so that nothing is rounded or wrapped. */
-    bool may_fault;
-    bool may_repeat; /* A float load that only formulas read. If it is one element, that is kept as one vector. */
-    bool is_vector;  /* A constant that only float formulas read, kept as one vector. */
-} Instruction;
-
-typedef struct {
-    const PointwiseProgram *program;
-    int buffer_count;
-    int64_t element_size; /* The widest. */
-    bool may_fault;
-    StripPlan strips;
-    Instruction instructions[POINTWISE_MAX_STEPS];
-} Schedule;
 
 static Instruction describe_step(const KernelSet *kernels, const PointwiseStep *step)
 {
@@ -73,21 +55,24 @@ static void spell_out(Instruction *instruction)
     instruction->is_vector = instruction->may_repeat = false;
 }
 
-static void make_plan(Schedule *schedule, const KernelSet *kernels, const PointwiseProgram *program)
+void pointwise_plan(Schedule *schedule, const KernelSet *kernels, const PointwiseProgram *program)
 {
     schedule->program = program;
     schedule->element_size = sizeof(float);
     schedule->may_fault = false;
+    const PointwiseStep *last = &program->steps[program->count - 1];
+    schedule->is_uniform =
+        (last->dtype == DTYPE_FLOAT32 || last->dtype == DTYPE_FLOAT64) && last->op < POINTWISE_FORMULAS;
     for (int s = 0; s < program->count; s++) {
         const PointwiseStep *step = &program->steps[s];
         schedule->instructions[s] = describe_step(kernels, step);
         schedule->may_fault |= schedule->instructions[s].may_fault;
+        schedule->is_uniform &= step->dtype == last->dtype && step->op != POINTWISE_CAST;
         if (working_dtype(step->dtype) != DTYPE_FLOAT32) schedule->element_size = sizeof(int64_t);
         if (step->op == POINTWISE_CAST) spell_out(&schedule->instructions[step->inputs[0]]);
     }
     spell_out(&schedule->instructions[program->count - 1]);
     assign_buffers(schedule);
-    strips_plan(&schedule->strips, kernels, program);
 }
 
 typedef union {
@@ -125,9 +110,9 @@ static Grid tile_grid(const Tile *tile, const void *elements, int64_t size)
     return (Grid){.data = (char *)elements, .row_step = tile->columns * size, .step = size};
 }
 
-static const void *load(const Tile *tile, int operand, DType working, char *buffer)
+static const void *load(const Tile *tile, int operand, DType dtype, char *buffer)
 {
-    DType dtype = tile->plane->launch->operands[operand].dtype;
+    DType working = working_dtype(dtype);
     int64_t size = (int64_t)dtype_size(dtype);
     char *elements = tile_in_place(tile, operand, size);
     if (!elements) {
@@ -143,7 +128,8 @@ static const void *load(const Tile *tile, int operand, DType working, char *buff
 
 static void store(const Tile *tile, DType working, const void *elements)
 {
-    DType dtype = tile->plane->launch->operands[0].dtype;
+    const PointwiseProgram *program = tile->schedule->program;
+    DType dtype = program->steps[program->count - 1].dtype;
     int64_t size = (int64_t)dtype_size(dtype);
     if (dtype != working) {
         convert_elements(tile->kernels, dtype, tile_buffer(tile, 0), working, elements, tile->rows * tile->columns);
@@ -216,7 +202,7 @@ static const void *run_step(const Tile *tile, int index)
         apply_formula(tile, step, instruction, buffer);
         if (!instruction->is_native) cast(tile, step->dtype, buffer, working_dtype(step->dtype), buffer);
     } else if (step->op == POINTWISE_LOAD) {
-        return load(tile, step->inputs[0], working_dtype(step->dtype), buffer);
+        return load(tile, step->inputs[0], step->dtype, buffer);
     } else if (step->op == POINTWISE_CAST) {
         int input = step->inputs[0];
         cast(tile, step->dtype, buffer, result_dtype(&steps[input]), tile->results[input].data);
@@ -266,44 +252,50 @@ static void run_tile(Tile *tile)
     }
 }
 
-static void run_tiles(Tile *tile)
+static void run_tiles(Tile *tile, int64_t first_column)
 {
     const Plane *plane = tile->plane;
     int64_t capacity = TILE_BYTES / tile->schedule->element_size,
-            row_bytes = plane->columns * tile->schedule->element_size;
+            row_bytes = (plane->columns - first_column) * tile->schedule->element_size;
     int64_t rows = plane->rows == 1 || row_bytes >= LONG_ROW_BYTES ? 1 : TILE_BYTES / row_bytes;
     for (tile->row = 0; tile->row < plane->rows; tile->row += rows) {
         tile->rows = min_i64(plane->rows - tile->row, rows);
-        for (tile->column = 0; tile->column < plane->columns; tile->column += capacity) {
+        for (tile->column = first_column; tile->column < plane->columns; tile->column += capacity) {
             tile->columns = min_i64(plane->columns - tile->column, capacity);
             run_tile(tile);
         }
     }
 }
 
-static bool compute_plane(const Plane *plane, Worker *worker)
+bool pointwise_compute(const Schedule *schedule, const Plane *plane, Worker *worker)
 {
-    const Schedule *schedule = plane->context;
-    if (strips_suit(&schedule->strips, plane)) return strips_compute(&schedule->strips, plane, worker);
+    int64_t done = 0;
+    if (schedule->is_uniform && !pointwise_run_compiled(schedule->program, plane, worker, &done)) return false;
+    if (done == plane->columns) return true;
     Tile tile;
     tile.schedule = schedule;
     tile.plane = plane;
     tile.kernels = worker->kernels;
-    tile.buffers = worker_scratch(worker, 0, schedule->buffer_count, BUFFER_STEP);
+    tile.buffers = worker_scratch(worker, SCRATCH_POINTWISE, schedule->buffer_count, BUFFER_STEP);
     if (!tile.buffers) return false;
     for (int s = 0; s < schedule->program->count; s++) {
         if (!schedule->instructions[s].is_vector) continue;
         set_constant(&tile.vectors[s], &schedule->program->steps[s]);
         tile.results[s] = (FormulaInput){&tile.vectors[s], 0};
     }
-    run_tiles(&tile);
+    run_tiles(&tile, done);
     return true;
+}
+
+static bool compute_plane(const Plane *plane, Worker *worker)
+{
+    return pointwise_compute(plane->context, plane, worker);
 }
 
 bool cpu_pointwise(Backend *self, const Launch *launch, const PointwiseProgram *program, Error *err)
 {
     Schedule schedule;
-    make_plan(&schedule, machine_of(self)->kernels, program);
+    pointwise_plan(&schedule, machine_of(self)->kernels, program);
     Walk walk = {.visit = compute_plane,
                  .context = &schedule,
                  .rank = launch->operands->rank,

@@ -5,7 +5,7 @@
 
 enum { MAP_0F = 1, MAP_0F38, MAP_0F3A };
 enum { PREFIX_NONE, PREFIX_66, PREFIX_F3 };
-enum { RDX = 2, RSI = 6, RDI = 7 };
+enum { RAX = 0, RDX = 2, SIB_FOLLOWS = 4, RSI = 6, RDI = 7 };
 /* Where a comparison leaves its outcome. */
 enum { MASK_REGISTER = 1, AVX2_MASK_REGISTER = 15 };
 enum { NO_IMMEDIATE = -1, LOOP_ALIGNMENT = 64 };
@@ -24,6 +24,11 @@ typedef struct {
 static bool is_avx512(const X86Writer *writer)
 {
     return writer->lanes == 8;
+}
+
+static bool has_row_table(const X86Writer *writer)
+{
+    return writer->row_bytes == 0;
 }
 
 int x86_register_count(const X86Writer *writer)
@@ -67,8 +72,15 @@ static uint8_t *put_prefix(const X86Writer *writer, uint8_t *next, const Encodin
 /* AVX-512 counts a one-byte displacement in whole operands. */
 static uint8_t *put_address(const X86Writer *writer, uint8_t *next, DType dtype, int reg, X86Operand place)
 {
+    if (place.kind == X86_ROWS && has_row_table(writer)) {
+        *next++ = (reg & 7) << 3 | SIB_FOLLOWS;
+        *next++ = RSI << 3 | RAX;
+        return next;
+    }
+    if (place.kind == X86_ROWS) place.number *= writer->row_bytes;
     int base = place.kind == X86_POOL ? RDX : dtype == DTYPE_FLOAT32 ? RSI : RDI;
-    int unit = is_avx512(writer) ? writer->lanes * (int)dtype_size(dtype) : 1, units = place.number / unit;
+    int width = (int)(has_row_table(writer) ? sizeof(double) : dtype_size(dtype));
+    int unit = is_avx512(writer) ? writer->lanes * width : 1, units = place.number / unit;
     bool is_short = place.number % unit == 0 && units >= INT8_MIN && units <= INT8_MAX;
     *next++ = (is_short ? 0x40 : 0x80) | (reg & 7) << 3 | base;
     if (!is_short) return put_int32(next, place.number);
@@ -76,8 +88,16 @@ static uint8_t *put_address(const X86Writer *writer, uint8_t *next, DType dtype,
     return next;
 }
 
+static void find_row(X86Writer *writer, int row)
+{
+    uint8_t bytes[8] = {0x48, 0x8B, 0x80 | RAX << 3 | RDI}; /* mov rax, [rdi + ...] */
+    const uint8_t *end = put_int32(bytes + 3, row * (int)sizeof(char *));
+    text_append(&writer->code, (const char *)bytes, end - bytes);
+}
+
 static void encode(X86Writer *writer, const Encoding *how, int reg, int first, X86Operand second)
 {
+    if (second.kind == X86_ROWS && has_row_table(writer)) find_row(writer, second.number);
     bool is_register = second.kind == X86_REGISTER;
     uint8_t bytes[16], *next = put_prefix(writer, bytes, how, reg, first, is_register ? second.number : 0);
     *next++ = how->opcode.opcode;
@@ -94,7 +114,7 @@ static void encode(X86Writer *writer, const Encoding *how, int reg, int first, X
 static Encoding encoding(const X86Writer *writer, Opcode opcode, DType dtype)
 {
     bool is_wide = dtype != DTYPE_FLOAT32;
-    return (Encoding){opcode, dtype, .is_long = is_wide, .w_bit = is_wide && is_avx512(writer),
+    return (Encoding){opcode, dtype, .is_long = is_wide || has_row_table(writer), .w_bit = is_wide && is_avx512(writer),
                       .immediate = NO_IMMEDIATE};
 }
 
@@ -168,8 +188,17 @@ void x86_end_loop(X86Writer *writer, size_t start)
         0x48, 0xFF, 0xC9,                                 /* dec rcx */
         0x0F, 0x85,                                       /* jnz */
     };
+    const uint8_t onward_in_table[] = {
+        0x48, 0x83, 0xC6, writer->lanes * sizeof(double), /* add rsi */
+        0x48, 0x39, 0xCE,                                 /* cmp rsi, rcx */
+        0x0F, 0x82,                                       /* jb */
+    };
     static const char leave[] = "\xC5\xF8\x77\xC3"; /* vzeroupper, ret */
-    text_append(&writer->code, (const char *)onward, sizeof onward);
+    if (has_row_table(writer)) {
+        text_append(&writer->code, (const char *)onward_in_table, sizeof onward_in_table);
+    } else {
+        text_append(&writer->code, (const char *)onward, sizeof onward);
+    }
     int32_t distance = (int32_t)(start + sizeof landing - 1) - (int32_t)(writer->code.length + sizeof distance);
     text_append(&writer->code, (const char *)&distance, sizeof distance);
     text_append(&writer->code, leave, sizeof leave - 1);

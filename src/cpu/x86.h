@@ -1,5 +1,5 @@
 /* x86.h: writes loops of AVX2 or AVX-512 instructions, and makes them executable.
- * A vector has as many lanes for every dtype, so one of float32 is half as long. Failure is sticky, in `code`. */
+ * Failure is sticky, in `code`. */
 #pragma once
 
 #include "base/text.h"
@@ -35,7 +35,7 @@ typedef enum {
     X86_UNORDERED = 0x03,
 } X86Test;
 
-/* A vector register, or a place that many bytes into the loop's `rows` or its `pool`. */
+/* A vector register, one of the loop's rows, or a place that many bytes into its `pool`. */
 typedef struct {
     enum { X86_REGISTER, X86_ROWS, X86_POOL } kind;
     int number;
@@ -43,11 +43,16 @@ typedef struct {
 
 typedef struct {
     Text code;
-    int lanes; /* 4 for AVX2, or 8 for AVX-512. */
+    int lanes; /* Of float64: 4 for AVX2, or 8 for AVX-512. */
+    /* From one row to the next, for an X86Loop. There a vector has as many lanes for every dtype, so one of float32 is
+     * half as long. With 0 it writes an X86RowLoop, whose vectors are all whole. */
+    int row_bytes;
 } X86Writer;
 
 /* A loop goes over `vectors` vectors of each row. `rows` is passed twice, since float32 rows advance half as fast. */
 typedef void X86Loop(char *rows, char *narrow_rows, char *pool, int64_t vectors);
+/* This one goes over bytes `start` to `end` of rows that may lie anywhere. */
+typedef void X86RowLoop(char *const *rows, int64_t start, char *pool, int64_t end);
 
 /* Places in the pool may be negative. Those within this many vectors of 0 make shorter instructions. */
 enum { X86_NEAR_VECTORS = 128, X86_MAX_REGISTERS = 32 };

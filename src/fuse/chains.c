@@ -77,7 +77,7 @@ static bool may_join(const Fusion *fusion, const Group *group, const Node *node,
     const Var *result = node->outputs[0];
     int uses = uses_within(group, result);
     if (uses == 0 || uses != fusion->uses[result->id] || result->varying != last->outputs[0]->varying) return false;
-    return !node_may_fail(node) || (!passes_failure && nodes_have_same_callers(node, last));
+    return !node_may_fail(node) || !passes_failure;
 }
 
 static bool may_reach_tape(const Node *node)
@@ -108,14 +108,14 @@ static int operand_number(const Group *group, const Var *var)
     return arg_index(group, var);
 }
 
-static void describe_steps(const Group *group, Fused *fused)
+static void describe_steps(const Group *group, Site *sites, Fused *fused)
 {
     for (int m = group->count - 1; m >= 0; m--) {
         const Node *node = group->members[m];
-        const Site *site = site_in_user_code(&node->site);
         FusedStep *step = &fused->steps[fused->count++];
         step->op = node->op->variant;
-        if (site) step->span = site->span;
+        sites[m] = node->site;
+        step->site = &sites[m];
         for (int i = 0; i < node->input_count; i++)
             step->inputs[i] = operand_number(group, node->inputs[i]);
     }
@@ -124,8 +124,9 @@ static void describe_steps(const Group *group, Fused *fused)
 static bool fuse_group(Rewrite *rewrite, const Group *group)
 {
     Fused *fused = arena_alloc(rewrite->function->arena, 1, sizeof *fused, rewrite->err);
-    if (!fused) return false;
-    describe_steps(group, fused);
+    Site *sites = arena_raw(rewrite->function->arena, group->count, sizeof *sites, rewrite->err);
+    if (!fused || !sites) return false;
+    describe_steps(group, sites, fused);
     for (int m = 1; m < group->count; m++)
         node_unlink(group->members[m]);
     Node *last = group->members[0];

@@ -6,16 +6,14 @@
 
 static bool may_join(const Node *sum, const Node *search, const int *uses)
 {
-    return node_before(search) == sum && node_adds_tensors(sum) && uses[sum->outputs[0]->id] == 1 &&
-           nodes_have_same_callers(sum, search);
+    return node_before(search) == sum && node_adds_tensors(sum) && uses[sum->outputs[0]->id] == 1;
 }
 
 static bool join(Rewrite *rewrite, Node *sum, Node *search)
 {
     Fused *addition = arena_alloc(rewrite->function->arena, 1, sizeof *addition, rewrite->err);
     if (!addition || !node_add_input(rewrite->function, search, sum->inputs[1], rewrite->err)) return false;
-    const Site *site = site_in_user_code(&sum->site);
-    addition->steps[addition->count++] = (FusedStep){POINTWISE_add, {0, 1}, site ? site->span : (Span){0}};
+    addition->steps[addition->count++] = (FusedStep){POINTWISE_add, {0, 1}, &sum->site};
     search->op = op_find(ID_REDUCE_INDEX_OF_SUM);
     search->data = addition;
     search->inputs[0] = sum->inputs[0];

@@ -8,7 +8,6 @@ static const Op *joined_operator(const Node *product, const Node *sum, const int
 {
     if (!product || product->kind != NODE_OP || uses[product->outputs[0]->id] != 1) return NULL;
     if (product->outputs[0] != sum->inputs[0] && product->outputs[0] != sum->inputs[1]) return NULL;
-    if (!nodes_have_same_callers(product, sum)) return NULL;
     if (node_is_op(product, ID_LINEAR)) return op_find(ID_LINEAR_PLUS);
     return node_is_op(product, ID_MATMUL) ? op_find(ID_MATMUL_PLUS) : NULL;
 }
@@ -18,8 +17,7 @@ static bool join(Rewrite *rewrite, Node *product, Node *sum, const Op *joined)
     Fused *addition = arena_alloc(rewrite->function->arena, 1, sizeof *addition, rewrite->err);
     int side = product->outputs[0] == sum->inputs[1];
     if (!addition || !node_add_input(rewrite->function, product, sum->inputs[!side], rewrite->err)) return false;
-    const Site *site = site_in_user_code(&sum->site);
-    addition->steps[addition->count++] = (FusedStep){POINTWISE_add, {side, !side}, site ? site->span : (Span){0}};
+    addition->steps[addition->count++] = (FusedStep){POINTWISE_add, {side, !side}, &sum->site};
     sum->op = joined;
     sum->data = addition;
     sum->site = product->site;

@@ -27,11 +27,11 @@ static bool is_tracked(Tape *tape, const Call *call, uint32_t live)
     return false;
 }
 
-static void place_failures(Context *ctx, int first, Span span)
+static void place_failures(Context *ctx, int first, const FusedStep *step)
 {
     for (int i = first; i < ctx->failed_count; i++) {
         Error *failure = context_failure_to_place(ctx, ctx->failed[i]);
-        if (failure) failure->span = span;
+        if (failure) step_failed(step, failure);
     }
 }
 
@@ -46,9 +46,9 @@ static Value run_steps(Tape *tape, const Call *call)
         for (int i = 0; i < pointwise_arity(step->op); i++)
             args[i] = terms[step->inputs[i]];
         int failed_before = tape->ctx->failed_count;
-        tape_enter_site(tape, step->span);
+        tape_enter_site(tape, site_in_user_code(step->site));
         terms[FUSED_MAX_ARGS + index] = tape_op(tape, tape->pointwise[step->op], args, pointwise_arity(step->op));
-        place_failures(tape->ctx, failed_before, step->span);
+        place_failures(tape->ctx, failed_before, step);
     }
     return terms[FUSED_MAX_ARGS + chain->count - 1];
 }

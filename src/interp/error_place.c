@@ -29,16 +29,16 @@ static const char *enclosing_function(Span span)
     return NULL;
 }
 
-/* Passes join these with their neighbours in other composites, and must not change a message. */
-static bool may_be_joined(const Node *node)
+/* A formula names itself, alone or as a step of a chain. */
+static bool is_elementwise(const Node *node)
 {
-    return (node->op->flags & OP_POINTWISE) || node->data || node->op->id == ID_REDUCE_INDEX_OF_SUM;
+    return (node->op->flags & OP_POINTWISE) || node->op->id == ID_FUSED;
 }
 
 void error_place_name_operator(const ErrorPlace *place, const Node *failed)
 {
     Error *failure = place->failure;
-    if (failed->kind != NODE_OP || !failed->op->primitive || may_be_joined(failed)) return;
+    if (failed->kind != NODE_OP || !failed->op->primitive || is_elementwise(failed)) return;
     bool names_one = failure->message[strcspn(failure->message, ": ")] == ':';
     if (names_one || failure->kind != ERROR_INPUT || !place->in_prelude.source) return;
     const char *name = enclosing_function(place->in_prelude);

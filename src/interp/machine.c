@@ -65,14 +65,15 @@ static void drop_to(Machine *machine, size_t top)
 static void place_error(const Machine *machine, const Node *node, Error *failure)
 {
     ErrorPlace place = {.failure = failure};
-    error_place_add(&place, &node->site);
+    error_place_add(&place, failure->step ? failure->step : &node->site);
     for (size_t i = machine->frame_count; i-- > 0 && failure->caller_count < ERROR_MAX_CALLERS;) {
         const Node *call = machine->frames[i].call;
         if (!call) break;
         /* A row function's own nodes stand at the place of its call. */
         error_place_add(&place, node_is_mapped(call) ? call->site.caller : &call->site);
     }
-    error_place_name_operator(&place, node);
+    if (!failure->step) error_place_name_operator(&place, node);
+    failure->step = NULL;
 }
 
 static void place_failures(Machine *machine, const Node *node)

@@ -11,12 +11,6 @@ typedef struct Node Node;
 typedef struct Block Block;
 typedef struct Function Function;
 
-/* Where a node came from, and the calls that it was inlined through. */
-typedef struct Site {
-    Span span;
-    const struct Site *caller;
-} Site;
-
 typedef struct {
     int id; /* Dense within its function, below Function.var_count. */
     const Type *type;

@@ -10,9 +10,18 @@ enum { FUSED_MAX_STEPS = 32, FUSED_MAX_ARGS = POINTWISE_MAX_INPUTS };
 
 typedef struct {
     PointwiseOp op;
-    int inputs[3]; /* Argument i is i; the result of step i is FUSED_MAX_ARGS + i. */
-    Span span;     /* In the user's program: where an error in this step is reported. */
+    int inputs[3];    /* Argument i is i; the result of step i is FUSED_MAX_ARGS + i. */
+    const Site *site; /* Where an error in this step is reported; NULL for the place of the whole. */
 } FusedStep;
+
+/* Marks the error as this step's, and is false. */
+static inline bool step_failed(const FusedStep *step, Error *err)
+{
+    err->step = step->site;
+    return false;
+}
+
+#define step_error(step, err, ...) (error_fill(err, ERROR_INPUT, (Span){0}, __VA_ARGS__), step_failed(step, err))
 
 typedef struct {
     int count;

@@ -260,7 +260,7 @@ static void report_faults(const Run *run, const Launch *launch)
         } else {
             error_set(&why, "ZeroDivisionError: integer division by zero");
         }
-        why.span = run->job->fault_span;
+        why.step = run->job->fault_site;
         context_fail(run->ctx, active->examples[lane], &why);
     }
 }

@@ -28,16 +28,16 @@ struct Job {
     int result_count, input_count;
     DType dtypes[JOB_MAX_RESULTS];
     Tensor *const *inputs;
-    uint32_t indices;     /* Inputs that may lie on the CPU whatever the device, one bit each. */
-    uint32_t spent;       /* Inputs whose memory may hold the result instead, one bit each. See Call.spent. */
-    const Device *device; /* Where a job without inputs runs; NULL for the inputs' device, uncommitted. */
-    bool writes;          /* The kernel writes inputs[0]. */
-    bool ragged;          /* The rule depends on the example by more than the inputs' layouts. */
-    bool varies;          /* Every example needs its own results, whatever the inputs. */
-    bool componentwise;   /* The kernel only moves or sums elements, so it can take complex ones: see complex.h. */
-    bool elementwise;     /* The rule only broadcasts, and the kernel cannot fault: see packed.h. */
-    bool can_fault;       /* Examples that fault are failed, but stay active until the operator ends. */
-    Span fault_span;      /* Where, if not at the operator. */
+    uint32_t indices;       /* Inputs that may lie on the CPU whatever the device, one bit each. */
+    uint32_t spent;         /* Inputs whose memory may hold the result instead, one bit each. See Call.spent. */
+    const Device *device;   /* Where a job without inputs runs; NULL for the inputs' device, uncommitted. */
+    bool writes;            /* The kernel writes inputs[0]. */
+    bool ragged;            /* The rule depends on the example by more than the inputs' layouts. */
+    bool varies;            /* Every example needs its own results, whatever the inputs. */
+    bool componentwise;     /* The kernel only moves or sums elements, so it can take complex ones: see complex.h. */
+    bool elementwise;       /* The rule only broadcasts, and the kernel cannot fault: see packed.h. */
+    bool can_fault;         /* Examples that fault are failed, but stay active until the operator ends. */
+    const Site *fault_site; /* Where, if not at the operator. */
 };
 
 bool job_run(const Job *job, Tensor **results, Error *err);

@@ -31,6 +31,13 @@ SPECIALISED Vector read_input(FormulaInput input, int64_t at, int64_t part)
 
 #include "runtime/backend/pointwise.def"
 
+static void broadcast(void *vector, const void *element)
+{
+    Real value;
+    memcpy(&value, element, sizeof value);
+    vector_store(vector, vector_of(value));
+}
+
 #if REAL_BYTES == 4
 #define TABLE_PREFIX cpu_float32_
 #else
@@ -41,6 +48,7 @@ const RealKernels JOIN(TABLE_PREFIX, KERNEL_SET) = {
     .width = WIDTH,
     .panel_width = TILE_VECTORS * WIDTH,
     .tile_rows = TILE_ROWS,
+    .broadcast = broadcast,
     .library_power = library_power,
     .follow_chain = follow_chain,
     .transpose = transpose,

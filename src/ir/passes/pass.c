@@ -131,16 +131,3 @@ void construct_drop_values(Node *construct, NodeKind jump_kind, const Jumps *jum
         drop_vars(construct->blocks[0]->params, &construct->blocks[0]->param_count, dropped);
     }
 }
-
-const Site *site_in_user_code(const Site *site)
-{
-    while (site && (!site->span.source || site->span.source->is_prelude))
-        site = site->caller;
-    return site;
-}
-
-bool nodes_have_same_callers(const Node *a, const Node *b)
-{
-    const Site *site_a = site_in_user_code(&a->site), *site_b = site_in_user_code(&b->site);
-    return site_a && site_b ? site_a->caller == site_b->caller : site_a == site_b;
-}

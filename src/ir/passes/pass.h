@@ -57,7 +57,3 @@ bool node_adds_tensors(const Node *node);
 Var *var_origin(Var *var); /* Looks through casts. */
 /* Drops outputs of an `if` or loop, or with NODE_CONTINUE a loop's parameters, and what jumps pass to them. */
 void construct_drop_values(Node *construct, NodeKind jump_kind, const Jumps *jumps, const bool *dropped);
-
-const Site *site_in_user_code(const Site *site); /* The innermost, or NULL. */
-/* A step of a joined operator keeps its own span, but takes the callers of the whole. */
-bool nodes_have_same_callers(const Node *a, const Node *b);

@@ -98,7 +98,7 @@ static Parts power(Calculator *calc, Parts a, Value exponent)
 static Parts refuse(Calculator *calc, const FusedStep *step)
 {
     if (!calc->failed)
-        error_fill(calc->err, ERROR_INPUT, step->span, "tsi does not support %s on complex tensors",
+        error_fill(calc->err, ERROR_INPUT, (Span){0}, "tsi does not support %s on complex tensors",
                    pointwise_name(step->op));
     calc->failed = true;
     return real_of(value_none());
@@ -168,7 +168,7 @@ bool complex_run_steps(Call *call, const FusedStep *steps, int count, Value *res
     memcpy(terms, call->args, call->count * sizeof *terms);
     for (int i = 0; i < count && !calc.failed; i++) {
         terms[FUSED_MAX_ARGS + i] = run_step(&calc, &steps[i], terms);
-        if (calc.failed && !call->groups) err->span = steps[i].span;
+        if (calc.failed && !call->groups) step_failed(&steps[i], err);
     }
     if (!calc.failed) *result = value_retain(terms[FUSED_MAX_ARGS + count - 1]);
     for (size_t i = 0; i < calc.made_count; i++)

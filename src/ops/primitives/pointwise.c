@@ -124,10 +124,7 @@ static bool follow_steps(const Builder *builder, const Plan *plan, Layout *last,
             operands[i].offset = 0;
             if (input >= 0) layout_copy(&operands[i], &plan->in[input]);
             if (source >= FUSED_MAX_ARGS) layout_copy(&operands[i], &results[source - FUSED_MAX_ARGS]);
-            if (!layout_broadcast(result, &operands[i], err)) {
-                err->span = step->span;
-                return false;
-            }
+            if (!layout_broadcast(result, &operands[i], err)) return step_failed(step, err);
         }
         for (int i = 0; i < arity; i++)
             layout_expand(&operands[i], result, err);
@@ -162,7 +159,7 @@ static bool refuse_negative(Builder *builder, const FusedStep *step, int operand
     for (int lane = 0; lane < active->count; lane++) {
         if (call_int(call, step->inputs[operand], active->examples[lane]) >= 0) continue;
         if (!call->groups && !earlier_shapes_fit(builder, step, err)) return false;
-        error_at(err, step->span, "%s", message);
+        step_error(step, err, "%s", message);
         if (!call_fail(call, active->examples[lane], err)) return false;
     }
     return !call->groups;
@@ -217,18 +214,17 @@ static bool check_dtypes(const Builder *builder, const FusedStep *step, DType dt
     const Term *first = &builder->terms[step->inputs[0]];
     const Term *last = &builder->terms[step->inputs[formulas[step->op].arity - 1]];
     if (step->op == POINTWISE_sub && (first->dtype == DTYPE_BOOL || last->dtype == DTYPE_BOOL))
-        return error_at(err, step->span, "bools cannot be subtracted; use ~ to invert a mask, or ^ to compare two");
+        return step_error(step, err, "bools cannot be subtracted; use ~ to invert a mask, or ^ to compare two");
     bool refuses_bool = rule == RULE_NUMERIC || rule == RULE_DIVISION;
     if ((refuses_bool && dtype == DTYPE_BOOL) || (rule == RULE_INTEGRAL && dtype_is_float(dtype)))
-        return error_at(err, step->span, "%s is not defined for %s tensors", name, dtype_name(dtype));
+        return step_error(step, err, "%s is not defined for %s tensors", name, dtype_name(dtype));
     if (rule == RULE_SELECT && first->dtype != DTYPE_BOOL && first->dtype != DTYPE_UINT8)
-        return error_at(err, step->span, "a condition or mask must be bool, but is %s", dtype_name(first->dtype));
+        return step_error(step, err, "a condition or mask must be bool, but is %s", dtype_name(first->dtype));
     const Term *promoted = &builder->terms[step->inputs[rule == RULE_SELECT]];
     if (!dtype_is_wide_unsigned(promoted->dtype) && !dtype_is_wide_unsigned(last->dtype)) return true;
     bool has_formula = formula_for_uint64(step->op) != POINTWISE_FORMULAS;
     if (check_promotion(promoted, last, err) && (has_formula || dtype_check_ordered(dtype, name, err))) return true;
-    err->span = step->span;
-    return false;
+    return step_failed(step, err);
 }
 
 static bool emit_step(Builder *builder, int index, Error *err)
@@ -345,7 +341,7 @@ static bool run_steps(Call *call, uint32_t spent, const FusedStep *steps, int co
         job.spent = builder.spent;
         job.can_fault = builder.division != NULL;
         job.elementwise = !job.can_fault;
-        if (builder.division) job.fault_span = builder.division->span;
+        if (builder.division) job.fault_site = builder.division->site;
         ok = job_return(&job, result, err);
     }
     for (int i = 0; i < builder.input_count; i++)

@@ -93,8 +93,7 @@ static bool sum_rule(const Job *job, Plan *plan, Error *err)
     Layout sum = {0};
     for (int i = 0; i < 2; i++) {
         if (layout_broadcast(&sum, &plan->in[i], err)) continue;
-        err->span = ((const Fused *)job->call->data)->steps[0].span;
-        return false;
+        return step_failed(((const Fused *)job->call->data)->steps, err);
     }
     if (!layout_expand(&plan->in[0], &sum, err) || !layout_expand(&plan->in[1], &sum, err)) return false;
     layout_move(&plan->in[1], __builtin_ctz(reduction->dims), sum.rank - 1);

@@ -13,8 +13,7 @@ static Fact escape_all(Analyzer *analyzer, const Node *node, const Fact *args)
 static Fact read_attribute(Analyzer *analyzer, const Node *node, Fact module)
 {
     const Attribute *attribute = node->data;
-    if (module.kind != FACT_CONSTANT || module.constant.kind != VALUE_ENUM || attribute->is_settable ||
-        module.constant.member >= attribute->count)
+    if (module.kind != FACT_CONSTANT || attribute->is_settable || module.constant.member >= attribute->count)
         return fact_any();
     Value value = module_slots_at(attribute->module_slots, attribute->slots[module.constant.member]);
     if (module_slots_constant_type(value)) return fact_constant(value);

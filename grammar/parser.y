@@ -56,7 +56,7 @@ static bool append_all(Reader *reader, Ast *parent, const Ast *list)
 %token END 0 "the end of the file"
 %token GOAL_STATEMENTS GOAL_EXPRESSION GOAL_SIGNATURE GOAL_TYPE_COMMENT
 %token NEWLINE "the end of the line" INDENT "an indented block" DEDENT "the end of the block"
-%token NAME "a name" NUMBER "a number" IMAGINARY "an imaginary number" STRING "a string" STRING_PART "an f-string"
+%token NAME "a name" NUMBER "a number" STRING "a string" STRING_PART "an f-string"
 %token FIELD_END "the field's '}'" FIELD_SPEC "the field's ':'" AUGMENTED "an augmented assignment"
 %token AND "'and'" AS "'as'" ASSERT "'assert'" ASYNC "'async'" AWAIT "'await'" BREAK "'break'" CLASS "'class'"
 %token CONTINUE "'continue'" DEF "'def'" DEL "'del'" ELIF "'elif'" ELSE "'else'" EXCEPT "'except'" FINALLY "'finally'"
@@ -381,7 +381,6 @@ step: %empty { $$ = NULL; } | ':' optional_test { $$ = $2; };
 atom
     : NAME
     | NUMBER
-    | IMAGINARY                             { UNSUPPORTED($$, @$, "complex numbers are not supported"); }
     | strings                               { CHECK($$ = reader_join_strings(reader, $1)); }
     | NONE                                  { MAKE($$, @$, AST_NONE); }
     | TRUE                                  { MAKE($$, @$, AST_BOOL, .integer = 1); }

@@ -167,7 +167,7 @@ False                   return TOKEN_FALSE;
 {name}                  GIVE(TOKEN_NAME, reader_name(reader, *span));
 {integer}               GIVE(TOKEN_NUMBER, reader_integer(reader, *span));
 {float}                 GIVE(TOKEN_NUMBER, reader_float(reader, *span));
-({digits}|{float})[jJ]  return TOKEN_IMAGINARY;
+({digits}|{float})[jJ]  GIVE(TOKEN_NUMBER, reader_float(reader, *span));
 
 "+="                    AUGMENTED(ADD);
 "-="                    AUGMENTED(SUBTRACT);

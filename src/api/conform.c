@@ -107,7 +107,7 @@ static tsi_value *unpack(const Elements *elements, int dim, const char *first)
 static bool may_unpack(const Datum *tensor, const Type *type)
 {
     bool is_sequence = type->kind == TYPE_LIST || type->kind == TYPE_TUPLE;
-    if (tensor->dtype == DTYPE_COMPLEX64 || is_sequence != (tensor->count > 0)) return false;
+    if (dtype_is_complex(tensor->dtype) || is_sequence != (tensor->count > 0)) return false;
     return !type_holds(type, TYPE_TENSOR) || (is_sequence && tensor->sizes[0] == 0);
 }
 

@@ -28,7 +28,8 @@ static const char *type_kind_name(const Type *type)
         [TYPE_NONE] = "None",     [TYPE_BOOL] = "bool",     [TYPE_INT] = "int",     [TYPE_FLOAT] = "float",
         [TYPE_STR] = "str",       [TYPE_TENSOR] = "Tensor", [TYPE_DEVICE] = "str",  [TYPE_DTYPE] = "int",
         [TYPE_SCALAR] = "Scalar", [TYPE_ANY] = "Any",       [TYPE_LIST] = "List",   [TYPE_DICT] = "Dict",
-        [TYPE_TUPLE] = "Tuple",   [TYPE_UNION] = "Union",   [TYPE_CLASS] = "class", [TYPE_VARIABLE] = "Any"};
+        [TYPE_TUPLE] = "Tuple",   [TYPE_UNION] = "Union",   [TYPE_CLASS] = "class", [TYPE_VARIABLE] = "Any",
+        [TYPE_COMPLEX] = "Tensor"};
     return type->kind == TYPE_ENUM ? type_kind_name(type->items[0]) : names[type->kind];
 }
 

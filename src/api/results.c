@@ -33,6 +33,16 @@ static tsi_value *from_tensor(Tensor *tensor, OpenFile *file)
     return api_host_tensor(tensor, release_file, file);
 }
 
+/* The library has no kind for it, so it is a tensor with no dimensions. */
+static tsi_value *from_complex(Value number)
+{
+    Error err;
+    Tensor *tensor = host_tensor_of_number(number, &err);
+    tsi_value *value = tensor ? from_tensor(tensor, NULL) : api_no_memory();
+    tensor_release(tensor);
+    return value;
+}
+
 static tsi_value *from_device(Value device)
 {
     Text name = {0};
@@ -89,6 +99,8 @@ static tsi_value *from_host(Value host, OpenFile *file)
         return from_host(host.type->members[host.member], file);
     case VALUE_STRING:
         return from_string(host.string);
+    case VALUE_COMPLEX:
+        return from_complex(host);
     case VALUE_TENSOR:
         return from_tensor(host.tensor, file);
     default:

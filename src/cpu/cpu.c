@@ -150,6 +150,7 @@ static const Backend entries = {
     .softmax = cpu_softmax,
     .normalize = cpu_normalize,
     .attention = cpu_attention,
+    .fourier = cpu_fourier,
     .lu = cpu_lu,
     .cholesky = cpu_cholesky,
     .solve_triangular = cpu_solve_triangular,

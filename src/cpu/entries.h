@@ -24,6 +24,8 @@ bool cpu_softmax(Backend *self, const Launch *launch, bool log, Error *err);
 bool cpu_normalize(Backend *self, const Launch *launch, bool centre, double epsilon, Error *err);
 bool cpu_attention(Backend *self, const Launch *launch, double scale, bool causal, Error *err);
 
+bool cpu_fourier(Backend *self, const Launch *launch, Fourier transform, Error *err);
+
 bool cpu_lu(Backend *self, const Launch *launch, Error *err);
 bool cpu_cholesky(Backend *self, const Launch *launch, Error *err);
 bool cpu_solve_triangular(Backend *self, const Launch *launch, Triangle triangle, Error *err);

@@ -138,6 +138,16 @@ typedef struct {
     int64_t length; /* Of a row, in adjacent elements. */
 } RowStream;
 
+/* Transforms of one length, a row for each. Real rows have `length` elements, and their transforms length / 2 + 1. */
+typedef struct {
+    FourierKind kind;
+    Grid out, in;
+    int64_t count, length;
+    double scale;
+    const void *roots; /* fourier_root(k, length) for each k, as complex elements. */
+    void *scratch;     /* 4 * (length + 1) vectors. */
+} FourierRows;
+
 /* For float32 or for float64. Where a Grid's rows are taken whole, their elements must be adjacent. */
 typedef struct {
     int width;       /* Elements in a vector. */
@@ -145,6 +155,7 @@ typedef struct {
     int tile_rows;   /* A Panel is fastest with a multiple of this many rows. */
     Formula *formulas[POINTWISE_FORMULAS];
     void (*broadcast)(void *vector, const void *element);
+    Formula *complex_formulas[POINTWISE_FORMULAS]; /* For pairs of these floats. NULL if complex.def has none. */
     Formula *library_power; /* With the bits of the C library's pow. `out` may not be an input. */
     /* Starts with LINK_START. `out` may be an operand. It may compute up to the next multiple of CHAIN_BLOCK. */
     void (*follow_chain)(void *out, const Link *links, int link_count, int64_t count);
@@ -180,6 +191,7 @@ typedef struct {
     void (*slide_filters)(const Slide *slide);
     /* Only for float32, and tiles of `size` 2 or 4. False if a result of WINOGRAD_SUMS is not finite. */
     bool (*winograd_transform)(const Squares *squares, WinogradStage stage, int size);
+    void (*fourier)(const FourierRows *rows);
 } RealKernels;
 
 typedef struct {
@@ -205,7 +217,7 @@ extern const KernelSet cpu_kernels_portable, cpu_kernels_avx2, cpu_kernels_avx51
 /* The dtype in which elements of this one are computed. */
 static inline DType working_dtype(DType dtype)
 {
-    if (dtype == DTYPE_FLOAT64) return dtype;
+    if (dtype == DTYPE_FLOAT64 || dtype_is_complex(dtype)) return dtype;
     return dtype_is_float(dtype) ? DTYPE_FLOAT32 : DTYPE_INT64;
 }
 

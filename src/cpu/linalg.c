@@ -1,6 +1,7 @@
-/* Factorisations and triangular systems. Each matrix is worked on as a dense float64 copy, so neither its strides nor
- * its alignment can affect the result. */
+/* Factorisations and triangular systems. Each matrix is worked on as a dense float64 or complex128 copy, so neither its
+ * strides nor its alignment can affect the result. */
 #include "cpu/entries.h"
+#include "cpu/linalg_complex.h"
 #include "cpu/matrix.h"
 
 #include <math.h>
@@ -17,12 +18,14 @@ typedef struct {
 static const Blas *blas_for(const Plane *plane, int64_t side)
 {
     Blas *blas = ((const Solver *)plane->context)->blas;
+    if (dtype_is_complex(plane->launch->operands->dtype)) return NULL;
     return side >= BLAS_MIN_SIDE && side <= INT32_MAX && blas_open(blas) ? blas : NULL;
 }
 
 static Matrix dense_copy(Worker *worker, int slot, const Matrix *matrix)
 {
-    Matrix copy = matrix_scratch(worker, slot, DTYPE_FLOAT64, matrix->rows, matrix->columns);
+    Matrix copy =
+        matrix_scratch(worker, slot, dtype_promote(matrix->dtype, DTYPE_FLOAT64), matrix->rows, matrix->columns);
     if (copy.data) matrix_copy(worker->kernels, &copy, matrix);
     return copy;
 }
@@ -66,6 +69,8 @@ static bool lu_plane(const Plane *plane, Worker *worker)
         const Blas *blas = blas_for(plane, n);
         if (blas)
             blas_lu(blas, (double *)copy.data, pivots, (int)n);
+        else if (dtype_is_complex(copy.dtype))
+            complex_factor_lu(copy.data, pivots, n);
         else
             factor_lu((double *)copy.data, pivots, n);
         matrix_copy(worker->kernels, &columns, &copy);
@@ -99,8 +104,13 @@ static bool cholesky_plane(const Plane *plane, Worker *worker)
         double *elements = (double *)copy.data;
         int64_t n = matrix.rows;
         const Blas *blas = blas_for(plane, n);
-        bool is_definite = blas ? blas_cholesky(blas, elements, (int)n) : factor_cholesky(elements, n);
-        if (!is_definite) elements[n * n - 1] = NAN;
+        bool is_definite;
+        if (blas)
+            is_definite = blas_cholesky(blas, elements, (int)n);
+        else
+            is_definite =
+                dtype_is_complex(copy.dtype) ? complex_factor_cholesky(elements, n) : factor_cholesky(elements, n);
+        if (!is_definite) element_store_float(copy.dtype, copy.data + (n * n - 1) * copy.step, NAN);
         matrix_copy(worker->kernels, &matrix, &copy);
     }
     return true;
@@ -128,6 +138,8 @@ static bool solve_plane(const Plane *plane, Worker *worker)
         const Blas *blas = k <= INT32_MAX ? blas_for(plane, n) : NULL;
         if (blas)
             blas_solve_triangular(blas, (double *)solution.data, (double *)copy.data, (int)n, (int)k, triangle);
+        else if (dtype_is_complex(copy.dtype))
+            complex_substitute(solution.data, copy.data, n, k, triangle);
         else
             substitute((double *)solution.data, (double *)copy.data, n, k, triangle);
         matrix_copy(worker->kernels, &right, &solution);

@@ -8,9 +8,9 @@
 #include "cpu/kernels.h"
 #include "cpu/pool.h"
 
-/* A kernel numbers its own slots, but for the last. What is in one lasts until the kernel ends or asks for that slot
- * again. */
-enum { SCRATCH_POINTWISE = 8, SCRATCH_SLOTS };
+/* A kernel numbers its own slots, up to those named here. What is in one lasts until the kernel ends or asks for that
+ * slot again. The tables of recent Fourier transforms stay in theirs, unless they are large. */
+enum { SCRATCH_POINTWISE = 8, SCRATCH_FOURIER, FOURIER_SLOTS = 8, SCRATCH_SLOTS = SCRATCH_FOURIER + FOURIER_SLOTS };
 
 typedef struct {
     const KernelSet *kernels;
@@ -21,7 +21,8 @@ typedef struct {
     } scratch[SCRATCH_SLOTS];
     struct CompiledProgram *compiled; /* A list. */
     int compiled_count;
-    bool is_bloated; /* Some slot is too large to keep. */
+    unsigned fourier_plans; /* How many it has made. */
+    bool is_bloated;        /* Some slot is too large to keep. */
     bool failed;
 } Worker;
 

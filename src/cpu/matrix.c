@@ -5,12 +5,14 @@
 enum { CHUNK = 256, MIN_TRANSPOSED_SIDE = 4 };
 
 typedef struct {
-    _Alignas(MAX_VECTOR_BYTES) char bytes[CHUNK * sizeof(int64_t)];
+    _Alignas(MAX_VECTOR_BYTES) char bytes[CHUNK * 2 * sizeof(double)];
 } Chunk;
 
 /* For two dtypes that have no direct conversion. */
 static DType dtype_between(DType to, DType from)
 {
+    if (dtype_is_complex(from)) return dtype_of_parts(from);
+    if (dtype_is_complex(to) && (working_dtype(from) == from || from == DTYPE_UINT64)) return dtype_of_parts(to);
     return working_dtype(from) != from && from != DTYPE_UINT64 ? working_dtype(from) : working_dtype(to);
 }
 
@@ -33,7 +35,8 @@ void convert_elements(const KernelSet *kernels, DType to, void *out, DType from,
 
 void grid_copy(const KernelSet *kernels, const Grid *to, const Grid *from, int64_t rows, int64_t columns, int64_t size)
 {
-    bool may_transpose = size >= 4 && !from->table && !to->table && min_i64(rows, columns) >= MIN_TRANSPOSED_SIDE;
+    bool may_transpose =
+        (size == 4 || size == 8) && !from->table && !to->table && min_i64(rows, columns) >= MIN_TRANSPOSED_SIDE;
     const RealKernels *real = size == 4 ? kernels->float32 : kernels->float64;
     if (may_transpose && from->step > size && from->row_step == size && to->step == size) {
         real->transpose(grid_row(to, 0), to->row_step, grid_row(from, 0), from->step, rows, columns);

@@ -22,6 +22,8 @@ static Instruction describe_step(const KernelSet *kernels, const PointwiseStep *
     if (step->op < POINTWISE_FORMULAS) {
         instruction.formula =
             is_float ? real_kernels(kernels, step->dtype)->formulas[step->op] : kernels->integer_formulas[step->op];
+        if (dtype_is_complex(step->dtype))
+            instruction.formula = real_kernels(kernels, dtype_of_parts(step->dtype))->complex_formulas[step->op];
         instruction.arity = pointwise_arity(step->op);
         instruction.may_fault = !is_float && pointwise_rule_of(step->op) == RULE_DIVISION;
     }
@@ -68,7 +70,7 @@ void pointwise_plan(Schedule *schedule, const KernelSet *kernels, const Pointwis
         schedule->instructions[s] = describe_step(kernels, step);
         schedule->may_fault |= schedule->instructions[s].may_fault;
         schedule->is_uniform &= step->dtype == last->dtype && step->op != POINTWISE_CAST;
-        if (working_dtype(step->dtype) != DTYPE_FLOAT32) schedule->element_size = sizeof(int64_t);
+        schedule->element_size = max_i64(schedule->element_size, (int64_t)dtype_size(working_dtype(step->dtype)));
         if (step->op == POINTWISE_CAST) spell_out(&schedule->instructions[step->inputs[0]]);
     }
     spell_out(&schedule->instructions[program->count - 1]);

@@ -1,4 +1,5 @@
 /* fill.cu: kernels that write every element of their output from at most one other. */
+#include "cuda/complex.cuh"
 #include "cuda/job.cuh"
 #include "cuda/kernels.cuh"
 #include "cuda/run.cuh"
@@ -17,6 +18,15 @@ struct Copy {
             else
                 store_number(out.dtype, out.at(i), cast_number(load_number(in.dtype, in.at(i)), in.dtype, out.dtype));
         }
+    }
+};
+
+struct CopyComplex {
+    __device__ void operator()(const Item &item, Team) const
+    {
+        Line out = run_of(item, 0), in = run_of(item, 1);
+        for (int i = 0; i < out.size; i++)
+            store_number(out.dtype, out.at(i), cast_number(load_wide(in.dtype, in.at(i)), in.dtype, out.dtype));
     }
 };
 
@@ -57,7 +67,8 @@ struct Random {
 bool gpu_copy(Backend *self, const Launch *launch, Error *err)
 {
     Job job(self, launch, err);
-    return job.prepare(plan_runs(launch)) && job.run(Copy{});
+    if (!job.prepare(plan_runs(launch))) return false;
+    return is_complex(job.dtype(0)) || is_complex(job.dtype(1)) ? job.run(CopyComplex{}) : job.run(Copy{});
 }
 
 bool gpu_iota(Backend *self, const Launch *launch, Error *err)

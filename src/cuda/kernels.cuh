@@ -18,6 +18,7 @@ bool gpu_convolve(Backend *self, const Launch *launch, const Convolution *window
 bool gpu_softmax(Backend *self, const Launch *launch, bool log, Error *err);
 bool gpu_normalize(Backend *self, const Launch *launch, bool centre, double epsilon, Error *err);
 bool gpu_attention(Backend *self, const Launch *launch, double scale, bool causal, Error *err);
+bool gpu_fourier(Backend *self, const Launch *launch, Fourier transform, Error *err);
 bool gpu_lu(Backend *self, const Launch *launch, Error *err);
 bool gpu_cholesky(Backend *self, const Launch *launch, Error *err);
 bool gpu_solve_triangular(Backend *self, const Launch *launch, Triangle triangle, Error *err);

@@ -1,11 +1,73 @@
 /* linalg.cu: factorisations and triangular solves, with a team for each matrix or column. This suits many small
  * matrices, which is what a batch has; one large matrix would use a single block. */
 #include "cuda/combine.cuh"
+#include "cuda/complex.cuh"
 #include "cuda/job.cuh"
 #include "cuda/kernels.cuh"
 
 namespace
 {
+
+/* What the kernels below need of a number, real or complex. */
+template <class T> struct Field {
+    typedef T Size;
+
+    __device__ static T of(double real)
+    {
+        return (T)real;
+    }
+
+    __device__ static Size real(T a)
+    {
+        return a;
+    }
+
+    __device__ static Size size(T a)
+    {
+        return fabs(a);
+    }
+
+    __device__ static T conjugate(T a)
+    {
+        return a;
+    }
+
+    /* c - a b */
+    __device__ static T less_product(T c, T a, T b)
+    {
+        return fma(-a, b, c);
+    }
+};
+
+template <> struct Field<Complex> {
+    typedef double Size;
+
+    __device__ static Complex of(double real)
+    {
+        return {real, 0};
+    }
+
+    __device__ static Size real(Complex a)
+    {
+        return a.re;
+    }
+
+    /* What LAPACK chooses pivots by. */
+    __device__ static Size size(Complex a)
+    {
+        return fabs(a.re) + fabs(a.im);
+    }
+
+    __device__ static Complex conjugate(Complex a)
+    {
+        return {a.re, -a.im};
+    }
+
+    __device__ static Complex less_product(Complex c, Complex a, Complex b)
+    {
+        return complex_sub(c, complex_mul(a, b));
+    }
+};
 
 /* Divides what is below a matrix's first element. */
 template <class T> __device__ void divide_first_column(const Matrix &matrix, T divisor, Team team)
@@ -16,7 +78,7 @@ template <class T> __device__ void divide_first_column(const Matrix &matrix, T d
 }
 
 /* Subtracts the product of the first column and the first row from the rest. A symmetric matrix has only its lower
- * triangle, so its first column stands for its first row. */
+ * triangle, so the conjugate of its first column stands for its first row. */
 template <class T> __device__ void eliminate(const Matrix &matrix, bool symmetric, Team team)
 {
     Matrix top = symmetric ? matrix.transposed() : matrix;
@@ -24,7 +86,8 @@ template <class T> __device__ void eliminate(const Matrix &matrix, bool symmetri
     for (int64_t i = team.rank; i < width * width; i += team.size) {
         int64_t above = quotient(i, width), row = 1 + above, column = 1 + i - above * width;
         if (symmetric && column > row) continue;
-        matrix.set(row, column, fma(-matrix.get<T>(row, 0), top.get<T>(0, column), matrix.get<T>(row, column)));
+        T factor = symmetric ? Field<T>::conjugate(top.get<T>(0, column)) : top.get<T>(0, column);
+        matrix.set(row, column, Field<T>::less_product(matrix.get<T>(row, column), matrix.get<T>(row, 0), factor));
     }
     team.sync();
 }
@@ -32,10 +95,10 @@ template <class T> __device__ void eliminate(const Matrix &matrix, bool symmetri
 template <class T> struct Lu {
     __device__ static int64_t find_pivot(const Matrix &rest, Team team)
     {
-        Combiner<T> largest = {COMBINE_MAX, false};
-        Partial<T> pivot = largest.empty();
+        Combiner<typename Field<T>::Size> largest = {COMBINE_MAX, false};
+        auto pivot = largest.empty();
         for (int64_t row = team.rank; row < rest.rows; row += team.size)
-            pivot = largest(pivot, {fabs(rest.get<T>(row, 0)), row});
+            pivot = largest(pivot, {Field<T>::size(rest.get<T>(row, 0)), row});
         int64_t row = team.reduce(pivot, largest).index;
         team.sync();
         return row;
@@ -61,7 +124,7 @@ template <class T> struct Lu {
             if (team.rank == 0) pivots.set(k, pivot_row);
             swap_rows(matrix, k, pivot_row, team);
             T pivot = rest.get<T>(0, 0);
-            if (pivot == 0) continue;
+            if (Field<T>::size(pivot) == 0) continue;
             divide_first_column(rest, pivot, team);
             eliminate<T>(rest, false, team);
         }
@@ -74,7 +137,8 @@ template <class T> struct Cholesky {
         Matrix matrix = Matrix::of(item[0]);
         for (int64_t k = 0; k < matrix.rows; k++) {
             Matrix rest = matrix.from(k, k);
-            T square = rest.get<T>(0, 0), root = square > 0 ? sqrt(square) : (T)NAN;
+            auto square = Field<T>::real(rest.get<T>(0, 0));
+            T root = Field<T>::of(square > 0 ? sqrt(square) : NAN);
             divide_first_column(rest, root, team);
             if (team.rank == 0) rest.set(0, 0, root);
             eliminate<T>(rest, true, team);
@@ -91,12 +155,12 @@ template <class T> struct SolveTriangular {
         Matrix x = Matrix::of(item[0]).from(0, item.part), matrix = Matrix::of(item[1]);
         for (int64_t solved = 0; solved < x.rows; solved++) {
             int64_t row = triangle.upper ? x.rows - 1 - solved : solved, first = triangle.upper ? row + 1 : 0;
-            T known = 0;
+            T known = {};
             for (int64_t k = first + team.rank; k < first + solved; k += team.size)
-                known = fma(matrix.get<T>(row, k), x.get<T>(k, 0), known);
+                known = Field<T>::less_product(known, matrix.get<T>(row, k), x.get<T>(k, 0));
             known = team.reduce(known, Add{});
             if (team.rank == 0) {
-                T rest = x.get<T>(row, 0) - known;
+                T rest = x.get<T>(row, 0) + known;
                 x.set(row, 0, triangle.unit_diagonal ? rest : rest / matrix.get<T>(row, row));
             }
             team.sync();
@@ -109,7 +173,8 @@ template <template <class> class Kernel> bool factorize(Backend *self, const Lau
     Job job(self, launch, err);
     int outer_rank = job.rank(0) - 2;
     int team = Team::size_for(largest_count(launch, 0, outer_rank, job.rank(0)) / 2);
-    return job.prepare({.outer_rank = outer_rank, .parts = part_unless_empty}) && job.run_real<Kernel>({.team = team});
+    if (!job.prepare({.outer_rank = outer_rank, .parts = part_unless_empty})) return false;
+    return is_complex(job.dtype(0)) ? job.run(Kernel<Complex>{}, {.team = team}) : job.run_real<Kernel>({.team = team});
 }
 
 } // namespace
@@ -128,6 +193,8 @@ bool gpu_solve_triangular(Backend *self, const Launch *launch, Triangle triangle
 {
     Job job(self, launch, err);
     auto part_per_column = [](const Slice &right) { return right.size(1); };
-    return job.prepare({.outer_rank = job.rank(0) - 2, .parts = part_per_column}) &&
-           job.run_real<SolveTriangular>({.team = Team::size_for(largest_size(launch, 0, 2) / 2)}, triangle);
+    if (!job.prepare({.outer_rank = job.rank(0) - 2, .parts = part_per_column})) return false;
+    Geometry geometry = {.team = Team::size_for(largest_size(launch, 0, 2) / 2)};
+    if (is_complex(job.dtype(0))) return job.run(SolveTriangular<Complex>{triangle}, geometry);
+    return job.run_real<SolveTriangular>(geometry, triangle);
 }

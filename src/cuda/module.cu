@@ -83,6 +83,7 @@ static void fill_table(Backend *backend)
     backend->softmax = gpu_softmax;
     backend->normalize = gpu_normalize;
     backend->attention = gpu_attention;
+    backend->fourier = gpu_fourier;
     backend->lu = gpu_lu;
     backend->cholesky = gpu_cholesky;
     backend->solve_triangular = gpu_solve_triangular;

@@ -1,5 +1,6 @@
 /* pointwise.cu: fused element-wise programs. Each thread interprets the program over a run of elements, with the
  * values between steps in shared memory, so a chain of any length reads and writes device memory once. */
+#include "cuda/complex.cuh"
 #include "cuda/job.cuh"
 #include "cuda/kernels.cuh"
 #include "cuda/run.cuh"
@@ -9,12 +10,6 @@ namespace singles
 typedef float Vector;
 #include "cuda/scalar_math.cuh"
 } // namespace singles
-
-namespace doubles
-{
-typedef double Vector;
-#include "cuda/scalar_math.cuh"
-} // namespace doubles
 
 namespace
 {
@@ -47,23 +42,23 @@ struct Instruction {
 };
 static_assert(POINTWISE_MAX_STEPS <= UINT8_MAX && POINTWISE_CAST <= UINT8_MAX, "instructions hold these in bytes");
 
-/* Doubles take many registers, so programs without them have a kernel of their own. */
-template <bool HAS_DOUBLES> struct Interpret {
+/* Doubles take many registers, and complex numbers much shared memory, so programs without them have their own kernels.
+ */
+template <bool HAS_DOUBLES, class Slot = Number> struct Interpret {
     int count;
     FaultLog faults;
 
-    __device__ static Number &slot(int number, int element)
+    __device__ static Slot &slot(int number, int element)
     {
-        return shared<Number>()[(number * RUN_LENGTH + element) * blockDim.x + threadIdx.x];
+        return shared<Slot>()[(number * RUN_LENGTH + element) * blockDim.x + threadIdx.x];
     }
 
-    __device__ Number compute(const Instruction &step, int element, int lane) const
+    __device__ Number compute(const Instruction &step, Number a, Number b, Number c, int lane) const
     {
         PointwiseOp op = (PointwiseOp)step.op;
         DType dtype = (DType)step.dtype;
-        Number a = slot(step.inputs[0], element), result = {};
+        Number result = {};
         if (op == POINTWISE_CAST) return cast_number(a, (DType)step.from_dtype, dtype);
-        Number b = slot(step.inputs[1], element), c = slot(step.inputs[2], element);
         if (is_single(dtype)) {
             result.single = narrowed(dtype, singles::formula(op, a.single, b.single, c.single));
         } else if (HAS_DOUBLES && dtype == DTYPE_FLOAT64) {
@@ -75,10 +70,32 @@ template <bool HAS_DOUBLES> struct Interpret {
         return result;
     }
 
+    __device__ WideNumber compute(const Instruction &step, WideNumber a, WideNumber b, WideNumber c, int lane) const
+    {
+        DType dtype = (DType)step.dtype;
+        if (step.op == POINTWISE_CAST) return cast_number(a, (DType)step.from_dtype, dtype);
+        if (!is_complex(dtype)) return widened(compute(step, a.plain, b.plain, c.plain, lane));
+        return widened(dtype, doubles::complex_formula((PointwiseOp)step.op, a.pair, b.pair, c.pair));
+    }
+
+    __device__ static void set(Number &slot, Number number)
+    {
+        slot = number;
+    }
+
+    __device__ static void set(WideNumber &slot, Number number)
+    {
+        slot = widened(number);
+    }
+
     __device__ static void load_run(const Instruction &step, const Line &in)
     {
         for (int i = 0; i < RUN_LENGTH; i++) {
-            if (i < in.size) slot(step.result, i) = load_number(in.dtype, in.at(i));
+            if constexpr (sizeof(Slot) > sizeof(Number)) {
+                if (i < in.size) slot(step.result, i) = load_wide(in.dtype, in.at(i));
+            } else if (i < in.size) {
+                slot(step.result, i) = load_number(in.dtype, in.at(i));
+            }
         }
     }
 
@@ -93,8 +110,13 @@ template <bool HAS_DOUBLES> struct Interpret {
                 load_run(step, run_of(item, step.inputs[0]));
                 continue;
             }
-            for (int i = 0; i < length; i++)
-                slot(step.result, i) = step.op == POINTWISE_CONSTANT ? step.constant : compute(step, i, item.record);
+            const uint8_t *in = step.inputs;
+            for (int i = 0; i < length; i++) {
+                if (step.op == POINTWISE_CONSTANT)
+                    set(slot(step.result, i), step.constant);
+                else
+                    slot(step.result, i) = compute(step, slot(in[0], i), slot(in[1], i), slot(in[2], i), item.record);
+            }
         }
         for (int i = 0; i < length; i++)
             store_number(out.dtype, out.at(i), slot(program[count - 1].result, i));
@@ -124,7 +146,7 @@ Number constant_of(const PointwiseStep &step)
 struct Compiled {
     Instruction instructions[POINTWISE_MAX_STEPS];
     int slot_count = 0;
-    bool has_doubles = false, can_fault = false;
+    bool has_doubles = false, has_complex = false, can_fault = false;
 
     explicit Compiled(const PointwiseProgram *program)
     {
@@ -157,6 +179,7 @@ struct Compiled {
         if (step.op == POINTWISE_LOAD) instruction.inputs[0] = (uint8_t)step.inputs[0];
         if (step.op == POINTWISE_CONSTANT) instruction.constant = constant_of(step);
         if (step.op == POINTWISE_CAST) instruction.from_dtype = instructions[step.inputs[0]].dtype;
+        has_complex |= is_complex(step.dtype);
         if (step.op >= POINTWISE_FORMULAS) return;
         instruction.divides = formulas[step.op].rule == RULE_DIVISION && !is_real(step.dtype);
         can_fault |= instruction.divides;
@@ -166,7 +189,7 @@ struct Compiled {
     /* A program that keeps many values alive gets smaller blocks. */
     Geometry geometry() const
     {
-        size_t thread_bytes = slot_count * RUN_LENGTH * sizeof(Number);
+        size_t thread_bytes = slot_count * RUN_LENGTH * (has_complex ? sizeof(WideNumber) : sizeof(Number));
         int block = Geometry().block;
         while (block * thread_bytes > MAX_SHARED_BYTES)
             block /= 2;
@@ -187,8 +210,12 @@ bool gpu_pointwise(Backend *self, const Launch *launch, const PointwiseProgram *
     Job job(self, launch, err);
     FaultCollector faults(job);
     if (!job.prepare(partition) || (compiled.can_fault && !faults.open())) return false;
-    bool launched = compiled.has_doubles ? job.run(Interpret<true>{program->count, faults.log()}, compiled.geometry())
-                                         : job.run(Interpret<false>{program->count, faults.log()}, compiled.geometry());
-    bool any;
+    bool launched, any;
+    if (compiled.has_complex)
+        launched = job.run(Interpret<true, WideNumber>{program->count, faults.log()}, compiled.geometry());
+    else if (compiled.has_doubles)
+        launched = job.run(Interpret<true>{program->count, faults.log()}, compiled.geometry());
+    else
+        launched = job.run(Interpret<false>{program->count, faults.log()}, compiled.geometry());
     return launched && faults.collect({Fault::FAULT_ZERO_DIVISION, 0, 0, 0}, &any);
 }

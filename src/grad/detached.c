@@ -25,6 +25,7 @@ static Value detached_copy(Tape *tape, const Group *group, bool outline)
     Context *ctx = tape->ctx;
     const Tensor *tensor = group->tensor;
     TensorParts parts = {.dtype = tensor->dtype, .rank = tensor->rank, .uncommitted = tensor->uncommitted};
+    parts.negated = tensor->negated;
     parts.offset = tensor->offset;
     parts.offsets = tensor->offsets;
     parts.shape = tensor->shape;

@@ -90,28 +90,6 @@ static Description describe(const Step *step)
     return description;
 }
 
-/* Derivatives are written for real numbers. */
-static bool is_exotic(const Tensor *tensor)
-{
-    return tensor->dtype == DTYPE_COMPLEX64;
-}
-
-static bool sees_exotic(const void *outline, int example)
-{
-    return is_exotic(value_for(*(const Value *)outline, example).tensor);
-}
-
-static void refuse_exotic(Tape *tape, const Step *step, const Edge *edge, Cohort *cohort)
-{
-    for (const Group *link = edge->to.items; link < edge->to.items + edge->to.count; link++) {
-        const Value *outline = &link->step->outline;
-        if (outline->kind == VALUE_TENSOR && !is_exotic(outline->tensor)) continue;
-        Cohort *refused = set_where(tape, set_both(tape, link->cohort, cohort), sees_exotic, outline);
-        if (!refused) continue;
-        tape_fail(tape, refused, "no gradient can pass through the complex operand of %s", describe(step).text);
-    }
-}
-
 static bool sees_nested(const void *outline, int example)
 {
     return value_for(*(const Value *)outline, example).tensor->components != NULL;
@@ -128,7 +106,6 @@ static void refuse_nested(Tape *tape, const Edge *edge, Cohort *cohort)
 
 static void check_edge(Tape *tape, const Step *step, const Edge *edge, Cohort *cohort)
 {
-    refuse_exotic(tape, step, edge, cohort);
     if (!edge->rule) tape_fail(tape, cohort, "tsi has no derivative for %s", describe(step).text);
     for (int i = 0; i < edge->saved_count; i++) {
         if (!edge->saved[i].has_elements) continue;

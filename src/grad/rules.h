@@ -8,7 +8,9 @@
  *   output, indices    the output; of a pair, the first and the second
  *   Q, Q_like          the operator's argument Q, or only its outline. There is an `output_like` too
  *   position, start    where P or the output is a list: which item, and where it begins along the argument `dim`
- * A share may have any shape that broadcasts from P's, and any dtype. */
+ * A share may have any shape that broadcasts from P's, and any dtype; a real P takes its real part.
+ * Within the walk, a complex gradient is the conjugate of PyTorch's. So the derivative of a holomorphic operator is the
+ * same formula as for real numbers. prelude/autograd/asking.ts conjugates the seeds and the results. */
 #pragma once
 
 #include "grad/step.h"

@@ -73,6 +73,21 @@ static bool conform_float(Conformer *walk, const Datum *datum, const Type *type,
     return conform_element(walk, datum, DTYPE_FLOAT64, "a float", &result->f);
 }
 
+/* A real number, a pair of the real and imaginary parts, or a complex tensor with no dimensions. */
+static bool conform_complex(Conformer *walk, const Datum *datum, const Type *type, Value *result)
+{
+    if (datum->kind == DATUM_TENSOR && datum->count == 0 && dtype_is_complex(datum->dtype) && datum->elements)
+        return element_load_complex(datum->dtype, datum->elements, result, walk->err);
+    Datum given[2] = {*datum, {.kind = DATUM_FLOAT}};
+    Value parts[2];
+    for (size_t i = 0; datum_is_sequence(datum) && datum->count == 2 && i < 2; i++)
+        walk->notation->item(datum, i, &given[i]);
+    if (!datum_is_number(&given[0]) || !datum_is_number(&given[1])) return conform_mismatch(walk, datum, type);
+    return conform_float(walk, &given[0], type_simple(TYPE_FLOAT), &parts[0]) &&
+           conform_float(walk, &given[1], type_simple(TYPE_FLOAT), &parts[1]) &&
+           complex_new(parts[0].f, parts[1].f, result, walk->err);
+}
+
 /* A string that holds a NUL names nothing. */
 static const char *name_in(const Datum *datum)
 {
@@ -246,6 +261,8 @@ bool type_takes_kind(const Type *type, DatumKind kind)
     case TYPE_FLOAT:
     case TYPE_SCALAR:
         return is_number;
+    case TYPE_COMPLEX:
+        return is_number || is_sequence;
     case TYPE_TENSOR:
         return is_number || is_sequence || kind == DATUM_TENSOR;
     case TYPE_LIST:
@@ -332,6 +349,8 @@ static bool conform_by_kind(Conformer *walk, const Datum *datum, const Type *typ
     case TYPE_SCALAR:
         if (datum->kind == DATUM_BOOL || datum->kind == DATUM_INT) return conform_any(walk, datum, type, result);
         return conform_float(walk, datum, type, result);
+    case TYPE_COMPLEX:
+        return conform_complex(walk, datum, type, result);
     case TYPE_STR:
         if (datum->kind == DATUM_STRING) return string_new(datum->text, datum->count, result, walk->err);
         break;

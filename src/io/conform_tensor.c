@@ -124,7 +124,7 @@ bool conform_element(Conformer *walk, const Datum *number, DType dtype, const ch
 bool datum_from_element(DType dtype, const void *element, Datum *number)
 {
     *number = (Datum){.kind = DATUM_FLOAT, .dtype = dtype, .real = element_load_float(dtype, element)};
-    if (dtype_category(dtype) >= CATEGORY_FLOAT) return dtype != DTYPE_COMPLEX64;
+    if (dtype_category(dtype) >= CATEGORY_FLOAT) return !dtype_is_complex(dtype);
     number->kind = dtype == DTYPE_BOOL ? DATUM_BOOL : DATUM_INT;
     number->integer = element_load_int(dtype, element);
     return number->integer >= 0 || number->real < 0; /* Only an unsigned one of 2^63 or more changes its sign. */

@@ -132,13 +132,14 @@ static bool read_data(Conformer *walk, const json_t *json, DType dtype, const La
 }
 
 /* Each element is a pair of its real and imaginary parts. */
-static bool read_complex(Conformer *walk, const json_t *data, Layout *shape, Value *result)
+static bool read_complex(Conformer *walk, const json_t *data, DType dtype, Layout *shape, Value *result)
 {
     Layout pairs = *shape;
-    if (!layout_insert(&pairs, pairs.rank, 2, 1, walk->err) || !read_data(walk, data, DTYPE_FLOAT32, &pairs, result))
+    if (!layout_insert(&pairs, pairs.rank, 2, 1, walk->err) ||
+        !read_data(walk, data, dtype_of_parts(dtype), &pairs, result))
         return false;
     layout_make_contiguous(shape);
-    Tensor *tensor = tensor_new(NULL, result->tensor->storage, DTYPE_COMPLEX64, shape, walk->err);
+    Tensor *tensor = tensor_new(NULL, result->tensor->storage, dtype, shape, walk->err);
     if (!tensor) return false;
     value_release(*result);
     *result = value_tensor(tensor);
@@ -154,7 +155,7 @@ static bool read_full_tensor(Conformer *walk, const json_t *json, Value *result)
     if (!conform_dtype(walk, &name, &dtype) || !json_read_shape(json_object_get(json, "shape"), &shape, walk->err))
         return false;
     const json_t *data = json_object_get(json, "data");
-    if (dtype == DTYPE_COMPLEX64) return read_complex(walk, data, &shape, result);
+    if (dtype_is_complex(dtype)) return read_complex(walk, data, dtype, &shape, result);
     return read_data(walk, data, dtype, &shape, result);
 }
 
@@ -175,9 +176,11 @@ static bool read_file(Conformer *walk, const Datum *name, bool is_tensor, Value 
 static bool read_other(Conformer *walk, const Datum *datum, const Type *type, Value *result)
 {
     static const char *const wanted[] = {
-        [TYPE_NONE] = "null",       [TYPE_BOOL] = "true or false", [TYPE_INT] = "an int",
-        [TYPE_FLOAT] = "a float",   [TYPE_SCALAR] = "a float",     [TYPE_STR] = "a string",
-        [TYPE_TENSOR] = "a tensor", [TYPE_DICT] = "an object"};
+        [TYPE_NONE] = "null",     [TYPE_BOOL] = "true or false",
+        [TYPE_INT] = "an int",    [TYPE_COMPLEX] = "a number, or a pair of its real and imaginary parts",
+        [TYPE_FLOAT] = "a float", [TYPE_SCALAR] = "a float",
+        [TYPE_STR] = "a string",  [TYPE_TENSOR] = "a tensor",
+        [TYPE_DICT] = "an object"};
     bool is_tensor = type->kind == TYPE_TENSOR, loose = walk->fit != FIT_EXACT;
     if (is_tensor && datum->kind == DATUM_TENSOR) return read_full_tensor(walk, datum->node, result);
     if (loose && datum->kind == DATUM_STRING && (is_tensor || type_is_tensor_dict(type)))

@@ -65,11 +65,11 @@ void json_write_element(DType dtype, const char *element, Text *out)
 {
     if (dtype == DTYPE_BOOL) {
         text_puts(out, *element ? "true" : "false");
-    } else if (dtype == DTYPE_COMPLEX64) {
+    } else if (dtype_is_complex(dtype)) {
         text_putc(out, '[');
-        json_write_element(DTYPE_FLOAT32, element, out);
+        json_write_element(dtype_of_parts(dtype), element, out);
         text_append(out, ", ", 2);
-        json_write_element(DTYPE_FLOAT32, element + sizeof(float), out);
+        json_write_element(dtype_of_parts(dtype), element + dtype_size(dtype) / 2, out);
         text_putc(out, ']');
     } else if (dtype == DTYPE_UINT64) {
         text_printf(out, "%" PRIu64, (uint64_t)element_load_int(dtype, element));
@@ -174,6 +174,9 @@ static bool write_value(Value value, int depth, Text *out, Error *err)
         return true;
     case VALUE_FLOAT:
         json_write_float(value.f, out);
+        return true;
+    case VALUE_COMPLEX:
+        json_write_element(DTYPE_COMPLEX128, (const char *)value.number->parts, out);
         return true;
     case VALUE_DEVICE:
         return write_as_string(value, out, err);

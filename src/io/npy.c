@@ -12,10 +12,10 @@
 enum { MAGIC_BYTES = sizeof MAGIC - 1, LENGTH_START = MAGIC_BYTES + 2, HEADER_ALIGNMENT = 64 };
 
 static const char *const dtype_codes[DTYPE_LIMIT] = {
-    [DTYPE_UINT8] = "u1",  [DTYPE_INT8] = "i1",      [DTYPE_INT16] = "i2",   [DTYPE_INT32] = "i4",
-    [DTYPE_INT64] = "i8",  [DTYPE_FLOAT16] = "f2",   [DTYPE_FLOAT32] = "f4", [DTYPE_FLOAT64] = "f8",
-    [DTYPE_BOOL] = "b1",   [DTYPE_COMPLEX64] = "c8", [DTYPE_UINT16] = "u2",  [DTYPE_UINT32] = "u4",
-    [DTYPE_UINT64] = "u8",
+    [DTYPE_UINT8] = "u1",  [DTYPE_INT8] = "i1",        [DTYPE_INT16] = "i2",   [DTYPE_INT32] = "i4",
+    [DTYPE_INT64] = "i8",  [DTYPE_FLOAT16] = "f2",     [DTYPE_FLOAT32] = "f4", [DTYPE_FLOAT64] = "f8",
+    [DTYPE_BOOL] = "b1",   [DTYPE_COMPLEX64] = "c8",   [DTYPE_UINT16] = "u2",  [DTYPE_UINT32] = "u4",
+    [DTYPE_UINT64] = "u8", [DTYPE_COMPLEX128] = "c16",
 };
 
 typedef struct {
@@ -131,8 +131,7 @@ Tensor *npy_parse(const char *bytes, size_t size, Error *err)
     if (!tensor || needed == 0) return tensor;
     char *elements = tensor_data(tensor, ALL_EXAMPLES);
     layout_gather(&header.shape, dtype_size(header.dtype), bytes + start, elements);
-    DType number = header.dtype == DTYPE_COMPLEX64 ? DTYPE_FLOAT32 : header.dtype;
-    if (header.big_endian) swap_byte_order(elements, needed, dtype_size(number));
+    if (header.big_endian) swap_byte_order(elements, needed, dtype_size(dtype_of_parts(header.dtype)));
     host_tensor_normalize_bools(tensor);
     return tensor;
 }

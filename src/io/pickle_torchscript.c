@@ -66,7 +66,7 @@ static bool rebuild_tensor(Unpickler *unpickler, Value arguments, Value *result)
     if (arguments.list->count > COUNT_OF(kinds) + 1)
         return error_set(err, "a tensor is a lazy conjugate or negation; resolve it before saving");
     if (!view_storage(unpickler, arguments, result)) return false;
-    result->tensor->is_parameter = items[4].i && dtype_is_float(result->tensor->dtype);
+    result->tensor->is_parameter = items[4].i && dtype_category(result->tensor->dtype) >= CATEGORY_FLOAT;
     return true;
 }
 
@@ -103,6 +103,14 @@ static bool make_device(Unpickler *unpickler, Value arguments, Value *result)
     return true;
 }
 
+static bool make_complex(Unpickler *unpickler, Value arguments, Value *result)
+{
+    if (!has_kinds(arguments, (ValueKind[]){VALUE_FLOAT, VALUE_FLOAT}, 2))
+        return error_set(unpickler->err, "a complex number is described wrongly");
+    const Value *parts = arguments.list->items;
+    return complex_new(parts[0].f, parts[1].f, result, unpickler->err) && unpickler_keep(unpickler, *result);
+}
+
 /* These only say what type a container has, which the code says too. */
 static bool pass_container(Unpickler *unpickler, Value arguments, Value *result)
 {
@@ -124,6 +132,7 @@ static Maker find_maker(const char *name)
         {"torch._utils._rebuild_qtensor", rebuild_quantized},
         {"collections.OrderedDict", make_dict},
         {"torch.device", make_device},
+        {"builtins.complex", make_complex},
         {"torch.jit._pickle.build_intlist", pass_container},
         {"torch.jit._pickle.build_doublelist", pass_container},
         {"torch.jit._pickle.build_boollist", pass_container},

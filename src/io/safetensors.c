@@ -171,6 +171,12 @@ static const Value *next_entry(const List *dict, WidestFirst *order)
     return NULL;
 }
 
+bool safetensors_check_dtype(DType dtype, Error *err)
+{
+    return dtype_codes[dtype] ||
+           error_set(err, "safetensors has no %s; convert the result, or write a .npz file", dtype_name(dtype));
+}
+
 static void write_header(const List *dict, Text *header)
 {
     text_putc(header, '{');

@@ -81,22 +81,15 @@ static bool add_leaf(Flattener *flat, Tensor *tensor)
 {
     if (flat->name.failed) return error_out_of_memory(flat->err);
     if (flat->writer->is_npz && !npy_check_dtype(tensor->dtype, flat->err)) return false;
+    if (!flat->writer->is_npz && !safetensors_check_dtype(tensor->dtype, flat->err)) return false;
     if (flat->writer->is_npz && !npz_check_name(flat->name.data, flat->name.length, flat->err)) return false;
     return tensor_dict_add(flat->dict, flat->name.data, flat->name.length, tensor, flat->err);
 }
 
 static bool add_number(Flattener *flat, Value number)
 {
-    DType dtype = number.kind == VALUE_FLOAT ? DTYPE_FLOAT64 : number.kind == VALUE_BOOL ? DTYPE_BOOL : DTYPE_INT64;
-    const int64_t no_sizes[1] = {0};
-    Tensor *tensor = tensor_new_host(dtype, 0, no_sizes, flat->err);
-    if (!tensor) return false;
-    if (number.kind == VALUE_FLOAT) {
-        element_store_float(dtype, tensor_data(tensor, ALL_EXAMPLES), number.f);
-    } else {
-        element_store_int(dtype, tensor_data(tensor, ALL_EXAMPLES), number.i);
-    }
-    bool ok = add_leaf(flat, tensor);
+    Tensor *tensor = host_tensor_of_number(number, flat->err);
+    bool ok = tensor && add_leaf(flat, tensor);
     tensor_release(tensor);
     return ok;
 }
@@ -129,7 +122,7 @@ static bool flatten(Flattener *flat, Value value, int depth)
     if (value.kind == VALUE_NONE) return true;
     if (value.kind == VALUE_STRING || value.kind == VALUE_DEVICE) return refuse_text(flat->err);
     if (value.kind == VALUE_TENSOR) return add_leaf(flat, value.tensor);
-    return value.kind < VALUE_STRING ? add_number(flat, value) : flatten_container(flat, value, depth);
+    return value.kind < VALUE_TENSOR ? add_number(flat, value) : flatten_container(flat, value, depth);
 }
 
 bool tensor_writer_flatten(const TensorWriter *writer, const char *name, Value value, Value *result, Error *err)

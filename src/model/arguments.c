@@ -347,7 +347,7 @@ static bool bind_tensor(Arguments *arguments, int position, Value value, Error *
         return true;
     }
     if (tensor_is_placeholder(tensor)) return placeholder_refuse(tensor, ALL_EXAMPLES, err);
-    if (tensor->rank > 0 || tensor->dtype == DTYPE_COMPLEX64)
+    if (tensor->rank > 0 || dtype_is_complex(tensor->dtype))
         return error_set(err, "the file holds a tensor, but the parameter is not one");
     Text text = {0};
     const char *element = tensor_data(tensor, ALL_EXAMPLES);

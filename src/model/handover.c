@@ -10,7 +10,8 @@ static bool can_leave(const Context *ctx, const Tensor *tensor)
     const Storage *storage = tensor->storage;
     if (tensor->refs > 1 || tensor->device != DEVICE_CPU || tensor->cohort || tensor->replaced || tensor->components)
         return false;
-    if (storage->refs > 1 || storage->context != ctx || storage->origin || storage->whole || storage->resized)
+    if (tensor->negated || storage->refs > 1 || storage->context != ctx || storage->origin || storage->whole ||
+        storage->resized)
         return false;
     Layout layout;
     tensor_layout(tensor, ALL_EXAMPLES, &layout);

@@ -36,6 +36,7 @@ static bool cross(Crossing *crossing, Value value, int depth, Value *result, Err
         return true;
     }
     if (value.kind == VALUE_STRING) return string_new(value.string->bytes, value.string->length, result, err);
+    if (value.kind == VALUE_COMPLEX) return complex_new(value.number->parts[0], value.number->parts[1], result, err);
     if (value.kind == VALUE_TENSOR) {
         Tensor *tensor = crossing->convert(crossing, value.tensor, err);
         if (tensor) *result = value_tensor(tensor);
@@ -231,7 +232,9 @@ bool context_import_varying(Context *ctx, const Value *hosts, Value *result, Err
 static Tensor *host_copy(const Tensor *tensor, const Layout *layout, const char *first, Error *err)
 {
     Tensor *host = tensor_new_host(tensor->dtype, layout->rank, layout->size, err);
-    if (host) layout_gather(layout, dtype_size(tensor->dtype), first, host->storage->data);
+    if (!host) return NULL;
+    layout_gather(layout, dtype_size(tensor->dtype), first, host->storage->data);
+    if (tensor->negated) elements_negate_last_part(host->dtype, host->storage->data, layout_numel(layout));
     return host;
 }
 

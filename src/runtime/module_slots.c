@@ -65,6 +65,11 @@ static Context *maker_of(const Crossing *crossing)
 static bool cross_tensor(Crossing *crossing, const Tensor *tensor, Value *result, Error *err)
 {
     if (tensor->components) return error_set(err, "an attribute holds a nested tensor, which cannot be copied");
+    if (tensor->negated) { /* The host has no lazy views. */
+        Tensor *resolved = tensor_to_host(crossing->ctx, tensor, crossing->example, err);
+        if (resolved) *result = value_tensor(resolved);
+        return resolved != NULL;
+    }
     Storage *original = tensor_storage(tensor, crossing->example);
     if (original->resized && !tensor_check_stored(tensor, crossing->example, err)) return false;
     Storage *storage = cross_storage(crossing, original, err);
@@ -107,6 +112,7 @@ static bool cross(Crossing *crossing, Value value, int depth, Value *result, Err
         return true;
     }
     if (value.kind == VALUE_STRING) return string_new(value.string->bytes, value.string->length, result, err);
+    if (value.kind == VALUE_COMPLEX) return complex_new(value.number->parts[0], value.number->parts[1], result, err);
     const Value *earlier = copy_of(crossing, value.refs);
     if (earlier) {
         *result = value_retain(*earlier);

@@ -18,7 +18,7 @@ def forward(how: str) -> float:
     elif how == "unused":
         torch.autograd.grad(y.sum(), torch.ones(1, requires_grad=True))
     elif how == "complex":
-        y = torch.fft.fft(y).abs()
+        y = torch.fft.fft(y)
     elif how == "mapped":
         torch.vmap(descend)(y)
     y.backward(torch.ones(3))
@@ -30,7 +30,7 @@ def descend(y: torch.Tensor) -> torch.Tensor:
 END
 for case in 'overwritten:22:torch.exp on line 5 saved' 'freed:22:changed in place or freed' 'leaf:11:only under torch.no_grad' \
     'twice:22:retain_graph=True' 'none:15:this gradient is None' 'unused:17:allow_unused=True' \
-    'complex:22:complex operand' 'mapped:26:use torch.func.grad'; do
+    'complex:22:does not fit an output of torch.complex64' 'mapped:26:use torch.func.grad'; do
     gives 1 '' tsi run misuse.ts "how=${case%%:*}"
     says "misuse.ts:$(echo "$case" | cut -d: -f2):"
     says "${case##*:}"

@@ -131,7 +131,7 @@ static const Case refusals[] = {
     {"import prim\ndef f(x): return prim.field(x, 0)", "needs the module 'prim'"},
     {"import numpy as np\ndef f(): return np.pi", "2:17: 'np' needs the module 'numpy'"},
     {"def f(x): return x.grad_fn", "the tape cannot be read or extended"},
-    {"import torch\ndef f(x): return torch.linalg.eig(x)", "complex"},
+    {"import torch\ndef f(x): return x.to(torch.complex32)", "use complex64"},
     {"def f(): return set()", "use a Dict"},
     {"def f():\n xs = []\n xs.append(1)", "an empty list holds tensors unless annotated"},
     {"def f(x): return x.__add__()", "takes one plain argument"},

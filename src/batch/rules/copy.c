@@ -43,17 +43,6 @@ Tensor *tensor_cast(Call *call, Tensor *tensor, DType dtype, Error *err)
     return tensor->dtype == dtype ? tensor_retain(tensor) : tensor_clone(call, tensor, dtype, ORDER_KEEP, err);
 }
 
-inline void element_store(DType dtype, void *element, Value number)
-{
-    if (dtype == (number.kind == VALUE_FLOAT ? DTYPE_FLOAT64 : DTYPE_INT64)) {
-        memcpy(element, &number.i, sizeof number.i);
-    } else if (number.kind == VALUE_FLOAT) {
-        element_store_float(dtype, element, number.f);
-    } else {
-        element_store_int(dtype, element, number.i);
-    }
-}
-
 PointwiseStep pointwise_constant(Value number, DType dtype)
 {
     PointwiseStep step = {.op = POINTWISE_CONSTANT, .dtype = dtype};
@@ -78,8 +67,14 @@ Tensor *tensor_of_number(Call *call, Value number, DType dtype, Error *err)
     parts.storage = storage_new(ctx, DEVICE_CPU, cohort, width, NULL, err);
     if (!parts.storage) return NULL;
     char *element = parts.storage->data;
-    for (int lane = 0; lane < (cohort ? cohort->count : 1); lane++, element += width)
-        element_store(dtype, element, value_for(number, ctx->active->examples[lane]));
+    for (int lane = 0; lane < (cohort ? cohort->count : 1); lane++, element += width) {
+        Value own = value_for(number, ctx->active->examples[lane]);
+        if (dtype == (own.kind == VALUE_FLOAT ? DTYPE_FLOAT64 : DTYPE_INT64) && own.kind != VALUE_COMPLEX) {
+            memcpy(element, &own.i, sizeof own.i); /* The usual case, for which a call would be most of the cost. */
+        } else {
+            element_store(dtype, element, own);
+        }
+    }
     Tensor *tensor = tensor_from_parts(ctx, &parts, err);
     storage_release(parts.storage);
     return lanes_keep_tensor(ctx, number, tensor);
@@ -179,8 +174,14 @@ bool tensor_fill(Call *call, Tensor *target, Value number, Error *err)
 
 static bool number_fits(Value number, DType dtype)
 {
+    if (number.kind == VALUE_COMPLEX) {
+        const double *parts = number.number->parts;
+        bool keeps_both = dtype_is_complex(dtype) || dtype == DTYPE_BOOL;
+        return number_fits(value_float(parts[0]), dtype) &&
+               (keeps_both ? number_fits(value_float(parts[1]), dtype) : parts[1] == 0);
+    }
     double value = value_number(number);
-    if (dtype == DTYPE_COMPLEX64) dtype = DTYPE_FLOAT32;
+    dtype = dtype_of_parts(dtype);
     if (dtype == DTYPE_BOOL || dtype == DTYPE_FLOAT64 || (dtype == DTYPE_INT64 && number.kind != VALUE_FLOAT))
         return true;
     if (dtype_is_float(dtype)) return !isfinite(value) || fabs(value) <= (dtype == DTYPE_FLOAT16 ? 65504 : FLT_MAX);
@@ -197,7 +198,11 @@ bool number_check_fits(Call *call, Value number, DType dtype, Error *err)
     for (int lane = 0; lane < (number.kind == VALUE_LANES ? active->count : 1); lane++) {
         Value own = value_for(number, active->examples[lane]);
         if (number_fits(own, dtype)) continue;
-        error_set(err, "%g cannot be converted to %s without overflow", value_number(own), dtype_name(dtype));
+        if (own.kind == VALUE_COMPLEX) {
+            error_set(err, "this complex number cannot be converted to %s without loss", dtype_name(dtype));
+        } else {
+            error_set(err, "%g cannot be converted to %s without overflow", value_number(own), dtype_name(dtype));
+        }
         if (number.kind != VALUE_LANES || !call_fail(call, active->examples[lane], err)) return false;
     }
     return !call->groups;

@@ -13,7 +13,6 @@ Tensor *tensor_clone(Call *call, Tensor *tensor, DType dtype, Order order, Error
 Tensor *tensor_cast(Call *call, Tensor *tensor, DType dtype, Error *err); /* Itself, if it has that dtype. */
 /* A number in `dtype`, through the same roundings as one that differs between examples and is cast. */
 PointwiseStep pointwise_constant(Value number, DType dtype);
-void element_store(DType dtype, void *element, Value number);
 /* A number, which may differ between examples, as a 0-d tensor on the CPU. */
 Tensor *tensor_of_number(Call *call, Value number, DType dtype, Error *err);
 /* `source`, or a clone of it if some example's shares elements with its `target`. */

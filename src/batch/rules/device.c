@@ -50,7 +50,7 @@ bool device_choose(Tensor *const *tensors, int count, uint32_t indices, bool fir
 static bool fills_its_storage(const Context *ctx, const Tensor *tensor)
 {
     const Storage *storage = tensor->storage;
-    if (!storage || tensor->offsets || tensor->shape_step) return false;
+    if (!storage || tensor->offsets || tensor->shape_step || tensor->negated) return false;
     if (storage->cohort && (storage->starts || storage->cohort->count != ctx->active->count)) return false;
     Layout layout;
     tensor_layout(tensor, ALL_EXAMPLES, &layout);

@@ -55,6 +55,9 @@ static inline bool run_builtin(Call *call, Value *result, Error *err)
         for (int i = 0; i < call->count; i++)
             value_order_dicts(call->args[i], ctx->example);
     }
+    for (int i = 0; i < call->count; i++) {
+        if (call->args[i].kind == VALUE_COMPLEX) return builtin_on_complex(call, result, err);
+    }
     return call->op->builtin(call, result, err);
 }
 

@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "batch/rules/copy.h"
 #include "batch/rules/device.h"
+#include "batch/rules/negated.h"
 #include "batch/rules/packed.h"
 #include "runtime/tensor/storage_alias.h"
 
@@ -294,7 +296,7 @@ static bool launch_kernel(Run *run, Tensor *const *results, Error *err)
     for (int i = 0; i < launch.operand_count; i++) {
         Tensor *tensor = i < job->result_count ? results[i] : run->inputs[i - job->result_count];
         if (!describe_operand(run, tensor, &run->operands[i], &operands[i], err)) return false;
-        has_complex |= tensor->dtype == DTYPE_COMPLEX64;
+        has_complex |= dtype_is_complex(tensor->dtype);
     }
     count_traffic(run, results, operands);
     if (job->can_fault) {
@@ -302,7 +304,8 @@ static bool launch_kernel(Run *run, Tensor *const *results, Error *err)
         if (!launch.faults) return false;
     }
     run->ctx->counters.kernel_calls++;
-    if (!(has_complex ? complex_launch : job->kernel)(job, context_backend(run->ctx, run->device), &launch, err))
+    bool by_parts = has_complex && !job->takes_complex && job->kernel != kernel_copy;
+    if (!(by_parts ? complex_launch : job->kernel)(job, context_backend(run->ctx, run->device), &launch, err))
         return false;
     if (launch.faults) report_faults(run, &launch);
     return true;
@@ -376,6 +379,9 @@ static bool run_by_lanes(Run *run, Tensor **results, Error *err)
 
 bool job_run(const Job *job, Tensor **results, Error *err)
 {
+    for (int i = 0; job->kernel && i < job->input_count; i++) {
+        if (job->inputs[i]->negated) return job_run_resolved(job, results, err);
+    }
     Run run;
     run.job = job;
     run.ctx = job->call->ctx;

@@ -34,7 +34,8 @@ struct Job {
     bool writes;            /* The kernel writes inputs[0]. */
     bool ragged;            /* The rule depends on the example by more than the inputs' layouts. */
     bool varies;            /* Every example needs its own results, whatever the inputs. */
-    bool componentwise;     /* The kernel only moves or sums elements, so it can take complex ones: see complex.h. */
+    bool componentwise;     /* The kernel only moves or sums elements, so complex ones go a part at a time. */
+    bool takes_complex;     /* The kernel computes with complex elements. Without either, they are refused. */
     bool elementwise;       /* The rule only broadcasts, and the kernel cannot fault: see packed.h. */
     bool can_fault;         /* Examples that fault are failed, but stay active until the operator ends. */
     const Site *fault_site; /* Where, if not at the operator. */

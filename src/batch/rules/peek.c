@@ -3,7 +3,7 @@
 static inline const char *element_for(Value tensors, const Value *indices, int rank, DType dtype, int example)
 {
     const Tensor *tensor = value_for(tensors, example).tensor;
-    if (tensor->rank != rank || tensor->dtype != dtype || tensor->device != DEVICE_CPU) return NULL;
+    if (tensor->rank != rank || tensor->dtype != dtype || tensor->device != DEVICE_CPU || tensor->negated) return NULL;
     const int64_t *shape = tensor_sizes(tensor, example);
     int64_t offset = tensor_offset(tensor, example);
     for (int d = 0; d < rank; d++) {
@@ -41,7 +41,7 @@ bool tensor_peek(Context *ctx, Value tensors, const Value *indices, int rank, Va
     Cohort *active = ctx->active;
     DType dtype = value_for(tensors, active->examples[0]).tensor->dtype;
     if (kind == VALUE_NONE) kind = dtype == DTYPE_BOOL ? VALUE_BOOL : dtype_is_float(dtype) ? VALUE_FLOAT : VALUE_INT;
-    bool is_unusual = dtype == DTYPE_COMPLEX64 || dtype == DTYPE_UINT64 || dtype == DTYPE_PLACEHOLDER;
+    bool is_unusual = dtype_is_complex(dtype) || dtype == DTYPE_UINT64 || dtype == DTYPE_PLACEHOLDER;
     if (is_unusual || (kind == VALUE_INT && dtype_is_float(dtype))) return false;
     bool varies = value_differs(tensors);
     for (int d = 0; d < rank; d++)

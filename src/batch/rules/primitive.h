@@ -94,3 +94,6 @@ bool return_pair(Context *ctx, Tensor *first, Tensor *second, Value *result, Err
  * `given` are the arguments before they were regrouped. The operator library defines both. */
 bool nested_is_involved(const Call *call);
 bool nested_apply(Call *call, const Value *given, Value *result, Error *err);
+/* Stands in for a builtin of which an argument is a complex number, as any Scalar may be. The library defines it too.
+ */
+bool builtin_on_complex(Call *call, Value *result, Error *err);

@@ -18,8 +18,8 @@ static inline uint64_t signature(Value value, int example, bool ragged)
     value = value_for(value, example);
     if (value.kind != VALUE_TENSOR) return plain_signature(value, example, ragged);
     const Tensor *tensor = value.tensor;
-    uint64_t traits = tensor->jagged << 26 | !tensor->components << 25 | tensor->uncommitted << 24 |
-                      tensor->dtype << 16 | tensor->rank << 8 | VALUE_TENSOR;
+    uint64_t traits = tensor->negated << 27 | tensor->jagged << 26 | !tensor->components << 25 |
+                      tensor->uncommitted << 24 | tensor->dtype << 16 | tensor->rank << 8 | VALUE_TENSOR;
     return (uint64_t)(uint32_t)tensor->device << 32 | traits;
 }
 
@@ -29,6 +29,9 @@ static uint64_t plain_signature(Value value, int example, bool ragged)
     if (value.kind == VALUE_STRING) {
         for (size_t i = 0; i < value.string->length; i++)
             key = mix(key, (unsigned char)value.string->bytes[i]);
+    } else if (value.kind == VALUE_COMPLEX) {
+        for (int part = 0; !ragged && part < 2; part++)
+            key = mix(key, (uint64_t)value_float(value.number->parts[part]).i);
     } else if (value.kind >= VALUE_TUPLE) {
         for (size_t i = 0; i < value.list->count; i++)
             key = mix(key, signature(value.list->items[i], example, ragged));
@@ -119,7 +122,7 @@ bool call_regroup(Call *call, Value value, bool ragged, Value *result, Error *er
     if (of_tensors) return regroup_items(call, value, first.list->count, result, err);
     if (first.kind == VALUE_TENSOR)
         return return_tensor(lanes_keep_tensor(ctx, value, tensor_regroup(ctx, value, err)), result);
-    bool stays_ragged = ragged && (first.kind >= VALUE_TUPLE || value_is_number(first));
+    bool stays_ragged = ragged && (first.kind >= VALUE_TUPLE || value_is_scalar(first));
     call->ragged |= stays_ragged;
     *result = value_retain(stays_ragged ? value : first);
     return true;

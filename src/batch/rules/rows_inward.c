@@ -53,6 +53,7 @@ static bool alias_each(const Inward *inward, Value tensors, const TensorParts *p
 static Tensor *alias_whole(const Inward *inward, const Tensor *tensor, Error *err)
 {
     TensorParts parts = {.dtype = tensor->dtype, .rank = tensor->rank, .uncommitted = tensor->uncommitted};
+    parts.negated = tensor->negated;
     parts.offset = tensor->offset;
     parts.shape = tensor->shape;
     parts.storage = storage_alias(tensor->storage, inward->rows, false, err);
@@ -70,6 +71,7 @@ static Tensor *alias_tensors(const Inward *inward, Value tensors, Error *err)
     if (is_one && !first->cohort && !inward->spread) return alias_whole(inward, first, err);
     TensorParts parts = {
         .dtype = first->dtype, .rank = first->rank - inward->spread, .uncommitted = first->uncommitted};
+    parts.negated = first->negated;
     int count = ctx->active->count, width = 2 * parts.rank, ready = 0;
     parts.shape_step = is_one && !first->shape_step ? 0 : width;
     parts.shape = arena_raw(&ctx->scratch, parts.shape_step ? count : 1, width * sizeof *parts.shape, err);

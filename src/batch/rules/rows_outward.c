@@ -98,6 +98,7 @@ static Tensor *adopt_stacked(Context *ctx, const Job *job, Error *err)
     const Outward *outward = job->data;
     const Tensor *tensor = outward->value.tensor;
     TensorParts parts = {.dtype = tensor->dtype, .rank = tensor->rank + 1, .uncommitted = tensor->uncommitted};
+    parts.negated = tensor->negated;
     parts.shape_step = 2 * parts.rank;
     int64_t *shapes = arena_raw(&ctx->scratch, ctx->active->count, parts.shape_step * sizeof *shapes, err);
     if (!shapes) return NULL;

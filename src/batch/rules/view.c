@@ -61,6 +61,7 @@ Tensor *tensor_view(Call *call, const Tensor *tensor, ViewRule rule, const void 
     const Cohort *active = ctx->active;
     bool each = ragged || tensor->shape_step;
     TensorParts parts = {.dtype = tensor->dtype, .uncommitted = tensor->uncommitted, .storage = tensor->storage};
+    parts.negated = tensor->negated;
     if (tensor->storages) {
         parts.storages = arena_raw(&ctx->scratch, active->count, sizeof *parts.storages, err);
         if (!parts.storages) return NULL;

@@ -208,6 +208,8 @@ static void move(const Grid *to, const Grid *from, int64_t rows, int64_t columns
     } else if (size == 2 && to->step == 2 && from->row_step == 2 && !to->table && !from->table &&
                min_i64(rows, columns) >= SQUARE) {
         turn_halves(*to, *from, rows, columns);
+    } else if (size == 16) {
+        move_elements(*to, *from, rows, columns, 16);
     } else if (size == 8) {
         move_elements(*to, *from, rows, columns, 8);
     } else if (size == 4) {

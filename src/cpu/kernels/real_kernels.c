@@ -1,6 +1,7 @@
 /* The kernels of one instruction set and one precision. */
 #include "cpu/kernels/chains.h"
 #include "cpu/kernels/folds.h"
+#include "cpu/kernels/fourier.h"
 #include "cpu/kernels/powers.h"
 #include "cpu/kernels/products.h"
 #include "cpu/kernels/searches.h"
@@ -38,6 +39,19 @@ static void broadcast(void *vector, const void *element)
     vector_store(vector, vector_of(value));
 }
 
+#define COMPLEX(name, arity, value)                                                                            \
+    static void complex_formula_##name(void *out, const FormulaInput inputs[3], int64_t count)                 \
+    {                                                                                                          \
+        const Real *first = inputs[0].data, *second = inputs[arity > 1].data, *third = inputs[arity - 1].data; \
+        FOR_EACH_VECTOR(count, {                                                                               \
+            __attribute__((unused)) Complex a = complex_load(first + 2 * at, part),                            \
+                                            b = complex_load(second + 2 * at, part),                           \
+                                            c = complex_load(third + 2 * at, part);                            \
+            complex_store((Real *)out + 2 * at, value, part);                                                  \
+        });                                                                                                    \
+    }
+#include "runtime/backend/complex.def"
+
 #if REAL_BYTES == 4
 #define TABLE_PREFIX cpu_float32_
 #else
@@ -66,9 +80,12 @@ const RealKernels JOIN(TABLE_PREFIX, KERNEL_SET) = {
     .multiply = multiply,
     .multiply_windows = multiply_windows,
     .slide_filters = slide_filters,
+    .fourier = fourier,
 #if REAL_BYTES == 4
     .winograd_transform = winograd_transform,
 #endif
 #define POINTWISE(name, arity, rule, real, integer) .formulas[POINTWISE_##name] = real_##name,
 #include "runtime/backend/pointwise.def"
+#define COMPLEX(name, arity, value) .complex_formulas[POINTWISE_##name] = complex_formula_##name,
+#include "runtime/backend/complex.def"
 };

@@ -4,8 +4,9 @@
 static const char *namespace_of(const Type *type)
 {
     static const char *const namespaces[TYPE_VARIABLE + 1] = {
-        [TYPE_INT] = "int",       [TYPE_FLOAT] = "float", [TYPE_STR] = "str",   [TYPE_TENSOR] = "Tensor",
-        [TYPE_DEVICE] = "device", [TYPE_DTYPE] = "dtype", [TYPE_LIST] = "list", [TYPE_DICT] = "dict",
+        [TYPE_INT] = "int",         [TYPE_FLOAT] = "float",    [TYPE_STR] = "str",   [TYPE_TENSOR] = "Tensor",
+        [TYPE_DEVICE] = "device",   [TYPE_DTYPE] = "dtype",    [TYPE_LIST] = "list", [TYPE_DICT] = "dict",
+        [TYPE_COMPLEX] = "complex", [TYPE_SCALAR] = "complex",
     };
     return namespaces[type->kind] ? namespaces[type->kind] : "object";
 }

@@ -49,7 +49,7 @@ static Rank rank_number(const Type *from, TypeKind to)
     if (from->kind == TYPE_DTYPE) return to == TYPE_INT ? RANK_WIDENING : RANK_NONE;
     if (!type_is_number(from)) return RANK_NONE;
     if (from->kind == TYPE_BOOL || from->kind == TYPE_INT) return to == TYPE_BOOL ? RANK_NONE : RANK_WIDENING;
-    if (from->kind == TYPE_FLOAT) return RANK_NONE;
+    if (from->kind == TYPE_FLOAT || from->kind == TYPE_COMPLEX) return RANK_NONE;
     return to == TYPE_FLOAT ? RANK_SCALAR_TO_FLOAT : RANK_SCALAR_TO_INT;
 }
 

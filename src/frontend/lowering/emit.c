@@ -29,8 +29,17 @@ static Var *emit_value(Lowering *fn, NodeKind kind, const Type *type, Var *const
     return node ? node_add_output(fn->function, node, type, fn->err) : NULL;
 }
 
+Var *emit_complex(Lowering *fn, double real, double imaginary)
+{
+    const Type *type = type_simple(TYPE_FLOAT);
+    Var *first = emit_constant(fn, type, value_float(real));
+    return CALL(fn, "builtins.complex", first, emit_constant(fn, type, value_float(imaginary)));
+}
+
 Var *emit_constant(Lowering *fn, const Type *type, Value value)
 {
+    /* The graph holds no complex constants. */
+    if (value.kind == VALUE_COMPLEX) return emit_complex(fn, value.number->parts[0], value.number->parts[1]);
     Var *var = emit_value(fn, NODE_CONSTANT, type, NULL, 0);
     if (var) var->node->constant = value;
     return var;

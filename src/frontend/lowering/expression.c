@@ -115,6 +115,8 @@ static Var *lower_kind(Lowering *fn, const Ast *expression, const Type *hint)
         return lower_integer(fn, expression, false);
     case AST_FLOAT:
         return emit_constant(fn, type_simple(TYPE_FLOAT), value_float(expression->real));
+    case AST_IMAGINARY:
+        return emit_complex(fn, 0, expression->real);
     case AST_STRING:
         return lower_string(fn, expression);
     case AST_FORMATTED:

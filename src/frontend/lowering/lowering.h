@@ -79,6 +79,7 @@ Lowering lowering_new(Compiler *compiler, Function *function, View view);
 Node *emit_node(Lowering *fn, NodeKind kind, Var *const *inputs, int count);
 bool emit_terminator(Lowering *fn, NodeKind kind, Node *target, Var *const *inputs, int count);
 Var *emit_constant(Lowering *fn, const Type *type, Value value);
+Var *emit_complex(Lowering *fn, double real, double imaginary);
 Var *emit_none(Lowering *fn);
 Var *emit_bool(Lowering *fn, bool truth);
 Var *emit_int(Lowering *fn, int64_t number);

@@ -11,6 +11,7 @@ typedef enum {
     AST_BOOL,               /* integer */
     AST_INTEGER,            /* integer, which saturates */
     AST_FLOAT,              /* real */
+    AST_IMAGINARY,          /* real, times the imaginary unit */
     AST_STRING,             /* text, length */
     AST_FORMATTED,          /* items: strings and fields */
     AST_FIELD,              /* {value!text:right} in an f-string */

@@ -106,7 +106,8 @@ Ast *reader_float(Reader *reader, Span span)
     }
     double real = strtod_l(digits, NULL, plain);
     freelocale(plain);
-    return reader_node(reader, &(Ast){.kind = AST_FLOAT, .span = span, .real = real});
+    AstKind kind = (span.source->text[span.end - 1] | 0x20) == 'j' ? AST_IMAGINARY : AST_FLOAT;
+    return reader_node(reader, &(Ast){.kind = kind, .span = span, .real = real});
 }
 
 bool reader_open_string(Reader *reader, Span opening)

@@ -13,6 +13,7 @@ static const TypeName simple_names[] = {
     {"Tensor", TYPE_TENSOR},
     {"builtins.int", TYPE_INT},
     {"builtins.float", TYPE_FLOAT},
+    {"builtins.complex", TYPE_COMPLEX},
     {"builtins.bool", TYPE_BOOL},
     {"builtins.str", TYPE_STR},
     {"types.NoneType", TYPE_NONE},

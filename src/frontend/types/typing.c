@@ -95,7 +95,8 @@ bool type_is_subtype(const Type *type, const Type *wider)
         }
         return type->kind == TYPE_SCALAR && type_member(wider, TYPE_INT) && type_member(wider, TYPE_FLOAT);
     }
-    if (wider->kind == TYPE_SCALAR) return type->kind >= TYPE_BOOL && type->kind <= TYPE_FLOAT;
+    if (wider->kind == TYPE_SCALAR)
+        return (type->kind >= TYPE_BOOL && type->kind <= TYPE_FLOAT) || type->kind == TYPE_COMPLEX;
     if (type->kind != TYPE_TUPLE || wider->kind != TYPE_TUPLE || wider->name || type->count != wider->count)
         return false;
     for (int i = 0; i < type->count; i++) {
@@ -217,6 +218,9 @@ static bool split_member(Arena *arena, const Type *member, const Type *test, con
         int passed = 0;
         for (TypeKind kind = TYPE_BOOL; kind <= TYPE_FLOAT; kind++)
             passed += passes(type_simple(kind), test);
+        /* It is split by its real kinds. A complex one shows only to a test that names it. */
+        const Type *named = passed < 3 ? type_member(test, TYPE_COMPLEX) : NULL;
+        if (named && !add_member(arena, passing, named, err)) return false;
         if (passed == 0 || passed == 3) return add_member(arena, passed ? passing : failing, member, err);
         for (TypeKind kind = TYPE_BOOL; kind <= TYPE_FLOAT; kind++) {
             if (!split_member(arena, type_simple(kind), test, passing, failing, err)) return false;

@@ -235,6 +235,7 @@ REFUSAL(refuse_scatter, IGNORED Combine combine, IGNORED bool wrap)
 REFUSAL(refuse_normalize, IGNORED bool centre, IGNORED double epsilon)
 REFUSAL(refuse_attention, IGNORED double scale, IGNORED bool causal)
 REFUSAL(refuse_convolve, IGNORED const Convolution *window)
+REFUSAL(refuse_fourier, IGNORED Fourier transform)
 REFUSAL(refuse_solve, IGNORED Triangle triangle)
 
 /* Without `random`, since an operator that varies is never traced, and without transfers, since all is on the host. */
@@ -257,6 +258,7 @@ static const Backend entries = {
     .softmax = refuse_flag,
     .normalize = refuse_normalize,
     .attention = refuse_attention,
+    .fourier = refuse_fourier,
     .lu = refuse_plain,
     .cholesky = refuse_plain,
     .solve_triangular = refuse_solve,

@@ -103,6 +103,7 @@ static bool trace_reading(Tracer *tracer, const Node *node, const Tensor *tensor
     Layout layout;
     tensor_layout(tensor, 0, &layout);
     Wire wire;
+    if (tensor->negated) return false;
     if (layout_numel(&layout) != 1 || !recorder_read(tracer->recorder, tensor_data(tensor, 0), tensor->dtype, &wire))
         return false;
     bool is_float = dtype_is_float(tensor->dtype);

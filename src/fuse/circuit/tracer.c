@@ -60,7 +60,7 @@ static int count_plain_elements(const Tensor *tensor, int example)
         if (strides[d] != count || sizes[d] == 0 || sizes[d] > MAX_ELEMENTS / count) return -1;
         count *= sizes[d];
     }
-    return wire_dtype_for(tensor->dtype) == DTYPE_LIMIT ? -1 : (int)count;
+    return wire_dtype_for(tensor->dtype) == DTYPE_LIMIT || tensor->negated ? -1 : (int)count;
 }
 
 bool tensors_match(const Tensor *a, const Tensor *b)
@@ -105,7 +105,7 @@ static bool all_alike(const Cohort *active, Value value, Value first)
         if (own.kind != first.kind) return false;
         if (own.kind != VALUE_TENSOR) continue;
         const Tensor *a = first.tensor, *b = own.tensor;
-        if (a->dtype != b->dtype || a->rank != b->rank) return false;
+        if (a->dtype != b->dtype || a->rank != b->rank || b->negated) return false;
         const int64_t *shape = tensor_sizes(a, active->examples[0]), *other = tensor_sizes(b, active->examples[lane]);
         if (shape != other && memcmp(shape, other, 2 * a->rank * sizeof *shape) != 0) return false;
     }

@@ -106,12 +106,11 @@ static Var *lower_memory_format(Importer *im, const json_t *number)
     return emit_int(&im->fn, formats[format - 1]);
 }
 
-/* tsi has no complex number outside a tensor. One with no dimensions promotes as a number does. */
 static Var *lower_complex(Importer *im, const json_t *number)
 {
     Var *real = lower_leaf(im, TYPE_FLOAT, json_object_get(number, "real"));
     Var *imaginary = real ? lower_leaf(im, TYPE_FLOAT, json_object_get(number, "imag")) : NULL;
-    return CALL(&im->fn, "_complex_number", real, imaginary);
+    return CALL(&im->fn, "builtins.complex", real, imaginary);
 }
 
 Var *lower_operand(Importer *im, const json_t *operand)

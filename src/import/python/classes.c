@@ -89,10 +89,10 @@ bool class_set_bases(Evaluator *e, Object *class, Object *bases)
 static const char *class_of_type(const Type *type)
 {
     static const char *const names[] = {
-        [TYPE_NONE] = "NoneType",  [TYPE_BOOL] = "bool",      [TYPE_INT] = "int",        [TYPE_FLOAT] = "float",
-        [TYPE_STR] = "str",        [TYPE_TENSOR] = "_Tensor", [TYPE_DEVICE] = "_device", [TYPE_DTYPE] = "_dtype",
-        [TYPE_SCALAR] = "_Number", [TYPE_LIST] = "list",      [TYPE_DICT] = "dict",      [TYPE_TUPLE] = "tuple",
-        [TYPE_VARIABLE] = NULL,
+        [TYPE_NONE] = "NoneType",   [TYPE_BOOL] = "bool",      [TYPE_INT] = "int",        [TYPE_FLOAT] = "float",
+        [TYPE_STR] = "str",         [TYPE_TENSOR] = "_Tensor", [TYPE_DEVICE] = "_device", [TYPE_DTYPE] = "_dtype",
+        [TYPE_SCALAR] = "_Number",  [TYPE_LIST] = "list",      [TYPE_DICT] = "dict",      [TYPE_TUPLE] = "tuple",
+        [TYPE_COMPLEX] = "complex", [TYPE_VARIABLE] = NULL,
     };
     return names[type->kind] ? names[type->kind] : "object";
 }

@@ -116,6 +116,9 @@ Object *object_of_result(Evaluator *e, Value value)
     value = value_for(value, 0);
     if (value.kind >= VALUE_TUPLE) return container_of_result(e, value);
     if (value.kind == VALUE_STRING && !keep_string(e, &value)) return NULL;
+    if (value.kind == VALUE_COMPLEX &&
+        !complex_constant(e->arena, value.number->parts[0], value.number->parts[1], &value, e->err))
+        return NULL;
     if (value.kind == VALUE_TENSOR && !keep_tensor(e, value.tensor)) return NULL;
     return object_of_value(e, value);
 }

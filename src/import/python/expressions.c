@@ -271,11 +271,13 @@ static Object *evaluate_links(Evaluator *e, bool holds, const void *data)
 
 static Object *evaluate_literal(Evaluator *e, const Ast *literal)
 {
-    Value string;
+    Value value;
     if (literal->kind == AST_STRING)
-        return string_constant(e->arena, literal->text, literal->length, &string, e->err) ? object_of_value(e, string)
-                                                                                          : NULL;
+        return string_constant(e->arena, literal->text, literal->length, &value, e->err) ? object_of_value(e, value)
+                                                                                         : NULL;
     if (literal->kind == AST_FLOAT) return object_of_value(e, value_float(literal->real));
+    if (literal->kind == AST_IMAGINARY)
+        return complex_constant(e->arena, 0, literal->real, &value, e->err) ? object_of_value(e, value) : NULL;
     if (literal->kind == AST_BOOL) return object_bool(e, literal->integer);
     if (literal->integer > INT64_MAX) return unsupported(e, "this number does not fit in 64 bits");
     return object_int(e, (int64_t)literal->integer);

@@ -73,7 +73,8 @@ static bool is_integer(Evaluator *e, Object *object)
 
 static bool is_numeric(TypeKind kind)
 {
-    return kind == TYPE_BOOL || kind == TYPE_INT || kind == TYPE_FLOAT || kind == TYPE_SCALAR || kind == TYPE_TENSOR;
+    return kind == TYPE_BOOL || kind == TYPE_INT || kind == TYPE_FLOAT || kind == TYPE_COMPLEX || kind == TYPE_SCALAR ||
+           kind == TYPE_TENSOR;
 }
 
 static bool may_be_equal(Evaluator *e, Object *left, Object *right)

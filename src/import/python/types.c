@@ -144,7 +144,7 @@ static const Type *nested_type_of(Evaluator *e, Object *object, int depth)
     static const TypeKind kinds[] = {
         [VALUE_NONE] = TYPE_NONE,   [VALUE_BOOL] = TYPE_BOOL,     [VALUE_INT] = TYPE_INT,
         [VALUE_FLOAT] = TYPE_FLOAT, [VALUE_DTYPE] = TYPE_DTYPE,   [VALUE_DEVICE] = TYPE_DEVICE,
-        [VALUE_STRING] = TYPE_STR,  [VALUE_TENSOR] = TYPE_TENSOR,
+        [VALUE_STRING] = TYPE_STR,  [VALUE_TENSOR] = TYPE_TENSOR, [VALUE_COMPLEX] = TYPE_COMPLEX,
     };
     object = stand_in(object);
     e->steps++;

@@ -229,12 +229,12 @@ static bool bind_shared(Binder *binder, Value pickled, const Type *type, Value *
 static bool is_of_kind(Value value, const Type *type)
 {
     static const TypeKind kinds[] = {
-        [VALUE_NONE] = TYPE_NONE,     [VALUE_BOOL] = TYPE_BOOL,     [VALUE_INT] = TYPE_INT,
-        [VALUE_FLOAT] = TYPE_FLOAT,   [VALUE_DEVICE] = TYPE_DEVICE, [VALUE_STRING] = TYPE_STR,
-        [VALUE_TENSOR] = TYPE_TENSOR, [VALUE_TUPLE] = TYPE_TUPLE,   [VALUE_LIST] = TYPE_LIST,
-        [VALUE_DICT] = TYPE_DICT,
+        [VALUE_NONE] = TYPE_NONE,     [VALUE_BOOL] = TYPE_BOOL,       [VALUE_INT] = TYPE_INT,
+        [VALUE_FLOAT] = TYPE_FLOAT,   [VALUE_DEVICE] = TYPE_DEVICE,   [VALUE_STRING] = TYPE_STR,
+        [VALUE_TENSOR] = TYPE_TENSOR, [VALUE_TUPLE] = TYPE_TUPLE,     [VALUE_LIST] = TYPE_LIST,
+        [VALUE_DICT] = TYPE_DICT,     [VALUE_COMPLEX] = TYPE_COMPLEX,
     };
-    if (type->kind == TYPE_SCALAR) return value_is_number(value);
+    if (type->kind == TYPE_SCALAR) return value_is_scalar(value);
     return type->kind == TYPE_ANY || type->kind == kinds[value.kind];
 }
 

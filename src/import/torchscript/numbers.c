@@ -19,7 +19,7 @@ const Member *printed_number(const Compiler *compiler, Var *var)
     const Member *constant = var->node->data;
     Layout layout;
     tensor_layout(tensor_of(constant), ALL_EXAMPLES, &layout);
-    return layout.rank == 0 && tensor_of(constant)->dtype != DTYPE_COMPLEX64 ? constant : NULL;
+    return layout.rank == 0 ? constant : NULL;
 }
 
 bool printed_unwrap_number(Lowering *fn, const char *name, Arguments *args)
@@ -30,6 +30,13 @@ bool printed_unwrap_number(Lowering *fn, const char *name, Arguments *args)
     const Member *constant = printed_number(fn->compiler, args->items[1].value);
     if (!constant || args->items[0].value->type->kind != TYPE_TENSOR) return true;
     Value number;
-    if (!tensor_as_number(NULL, tensor_of(constant), &number, fn->err)) return false;
+    const Tensor *tensor = tensor_of(constant);
+    if (dtype_is_complex(tensor->dtype)) {
+        if (!element_load_complex(tensor->dtype, tensor_data(tensor, ALL_EXAMPLES), &number, fn->err)) return false;
+        args->items[1].value = emit_constant(fn, type_simple(TYPE_COMPLEX), number);
+        value_release(number);
+        return args->items[1].value;
+    }
+    if (!tensor_as_number(NULL, tensor, &number, fn->err)) return false;
     return (args->items[1].value = emit_constant(fn, module_slots_constant_type(number), number));
 }

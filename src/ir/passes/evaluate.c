@@ -38,7 +38,7 @@ static unsigned possible_kinds(const Type *type)
             kinds |= possible_kinds(type->items[i]);
         return kinds;
     case TYPE_SCALAR:
-        return 1u << TYPE_INT | 1u << TYPE_FLOAT;
+        return 1u << TYPE_INT | 1u << TYPE_FLOAT | 1u << TYPE_COMPLEX;
     case TYPE_BOOL:
     case TYPE_DTYPE:
         return 1u << TYPE_INT;

@@ -77,6 +77,8 @@ bool is_truthy(Value value)
     case VALUE_INT:
     case VALUE_FLOAT:
         return value_number(value) != 0;
+    case VALUE_COMPLEX:
+        return !complex_equal(value, value_int(0));
     case VALUE_STRING:
         return value.string->length > 0;
     case VALUE_TUPLE:
@@ -102,7 +104,7 @@ bool tensor_as_number(Context *ctx, const Tensor *tensor, Value *number, Error *
         return error_set(err, "a Tensor with %lld elements cannot be used as one number",
                          (long long)layout_numel(&layout));
     }
-    if (tensor->dtype == DTYPE_COMPLEX64) return error_set(err, "a complex Tensor cannot be used as a number");
+    if (dtype_is_complex(tensor->dtype)) return error_set(err, "a complex Tensor cannot be used as a number");
     Tensor *host = tensor_to_host(ctx, tensor, current_example(ctx), err);
     if (!host) return false;
     const char *element = tensor_data(host, ALL_EXAMPLES);

@@ -102,6 +102,8 @@ static bool compare(Comparison how, Value a, Value b, Order *order, Error *err)
     }
     if (is_number(a) && is_number(b)) {
         *order = order_numbers(a, b);
+    } else if (value_is_scalar(a) && value_is_scalar(b)) {
+        *order = complex_equal(a, b) ? ORDER_EQUAL : ORDER_NONE;
     } else if (a.kind == VALUE_STRING && b.kind == VALUE_STRING) {
         *order = order_strings(a.string, b.string);
     } else if ((a.kind == VALUE_LIST && b.kind == VALUE_LIST) || (is_tuple(a) && is_tuple(b))) {

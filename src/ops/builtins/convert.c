@@ -111,7 +111,7 @@ static bool parse_number(Call *call, Value *result, Error *err)
 static bool hash_value(Context *ctx, Value value, int depth, uint64_t *hash, Error *err)
 {
     if (depth > MAX_VALUE_DEPTH) return error_set(err, "cannot hash a value nested more than %d deep", MAX_VALUE_DEPTH);
-    if (value.kind <= VALUE_STRING) {
+    if (value.kind <= VALUE_COMPLEX) {
         *hash = dict_hash(value);
         return true;
     }

@@ -79,8 +79,10 @@ static bool has_type(const Context *ctx, Value value, const Type *type)
         return value.kind == VALUE_INT || value.kind == VALUE_DTYPE;
     case TYPE_FLOAT:
         return value.kind == VALUE_FLOAT;
+    case TYPE_COMPLEX:
+        return value.kind == VALUE_COMPLEX;
     case TYPE_SCALAR:
-        return is_number(value);
+        return is_number(value) || value.kind == VALUE_COMPLEX;
     case TYPE_STR:
         return value.kind == VALUE_STRING;
     case TYPE_TENSOR:

@@ -163,13 +163,14 @@ OVER_LANES(extreme_number)
 enum { FOLD_SUM, FOLD_PRODUCT };
 
 /* Starts from the second argument, whose kind is that of the result for an empty list. */
-static bool fold_numbers(Call *call, Value *result, Error *err UNUSED)
+static bool fold_numbers(Call *call, Value *result, Error *err)
 {
     const List *list = call->args[0].list;
     bool is_sum = call->op->variant == FOLD_SUM;
     Value total = call->args[1];
     for (size_t i = 0; i < list->count; i++) {
         Value item = item_at(call->ctx, list, i);
+        if (item.kind == VALUE_COMPLEX) return error_set(err, "complex numbers must be added or multiplied in a loop");
         if (total.kind == VALUE_FLOAT || item.kind == VALUE_FLOAT) {
             double a = value_number(total), b = value_number(item);
             total = value_float(is_sum ? a + b : a * b);

@@ -65,6 +65,8 @@ bool placeholder_new(Context *ctx, const Type *type, Value *result, Error *err)
         return give(result, value_int(0));
     case TYPE_FLOAT:
         return give(result, value_float(0));
+    case TYPE_COMPLEX:
+        return complex_new(0, 0, result, err);
     case TYPE_STR:
         return string_new("", 0, result, err);
     case TYPE_TENSOR:

@@ -136,6 +136,7 @@ static bool scatter(Call *call, Value *result, Error *err)
     Tensor *inputs[] = {target, index ? tensor_apart_from(call, values, target, err) : NULL, NULL};
     if (inputs[1]) inputs[2] = tensor_apart_from(call, index, target, err);
     Job job = {call, scatter_rule, scatter_kernel, &along, .input_count = 3, .inputs = inputs, .writes = true};
+    job.componentwise = along.combine == COMBINE_ASSIGN || along.combine == COMBINE_SUM;
     job.can_fault = true;
     bool ok = inputs[2] && job_run(&job, NULL, err);
     tensor_release(index);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "batch/rules/copy.h"
+#include "ops/complex/complex.h"
 #include "ops/inference/inference.h"
 
 enum { INPUT, WEIGHT, BIAS, STRIDE, PADDING, DILATION, GROUPS };
@@ -142,6 +143,7 @@ static bool convolution(Call *call, Value *result, Error *err)
         return error_set(err, "conv%dd: the tensors must have one dtype, but are torch.%s and torch.%s", rank,
                          dtype_name(dtype), dtype_name(inputs[i]->dtype));
     }
+    if (dtype_is_complex(dtype)) return complex_product(call, convolution, result, err);
     Setting setting = {.rank = rank, .groups = call->args[GROUPS].i};
     if (!read_spacing(call, STRIDE, "stride", rank, 1, setting.window.stride, err) ||
         !read_spacing(call, PADDING, "padding", rank, 0, setting.window.padding, err) ||

@@ -43,7 +43,7 @@ static bool full(Call *call, Value *result, Error *err)
 {
     Value number = call->args[1];
     const Tensor *model = call_optional_tensor(call, 0);
-    bool one_number = number.kind != VALUE_LANES && call->args[2].i != DTYPE_COMPLEX64;
+    bool one_number = is_number(number) && !dtype_is_complex((DType)call->args[2].i);
     Job job = {call, model ? like_rule : sized_rule, one_number ? constant_kernel : NULL, .result_count = 1};
     job.ragged = model ? model->shape_step != 0 : value_varies(call->args[0]);
     job.varies = number.kind == VALUE_LANES;

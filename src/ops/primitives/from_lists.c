@@ -41,6 +41,13 @@ static bool visit_number(Walk *walk, Value number, DType natural)
     return true;
 }
 
+static bool visit_complex(Walk *walk, Value number, Error *err)
+{
+    if (walk->next && !dtype_is_complex(walk->dtype))
+        return error_set(err, "torch.tensor: a complex number cannot become %s", dtype_name(walk->dtype));
+    return visit_number(walk, number, DTYPE_COMPLEX64);
+}
+
 static bool visit_tensor(Walk *walk, const Tensor *tensor, Error *err)
 {
     Layout layout;
@@ -49,17 +56,17 @@ static bool visit_tensor(Walk *walk, const Tensor *tensor, Error *err)
     if (layout_numel(&layout) != 1)
         return error_set(err, "torch.tensor takes only tensors of one element in a list; use torch.stack");
     if (!walk->next) return visit_number(walk, value_none(), tensor->dtype);
-    if (tensor->dtype == DTYPE_COMPLEX64)
-        return error_set(err, "torch.tensor takes no complex tensors; use torch.stack");
     Tensor *host = tensor_to_host(walk->ctx, tensor, walk->example, err);
     if (!host) return false;
     const char *element = host->storage->data;
-    bool real = dtype_is_float(host->dtype);
+    Value number = dtype_is_float(host->dtype) ? value_float(element_load_float(host->dtype, element))
+                                               : value_int(element_load_int(host->dtype, element));
     bool ok = walk->dtype == DTYPE_UINT64 || element_check_int(host->dtype, element, err);
-    visit_number(walk,
-                 real ? value_float(element_load_float(host->dtype, element))
-                      : value_int(element_load_int(host->dtype, element)),
-                 host->dtype);
+    if (dtype_is_complex(host->dtype))
+        ok = element_load_complex(host->dtype, element, &number, err) && visit_complex(walk, number, err);
+    else
+        visit_number(walk, number, host->dtype);
+    value_release(number);
     tensor_release(host);
     return ok;
 }
@@ -71,6 +78,7 @@ static bool visit(Walk *walk, Value data, int dim, Error *err)
         return error_set(err, "torch.tensor: the lists are not nested equally deep");
     if (data.kind == VALUE_TENSOR) return visit_tensor(walk, data.tensor, err);
     if (data.kind == VALUE_FLOAT) return visit_number(walk, data, DTYPE_FLOAT32);
+    if (data.kind == VALUE_COMPLEX) return visit_complex(walk, data, err);
     if (data.kind == VALUE_INT) return visit_number(walk, data, DTYPE_INT64);
     if (data.kind == VALUE_BOOL) return visit_number(walk, data, DTYPE_BOOL);
     if (!is_sequence(data)) return error_set(err, "torch.tensor takes numbers, or lists of them");
@@ -132,6 +140,7 @@ static Tensor *pack(Call *call, Error *err)
         walk.next = tensor_data(tensor, walk.example);
         tensor_layout(tensor, walk.example, &walk.shape);
         if (!visit(&walk, call->args[0], 0, err)) {
+            if (count > 1) call_fail(call, walk.example, err);
             tensor_release(tensor);
             return NULL;
         }

@@ -49,8 +49,9 @@ static bool can_extend(const Call *call, int example, int dim, const Layout *gro
     const Tensor *first = call->args[0].tensor;
     const Storage *storage = tensor_storage(first, example);
     const int64_t *shape = tensor_sizes(first, example);
-    return storage->grown > 0 && storage->grown == shape[dim] && storage->grown_dim == dim && storage->size == bytes &&
-           tensor_offset(first, example) == 0 && context_may_write(call->ctx, storage->owner, !varies) &&
+    return !first->negated && storage->grown > 0 && storage->grown == shape[dim] && storage->grown_dim == dim &&
+           storage->size == bytes && tensor_offset(first, example) == 0 &&
+           context_may_write(call->ctx, storage->owner, !varies) &&
            memcmp(shape + first->rank, grown->stride, first->rank * sizeof *shape) == 0;
 }
 

@@ -146,7 +146,8 @@ static const Tensor *common_kind(const Cohort *active, Value lists, size_t *piec
         for (size_t i = 0; i < list->count; i++) {
             const Tensor *piece = value_for(list->items[i], active->examples[lane]).tensor;
             if (!model) model = piece;
-            if (piece->dtype != model->dtype || piece->rank != model->rank || piece->device != model->device)
+            if (piece->dtype != model->dtype || piece->rank != model->rank || piece->device != model->device ||
+                piece->negated)
                 return NULL;
             if (!piece->uncommitted) model = piece;
         }
@@ -180,10 +181,9 @@ static bool copy_all_pieces(Call *call, const Join *join, const Tensor *result, 
         }
     }
     Operand operands[2];
-    DType dtype = result->dtype == DTYPE_COMPLEX64 ? DTYPE_INT64 : result->dtype; /* The same bits. */
     for (size_t i = 0; i < COUNT_OF(operands); i++) {
         const int64_t *own = shapes + i * count * width;
-        operands[i] = (Operand){.dtype = dtype, .rank = rank, .lanes = addresses + i * count, .shape = own};
+        operands[i] = (Operand){.dtype = result->dtype, .rank = rank, .lanes = addresses + i * count, .shape = own};
         operands[i].shape_step = table_rows_differ(own, count, width) ? width : 0;
     }
     Launch launch = {.count = (int)count, .operand_count = 2, .operands = operands};

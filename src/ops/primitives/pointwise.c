@@ -58,6 +58,7 @@ static Term term_of(Value value, int example)
     value = value_for(value, example);
     Term term = {.standing = STANDING_NUMBER, .step = -1, .input = -1};
     term.dtype = value.kind == VALUE_FLOAT ? DTYPE_FLOAT32 : value.kind == VALUE_BOOL ? DTYPE_BOOL : DTYPE_INT64;
+    if (value.kind == VALUE_COMPLEX) term.dtype = DTYPE_COMPLEX64;
     if (value.kind == VALUE_TENSOR) {
         term.dtype = value.tensor->dtype;
         term.standing = value.tensor->rank > 0 ? STANDING_TENSOR : STANDING_ZERO_DIM;
@@ -69,14 +70,14 @@ static DType promoted_dtype(const Term *a, const Term *b)
 {
     if (a->standing == b->standing) return dtype_promote(a->dtype, b->dtype);
     const Term *greater = a->standing > b->standing ? a : b, *lesser = greater == a ? b : a;
-    return dtype_category(lesser->dtype) > dtype_category(greater->dtype) ? lesser->dtype : greater->dtype;
+    return dtype_promote_weakly(greater->dtype, lesser->dtype);
 }
 
 /* In which a formula computes. `first` and `last` are the operands that it promotes. */
 static DType formula_dtype(PointwiseOp op, const Term *first, const Term *last)
 {
     DType dtype = promoted_dtype(first, last);
-    if (formulas[op].rule == RULE_TO_FLOAT && !dtype_is_float(dtype)) return DTYPE_FLOAT32;
+    if (formulas[op].rule == RULE_TO_FLOAT && dtype_category(dtype) < CATEGORY_FLOAT) return DTYPE_FLOAT32;
     return op == POINTWISE_square && dtype == DTYPE_BOOL ? DTYPE_INT64 : dtype;
 }
 
@@ -101,7 +102,9 @@ static bool is_half(DType dtype)
 static int emit_term(Builder *builder, int index, DType dtype)
 {
     Term *term = &builder->terms[index];
-    if (term->step < 0 && term->input < 0) return emit(builder, pointwise_constant(builder->call->args[index], dtype));
+    if (term->step < 0 && term->input < 0)
+        return emit_cast(builder, emit(builder, pointwise_constant(builder->call->args[index], dtype_of_parts(dtype))),
+                         dtype);
     if (term->step < 0) {
         DType stored = builder->inputs[term->input]->dtype;
         term->step = emit(builder, (PointwiseStep){.op = POINTWISE_LOAD, .dtype = stored, .inputs = {term->input + 1}});
@@ -169,7 +172,8 @@ static bool check_numbers(Builder *builder, const FusedStep *step, PointwiseOp f
 {
     static const char power[] = "an integer tensor cannot be raised to a negative integer power";
     static const char order[] = "a uint64 tensor cannot be compared with a negative number";
-    if (step->op == POINTWISE_pow && !dtype_is_float(dtype)) return refuse_negative(builder, step, 1, power, err);
+    if (step->op == POINTWISE_pow && dtype_category(dtype) < CATEGORY_FLOAT)
+        return refuse_negative(builder, step, 1, power, err);
     return formula == step->op ||
            (refuse_negative(builder, step, 0, order, err) && refuse_negative(builder, step, 1, order, err));
 }
@@ -221,6 +225,9 @@ static bool check_dtypes(const Builder *builder, const FusedStep *step, DType dt
     if (rule == RULE_SELECT && first->dtype != DTYPE_BOOL && first->dtype != DTYPE_UINT8)
         return step_error(step, err, "a condition or mask must be bool, but is %s", dtype_name(first->dtype));
     const Term *promoted = &builder->terms[step->inputs[rule == RULE_SELECT]];
+    const Term *lead = promoted->standing > last->standing ? promoted : last;
+    if (dtype_is_complex(dtype))
+        return complex_check_step(step, promoted->standing == last->standing ? dtype : lead->dtype, err);
     if (!dtype_is_wide_unsigned(promoted->dtype) && !dtype_is_wide_unsigned(last->dtype)) return true;
     bool has_formula = formula_for_uint64(step->op) != POINTWISE_FORMULAS;
     if (check_promotion(promoted, last, err) && (has_formula || dtype_check_ordered(dtype, name, err))) return true;
@@ -244,6 +251,7 @@ static bool emit_step(Builder *builder, int index, Error *err)
     if (rule == RULE_DIVISION && !dtype_is_float(dtype) && !builder->division) builder->division = step;
 
     Term result = {.dtype = rule == RULE_COMPARE ? DTYPE_BOOL : dtype, .standing = STANDING_ZERO_DIM, .input = -1};
+    if (step->op == POINTWISE_abs) result.dtype = dtype_of_parts(dtype);
     /* A number must not wrap, as 65536 would in `x % 65536`. PyTorch lets it only in a test for equality. */
     bool is_equality = step->op == POINTWISE_eq || step->op == POINTWISE_ne;
     if ((dtype == DTYPE_UINT16 || dtype == DTYPE_UINT32) && !is_equality) formula.dtype = DTYPE_INT64;
@@ -271,8 +279,9 @@ static bool build_program(Builder *builder, uint32_t spent, Error *err)
         Value arg = call->args[i];
         Term *term = &builder->terms[i];
         *term = term_of(arg, call_first(call));
-        if (arg.kind != VALUE_TENSOR && arg.kind != VALUE_LANES) continue;
+        if (is_number(arg)) continue;
         DType exact = dtype_is_float(term->dtype) ? DTYPE_FLOAT64 : DTYPE_INT64;
+        if (dtype_is_complex(term->dtype)) exact = DTYPE_COMPLEX128;
         Tensor *input = arg.kind == VALUE_TENSOR ? tensor_retain(arg.tensor) : tensor_of_number(call, arg, exact, err);
         if (!input) return false;
         if (spent & ARG(i)) builder->spent |= 1u << builder->input_count;
@@ -322,10 +331,6 @@ static bool pointwise_kernel(const Job *job, Backend *backend, const Launch *lau
 /* Only a whole operator may overwrite what is `spent`. A part of one may be followed by another, or be run again. */
 static bool run_steps(Call *call, uint32_t spent, const FusedStep *steps, int count, Value *result, Error *err)
 {
-    for (int i = 0; i < call->count; i++) {
-        const Tensor *tensor = call_optional_tensor(call, i);
-        if (tensor && tensor->dtype == DTYPE_COMPLEX64) return complex_run_steps(call, steps, count, result, err);
-    }
     Builder builder; /* Large, and filled as it is used. */
     builder.call = call;
     builder.steps = steps;
@@ -339,6 +344,7 @@ static bool run_steps(Call *call, uint32_t spent, const FusedStep *steps, int co
         job.input_count = builder.input_count;
         job.dtypes[0] = builder.terms[FUSED_MAX_ARGS + count - 1].dtype;
         job.spent = builder.spent;
+        job.takes_complex = true;
         job.can_fault = builder.division != NULL;
         job.elementwise = !job.can_fault;
         if (builder.division) job.fault_site = builder.division->site;
@@ -347,11 +353,6 @@ static bool run_steps(Call *call, uint32_t spent, const FusedStep *steps, int co
     for (int i = 0; i < builder.input_count; i++)
         tensor_release(builder.inputs[i]);
     return ok;
-}
-
-bool pointwise_run_steps(Call *call, const FusedStep *steps, int count, Value *result, Error *err)
-{
-    return run_steps(call, 0, steps, count, result, err);
 }
 
 static bool single(Call *call, Value *result, Error *err)
@@ -381,7 +382,7 @@ static bool fused(Call *call, Value *result, Error *err)
 bool pointwise_run_fused(Call *call, Value *result, Error *err)
 {
     const Fused *chain = call->data;
-    return pointwise_run_steps(call, chain->steps, chain->count, result, err);
+    return run_steps(call, 0, chain->steps, chain->count, result, err);
 }
 
 static bool result_type(Call *call, Value *result, Error *err)
@@ -391,7 +392,7 @@ static bool result_type(Call *call, Value *result, Error *err)
     return check_promotion(&a, &b, err);
 }
 
-enum { MAX_GUESSES = 3 };
+enum { MAX_GUESSES = 4 };
 
 /* All that an operand may be, or none if that is unknown. */
 static int guess_terms(const Inference *inference, int arg, Term *terms)
@@ -401,12 +402,13 @@ static int guess_terms(const Inference *inference, int arg, Term *terms)
     int count = 0;
     if (fact.kind == FACT_CONSTANT) {
         terms[count++] = term_of(fact.constant, ALL_EXAMPLES);
-    } else if (type_is_plain_number(inference->types[arg])) {
+    } else if (type_is_scalar(inference->types[arg])) {
         if (kind == TYPE_BOOL || kind == TYPE_SCALAR) terms[count++] = term_of(value_bool(true), ALL_EXAMPLES);
         if (kind == TYPE_INT || kind == TYPE_SCALAR) terms[count++] = term_of(value_int(0), ALL_EXAMPLES);
         if (kind == TYPE_FLOAT || kind == TYPE_SCALAR) terms[count++] = term_of(value_float(0), ALL_EXAMPLES);
-    } else if (fact.kind == FACT_TENSOR && fact.tensor.dtype != UNKNOWN &&
-               dtype_category(fact.tensor.dtype) != CATEGORY_COMPLEX) {
+        if (kind == TYPE_COMPLEX || kind == TYPE_SCALAR)
+            terms[count++] = (Term){DTYPE_COMPLEX64, .standing = STANDING_NUMBER};
+    } else if (fact.kind == FACT_TENSOR && fact.tensor.dtype != UNKNOWN) {
         if (fact.tensor.rank != 0) terms[count++] = (Term){fact.tensor.dtype, .standing = STANDING_TENSOR};
         if (fact.tensor.rank <= 0) terms[count++] = (Term){fact.tensor.dtype, .standing = STANDING_ZERO_DIM};
     }
@@ -432,10 +434,10 @@ static Fact infer_formula(Inference *inference)
     PointwiseRule rule = formulas[op].rule;
     int dtype =
         rule == RULE_COMPARE ? DTYPE_BOOL : inferred_dtype(inference, op, rule == RULE_SELECT, inference->count - 1);
+    if (op == POINTWISE_abs && dtype != UNKNOWN) dtype = dtype_of_parts(dtype);
     TensorFact result = tensor_fact_new(dtype, 0);
     for (int i = 0; i < inference->count; i++) {
-        if (!type_is_plain_number(inference->types[i]))
-            result = tensor_fact_broadcast(result, tensor_argument(inference, i));
+        if (!type_is_scalar(inference->types[i])) result = tensor_fact_broadcast(result, tensor_argument(inference, i));
     }
     return fact_tensor(result);
 }

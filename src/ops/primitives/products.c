@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "batch/rules/copy.h"
+#include "ops/complex/complex.h"
 #include "ops/inference/inference.h"
 #include "ops/nested/rules.h"
 #include "ops/primitives/quantized_product.h"
@@ -101,6 +102,7 @@ static bool product(Call *call, Value *result, Error *err)
     Tensor *inputs[3];
     Job job = {call, product_rule, product_kernel, .result_count = 1};
     if (!take_inputs(&job, inputs, err)) return false;
+    if (dtype_is_complex(job.dtypes[0])) return complex_product(call, product, result, err);
     if (job.dtypes[0] == DTYPE_BOOL) return error_set(err, "a matrix product is not defined for bool tensors");
     return job_return(&job, result, err);
 }
@@ -230,8 +232,10 @@ static bool factor_kernel(const Job *job, Backend *backend, const Launch *launch
 
 static bool check_factorable(const Tensor *matrix, Error *err)
 {
-    if (matrix->dtype == DTYPE_FLOAT32 || matrix->dtype == DTYPE_FLOAT64) return true;
-    return error_set(err, "linear algebra needs float32 or float64, but got %s", dtype_name(matrix->dtype));
+    DType parts = dtype_of_parts(matrix->dtype);
+    if (parts == DTYPE_FLOAT32 || parts == DTYPE_FLOAT64) return true;
+    return error_set(err, "linear algebra needs float32, float64 or a complex dtype, but got %s",
+                     dtype_name(matrix->dtype));
 }
 
 static bool factor(Call *call, Value *result, Error *err)
@@ -241,6 +245,7 @@ static bool factor(Call *call, Value *result, Error *err)
     Tensor *factors = tensor_clone(call, matrix, matrix->dtype, ORDER_CONTIGUOUS, err);
     Job job = {call, factor_rule, factor_kernel, .input_count = 1, {DTYPE_INT64}, &factors, .writes = true};
     job.result_count = call->op->variant == LU;
+    job.takes_complex = true;
     if (!factors || !job_run(&job, &pivots, err)) {
         tensor_release(factors);
         return false;
@@ -280,14 +285,15 @@ static bool solve_kernel(const Job *job, Backend *backend, const Launch *launch,
 static bool solve_triangular(Call *call, Value *result, Error *err)
 {
     Tensor *given[] = {call->args[0].tensor, call->args[1].tensor}, *solution = NULL;
-    Job job = {call, solve_rule, copy_right_kernel, .result_count = 1};
+    Job job = {call, solve_rule, copy_right_kernel, .result_count = 1, .takes_complex = true};
     if (!take_inputs(&job, given, err) || !check_factorable(given[0], err)) return false;
     Tensor *inputs[] = {given[1], tensor_clone(call, given[0], given[0]->dtype, ORDER_CONTIGUOUS, err)};
     job.inputs = inputs;
     bool ok = inputs[1] && job_run(&job, &solution, err);
     if (ok) {
         inputs[0] = solution;
-        job = (Job){call, solve_rule, solve_kernel, .input_count = 2, .inputs = inputs, .writes = true};
+        job = (Job){call,           solve_rule,           solve_kernel, .input_count = 2, .inputs = inputs,
+                    .writes = true, .takes_complex = true};
         ok = job_run(&job, NULL, err);
     }
     tensor_release(inputs[1]);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "batch/rules/device.h"
+#include "batch/rules/negated.h"
 
 typedef struct {
     const Tensor *tensor; /* On the CPU. */
@@ -13,13 +14,19 @@ typedef struct {
 static ValueKind natural_kind(DType dtype)
 {
     if (dtype == DTYPE_BOOL) return VALUE_BOOL;
+    if (dtype_is_complex(dtype)) return VALUE_COMPLEX;
     return dtype_is_float(dtype) ? VALUE_FLOAT : VALUE_INT;
 }
 
 static bool read_number(const Readout *readout, const char *element, Value *result, Error *err)
 {
     DType dtype = readout->tensor->dtype;
-    if (readout->kind == VALUE_INT && !dtype_is_float(dtype)) {
+    if (readout->kind == VALUE_COMPLEX) return element_load_complex(dtype, element, result, err);
+    if (dtype_is_complex(dtype) && element_load_float(dtype_of_parts(dtype), element + dtype_size(dtype) / 2) != 0) {
+        if (readout->kind == VALUE_BOOL) return give(result, value_bool(true));
+        return error_set(err, "a number with an imaginary part cannot be converted to a real one");
+    }
+    if (readout->kind == VALUE_INT && dtype_category(dtype) < CATEGORY_FLOAT) {
         *result = value_int(element_load_int(dtype, element));
         return element_check_int(dtype, element, err);
     }
@@ -77,9 +84,9 @@ static bool list_of_example(Call *call, const void *data, Value *result, Error *
 static bool read_out(Call *call, Tensor *tensor, ValueKind kind, ExampleFunction function, Value *result, Error *err)
 {
     if (!context_may_read(call->ctx, err) || !call_check_stored(call, tensor, err)) return false;
-    if (tensor->dtype == DTYPE_COMPLEX64)
-        return error_set(err, "tsi has no complex numbers; take .real or .imag first");
-    Tensor *host = tensor_on_device(call, tensor, DEVICE_CPU, err);
+    Tensor *resolved = tensor_resolve(call, tensor, err);
+    Tensor *host = resolved ? tensor_on_device(call, resolved, DEVICE_CPU, err) : NULL;
+    tensor_release(resolved);
     /* Scattered elements are fetched together, rather than waited for in turn. */
     const Cohort *active = call->ctx->active;
     for (int lane = 0; host && host->cohort && lane < active->count; lane++)
@@ -116,6 +123,7 @@ static bool to_list(Call *call, Value *result, Error *err)
                          tensor->rank);
     }
     TypeKind natural = kind == VALUE_FLOAT ? TYPE_FLOAT : kind == VALUE_INT ? TYPE_INT : TYPE_BOOL;
+    if (kind == VALUE_COMPLEX) natural = TYPE_COMPLEX;
     if (!is_open && type->kind != TYPE_SCALAR && type->kind != natural) {
         return error_set(err, "tolist: the tensor is %s, so the result's type must hold %s", dtype_name(tensor->dtype),
                          type_simple(natural)->name);
@@ -127,6 +135,7 @@ static const Op ops[] = {
     {"Tensor.item(self: Tensor) -> Scalar", .primitive = item, .flags = OP_READS_NUMBER, .variant = VALUE_NONE},
     {"builtins.int(self: Tensor) -> int", .primitive = item, .flags = OP_READS_NUMBER, .variant = VALUE_INT},
     {"builtins.float(self: Tensor) -> float", .primitive = item, .flags = OP_READS_NUMBER, .variant = VALUE_FLOAT},
+    {"builtins.complex(self: Tensor) -> complex", .primitive = item, .variant = VALUE_COMPLEX},
     {"builtins.bool(self: Tensor) -> bool", .primitive = item, .flags = OP_READS_NUMBER, .variant = VALUE_BOOL},
     {"Tensor.tolist(self: Tensor) -> Any", .primitive = to_list, .id = ID_TOLIST},
 };

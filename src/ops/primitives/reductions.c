@@ -140,7 +140,8 @@ static bool reduce_sum(Call *call, Value *result, Error *err)
 /* Of an operator that treats each row along `dim` by itself. */
 typedef struct {
     int dim;
-    int mode;      /* A Combine, or a flag. */
+    int mode; /* A Combine, or a flag. */
+    bool is_sum;
     int count_arg; /* The argument that shortens the rows, or 0. */
 } Rows;
 
@@ -179,6 +180,7 @@ static bool run_on_rows(Call *call, Kernel kernel, int dim_arg, Rows rows, Value
     job.kernel = kernel;
     job.data = &rows;
     job.ragged = call->ragged;
+    job.componentwise = rows.is_sum;
     return dim_wrap(call->args[dim_arg].i, call->args[0].tensor->rank, &rows.dim, err) && job_return(&job, result, err);
 }
 
@@ -198,6 +200,7 @@ static bool scan(Call *call, Value *result, Error *err)
     Rows rows = {0};
     if (!call_choice(call, 1, combine_names, &rows.mode, err) || !check_combine(call, rows.mode, err)) return false;
     if (rows.mode == COMBINE_LOGSUMEXP && !require_float(call->args[0].tensor, "logcumsumexp", err)) return false;
+    rows.is_sum = rows.mode == COMBINE_SUM;
     return run_on_rows(call, scan_kernel, 2, rows, result, err);
 }
 

@@ -56,6 +56,8 @@ static bool reinterpret(Call *call, Value *result, Error *err)
     const Tensor *tensor = call->args[0].tensor;
     Dtypes dtypes = {.from = tensor->dtype};
     if (!call_dtype(call, 1, &dtypes.to, err)) return false;
+    if (tensor->negated && dtypes.to != dtypes.from)
+        return refuse_view(&dtypes, "call resolve_conj() or resolve_neg() first", err);
     if (dtypes.to == DTYPE_BOOL && dtypes.from != DTYPE_BOOL)
         return refuse_view(&dtypes, "a bool must be 0 or 1; use != 0", err);
     size_t width = dtype_size(dtypes.to), own_width = dtype_size(dtypes.from);

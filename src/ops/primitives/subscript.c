@@ -131,6 +131,7 @@ static bool add_through(Call *call, const Subscript *subscript, Tensor *view, co
 {
     Tensor *inputs[] = {view, view, tensor_cast(call, call->args[1].tensor, view->dtype, err)};
     Job job = {call, addition_rule, addition_kernel, .input_count = 3, .inputs = inputs, .writes = true};
+    job.takes_complex = true;
     bool ok = inputs[2] && (subscript->has_tensors ? tensor_index_put(call, view, indices, inputs[2], true, err)
                                                    : job_run(&job, NULL, err));
     tensor_release(inputs[2]);

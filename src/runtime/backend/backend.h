@@ -2,6 +2,7 @@
  * Every kernel takes a Launch: the same computation for `count` lanes, whose sizes, strides and addresses may all
  * differ. Shapes and dtypes were checked above this interface. Any size may be 0. Outputs come first, and overlap no
  * input unless a kernel says so. Unless it says otherwise, operands share one dtype, and halves accumulate as floats.
+ * Only pointwise, copy, fourier and the factorisations see complex elements.
  * On the CPU, a lane's result may depend on its own sizes, strides and elements, and on nothing else: not on the
  * other lanes, on whether an operand is shared or packed, on alignment, or on the number of threads.
  * A Backend belongs to one thread at a time. */
@@ -88,6 +89,14 @@ typedef struct {
     int64_t stride[CONVOLUTION_RANK], padding[CONVOLUTION_RANK], dilation[CONVOLUTION_RANK];
 } Convolution;
 
+/* The exponent is negative in the first two, and positive in the others. */
+typedef enum { FOURIER_FORWARD, FOURIER_OF_REALS, FOURIER_INVERSE, FOURIER_TO_REALS } FourierKind;
+
+typedef struct {
+    FourierKind kind;
+    int norm; /* The result is divided by the length to half this power: 0, 1 or 2. */
+} Fourier;
+
 typedef struct Circuit Circuit;
 
 typedef struct Backend Backend;
@@ -156,7 +165,11 @@ struct Backend {
      * A row whose scores are all minus infinity gives zeros. */
     bool (*attention)(Backend *self, const Launch *launch, double scale, bool causal, Error *err);
 
-    /* These three work in place, on float32 or float64 matrices whose rows are contiguous.
+    /* out, in [..., n]: discrete Fourier transforms of complex rows, where fourier_is_direct(n). One side of the other
+     * two kinds is real, and the complex side is then cut to n / 2 + 1. */
+    bool (*fourier)(Backend *self, const Launch *launch, Fourier transform, Error *err);
+
+    /* These three work in place, on float32, float64 or complex matrices whose rows are contiguous.
      * matrix [b..., n, n], pivots [b..., n] (int64): LU with partial pivoting; row i was swapped with row pivots[i]. */
     bool (*lu)(Backend *self, const Launch *launch, Error *err);
     /* matrix [b..., n, n]: its lower triangle becomes L. If it is not positive definite, L's diagonal holds a NaN. */

@@ -19,6 +19,7 @@ static const struct {
     [DTYPE_BOOL] = {"bool", NULL},
     [DTYPE_BFLOAT16] = {"bfloat16", NULL},
     [DTYPE_COMPLEX64] = {"complex64", "cfloat"},
+    [DTYPE_COMPLEX128] = {"complex128", "cdouble"},
     [DTYPE_UINT16] = {"uint16", NULL},
     [DTYPE_UINT32] = {"uint32", NULL},
     [DTYPE_UINT64] = {"uint64", NULL},
@@ -49,11 +50,19 @@ bool dtype_from_name(const char *name, DType *dtype)
 DType dtype_promote(DType a, DType b)
 {
     if (a == b) return a;
+    if (dtype_is_complex(a) || dtype_is_complex(b))
+        return dtype_as_complex(dtype_promote(dtype_of_parts(a), dtype_of_parts(b)));
     if (dtype_category(a) != dtype_category(b)) return dtype_category(a) > dtype_category(b) ? a : b;
     if (dtype_is_wide_unsigned(a) || dtype_is_wide_unsigned(b)) return DTYPE_INT64;
     if (dtype_size(a) != dtype_size(b)) return dtype_size(a) > dtype_size(b) ? a : b;
     /* Neither of int8 and uint8, or of the two halves, holds the other. */
     return dtype_is_float(a) ? DTYPE_FLOAT32 : DTYPE_INT16;
+}
+
+DType dtype_promote_weakly(DType greater, DType lesser)
+{
+    if (dtype_is_float(greater) && dtype_is_complex(lesser)) return dtype_as_complex(greater);
+    return dtype_category(lesser) > dtype_category(greater) ? lesser : greater;
 }
 
 bool dtype_check_promotion(DType a, DType b, Error *err)
@@ -65,6 +74,7 @@ bool dtype_check_promotion(DType a, DType b, Error *err)
 
 bool dtype_check_ordered(DType dtype, const char *operation, Error *err)
 {
+    if (dtype_is_complex(dtype)) return error_set(err, "%s is not defined for complex tensors", operation);
     return dtype != DTYPE_UINT64 ||
            error_set(err, "%s is not implemented for uint64; convert the tensor to int64 or float64 first", operation);
 }
@@ -105,8 +115,10 @@ double element_load_float(DType dtype, const void *element)
     case DTYPE_FLOAT64:
         return load(dtype, element).f64;
     case DTYPE_FLOAT32:
-    case DTYPE_COMPLEX64:
         return load(dtype, element).f32;
+    case DTYPE_COMPLEX64:
+    case DTYPE_COMPLEX128:
+        return element_load_float(dtype_of_parts(dtype), element);
     case DTYPE_FLOAT16:
         return float16_to_float(load(dtype, element).half);
     case DTYPE_BFLOAT16:
@@ -152,8 +164,9 @@ bool element_check_int(DType dtype, const void *element, Error *err)
 
 void element_store_float(DType dtype, void *element, double value)
 {
-    if (dtype == DTYPE_COMPLEX64) {
-        memcpy(element, (float[]){(float)value, 0}, dtype_size(dtype));
+    if (dtype_is_complex(dtype)) {
+        memset(element, 0, dtype_size(dtype));
+        element_store_float(dtype_of_parts(dtype), element, value);
         return;
     }
     if (!dtype_is_float(dtype)) {
@@ -172,7 +185,7 @@ void element_store_int(DType dtype, void *element, int64_t value)
 {
     if (dtype_category(dtype) >= CATEGORY_FLOAT) {
         /* Rounding twice, by way of a double, would differ from a cast of an int64 tensor. */
-        element_store_float(dtype, element, dtype == DTYPE_FLOAT64 ? (double)value : (float)value);
+        element_store_float(dtype, element, dtype_of_parts(dtype) == DTYPE_FLOAT64 ? (double)value : (float)value);
         return;
     }
     Element stored = {.i64 = value};
@@ -180,4 +193,13 @@ void element_store_int(DType dtype, void *element, int64_t value)
     if (dtype_size(dtype) == 2) stored.i16 = (int16_t)value;
     if (dtype_size(dtype) == 1) stored.u8 = dtype == DTYPE_BOOL ? value != 0 : (uint8_t)value;
     memcpy(element, &stored, dtype_size(dtype));
+}
+
+void elements_negate_last_part(DType dtype, char *elements, int64_t count)
+{
+    DType parts = dtype_of_parts(dtype);
+    for (int64_t i = 1; i <= count; i++) {
+        char *last = elements + i * dtype_size(dtype) - dtype_size(parts);
+        element_store_float(parts, last, -element_load_float(parts, last));
+    }
 }

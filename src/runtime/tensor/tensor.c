@@ -39,6 +39,7 @@ Tensor *tensor_from_parts(Context *ctx, const TensorParts *parts, Error *err)
     Storage *first = parts->storages ? parts->storages[0] : parts->storage;
     *tensor = (Tensor){.refs = 1, .dtype = parts->dtype, .rank = parts->rank, .device = first->device};
     tensor->uncommitted = parts->uncommitted;
+    tensor->negated = parts->negated;
     tensor->owner = context_owner(ctx);
     if (storages || offsets || irregular) tensor->cohort = cohort_retain(ctx->active);
     if (numbers) memcpy(tensor->shape, parts->shape, numbers * sizeof(int64_t));
@@ -119,6 +120,7 @@ Tensor *tensor_regroup(Context *ctx, Value value, Error *err)
     int width = 2 * first->rank;
     TensorParts parts = {
         .dtype = first->dtype, .rank = first->rank, .uncommitted = first->uncommitted, .shape_step = width};
+    parts.negated = first->negated;
     int64_t *shapes = arena_raw(&ctx->scratch, active->count, width * sizeof *shapes, err);
     parts.storages = arena_raw(&ctx->scratch, active->count, sizeof *parts.storages, err);
     parts.offsets = arena_raw(&ctx->scratch, active->count, sizeof *parts.offsets, err);

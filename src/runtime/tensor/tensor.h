@@ -23,6 +23,7 @@ typedef struct Tensor {
     Device device;
     bool uncommitted;       /* The script named no device for it, so it follows a tensor that it meets. */
     bool jagged;            /* Of a nested tensor: the layout that the script asked for. */
+    bool negated;           /* It reads as the conjugate of what is stored or, if real, the negative: see negated.h. */
     bool is_parameter;      /* It requires a gradient when the program starts. */
     History *history;       /* NULL until the tape has something to note. */
     Cohort *cohort;         /* Whose lanes the tables follow; NULL if there are none. */
@@ -50,7 +51,7 @@ size_t host_tensor_bytes(const Tensor *host);
 typedef struct {
     DType dtype;
     int rank;
-    bool uncommitted;
+    bool uncommitted, negated;
     Storage *storage, **storages;
     int64_t offset, *offsets;
     const int64_t *shape;

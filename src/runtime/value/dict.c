@@ -33,9 +33,17 @@ static bool as_integer(Value number, int64_t *integer)
     return (double)*integer == number.f;
 }
 
+/* A complex number with no imaginary part is the same key as its real part. */
+static Value real_if_possible(Value key)
+{
+    return key.kind == VALUE_COMPLEX && key.number->parts[1] == 0 ? value_float(key.number->parts[0]) : key;
+}
+
 uint64_t dict_hash(Value key)
 {
     int64_t integer;
+    if (key.kind == VALUE_COMPLEX)
+        return dict_hash(value_float(key.number->parts[0])) + 1000003 * dict_hash(value_float(key.number->parts[1]));
     if (key.kind == VALUE_STRING) return key.string->hash;
     if (key.kind == VALUE_NONE) return 0;
     if (key.kind == VALUE_ENUM) return key.member;
@@ -45,6 +53,9 @@ uint64_t dict_hash(Value key)
 static bool same_key(Value a, Value b)
 {
     int64_t x, y;
+    a = real_if_possible(a);
+    b = real_if_possible(b);
+    if (a.kind == VALUE_COMPLEX && b.kind == VALUE_COMPLEX) return complex_equal(a, b);
     if (is_number(a) && is_number(b) && as_integer(a, &x) && as_integer(b, &y)) return x == y;
     if (a.kind == VALUE_STRING && b.kind == VALUE_STRING && a.string->hash != b.string->hash) return false;
     return value_identical(a, b);

@@ -57,6 +57,28 @@ void format_float(double number, Text *out)
     }
 }
 
+/* Python leaves the ".0" off a complex number's parts. */
+static void write_part(double part, Text *out)
+{
+    if (part == trunc(part) && fabs(part) < 1e16) {
+        text_printf(out, "%.0f", part);
+    } else {
+        format_float(part, out);
+    }
+}
+
+static void write_complex(double real, double imaginary, Text *out)
+{
+    bool shows_real = real != 0 || signbit(real);
+    if (shows_real) {
+        text_putc(out, '(');
+        write_part(real, out);
+        if (!signbit(imaginary) || isnan(imaginary)) text_putc(out, '+');
+    }
+    write_part(imaginary, out);
+    text_puts(out, shows_real ? "j)" : "j");
+}
+
 static void write_quoted(const String *string, Text *out)
 {
     bool prefers_double = memchr(string->bytes, '\'', string->length) && !memchr(string->bytes, '"', string->length);
@@ -163,6 +185,9 @@ static void write_simple(Value value, Text *out)
         break;
     case VALUE_FLOAT:
         format_float(value.f, out);
+        break;
+    case VALUE_COMPLEX:
+        write_complex(value.number->parts[0], value.number->parts[1], out);
         break;
     case VALUE_DTYPE:
         text_printf(out, "torch.%s", dtype_name((DType)value.i));

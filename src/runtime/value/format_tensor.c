@@ -130,7 +130,7 @@ static void write_elements(const Printer *printer, int dim, const char *data, Te
         element_text(printer, data, text);
         text_printf(out, "%*s", printer->width, text);
         if (!printer->imaginary) return;
-        element_text(printer->imaginary, data + sizeof(float), text);
+        element_text(printer->imaginary, data + dtype_size(printer->dtype), text);
         text_printf(out, "%s%sj", text[0] == '-' ? "" : "+", text);
         return;
     }
@@ -149,11 +149,11 @@ static void write_elements(const Printer *printer, int dim, const char *data, Te
 /* Each part has a style of its own. */
 static void write_complex_elements(Printer real, Text *out)
 {
-    real.dtype = DTYPE_FLOAT32;
+    real.dtype = dtype_of_parts(real.dtype);
     for (int dim = 0; dim < real.layout.rank; dim++)
         real.layout.stride[dim] *= 2;
     Printer imaginary = real;
-    imaginary.data += sizeof(float);
+    imaginary.data += dtype_size(real.dtype);
     choose_style(&real);
     choose_style(&imaginary);
     real.imaginary = &imaginary;
@@ -167,7 +167,7 @@ static bool write_data(Context *ctx, const Tensor *tensor, Text *out, Error *err
     int example = current_example(ctx);
     if (!tensor_check_stored(tensor, example, err)) return false;
     /* Host memory is read where it lies, since a summary needs little of it. */
-    if (tensor->device != DEVICE_CPU) {
+    if (tensor->device != DEVICE_CPU || tensor->negated) {
         tensor = copy = tensor_to_host(ctx, tensor, example, err);
         if (!copy) return false;
         example = ALL_EXAMPLES;
@@ -178,7 +178,7 @@ static bool write_data(Context *ctx, const Tensor *tensor, Text *out, Error *err
     int64_t shown = 1;
     for (int dim = 0; dim < tensor->rank; dim++)
         shown *= shown_count(&printer, dim);
-    if (shown <= MAX_SHOWN && tensor->dtype == DTYPE_COMPLEX64) {
+    if (shown <= MAX_SHOWN && dtype_is_complex(tensor->dtype)) {
         write_complex_elements(printer, out);
     } else if (shown <= MAX_SHOWN) {
         choose_style(&printer);

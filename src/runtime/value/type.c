@@ -3,11 +3,12 @@
 #include <string.h>
 
 static const Type simple_types[] = {
-    {.kind = TYPE_NONE, .name = "None"},     {.kind = TYPE_BOOL, .name = "bool"},
-    {.kind = TYPE_INT, .name = "int"},       {.kind = TYPE_FLOAT, .name = "float"},
-    {.kind = TYPE_STR, .name = "str"},       {.kind = TYPE_TENSOR, .name = "Tensor"},
-    {.kind = TYPE_DEVICE, .name = "device"}, {.kind = TYPE_DTYPE, .name = "dtype"},
-    {.kind = TYPE_SCALAR, .name = "Scalar"}, {.kind = TYPE_ANY, .name = "Any"},
+    {.kind = TYPE_NONE, .name = "None"},       {.kind = TYPE_BOOL, .name = "bool"},
+    {.kind = TYPE_INT, .name = "int"},         {.kind = TYPE_FLOAT, .name = "float"},
+    {.kind = TYPE_STR, .name = "str"},         {.kind = TYPE_TENSOR, .name = "Tensor"},
+    {.kind = TYPE_DEVICE, .name = "device"},   {.kind = TYPE_DTYPE, .name = "dtype"},
+    {.kind = TYPE_COMPLEX, .name = "complex"}, {.kind = TYPE_SCALAR, .name = "Scalar"},
+    {.kind = TYPE_ANY, .name = "Any"},
 };
 
 const Type *type_simple(TypeKind kind)

@@ -11,8 +11,9 @@ typedef enum {
     TYPE_STR,
     TYPE_TENSOR,
     TYPE_DEVICE,
-    TYPE_DTYPE,  /* Converts freely to and from int. */
-    TYPE_SCALAR, /* A bool, int or float, known only at run time: what `item()` gives. */
+    TYPE_DTYPE, /* Converts freely to and from int. */
+    TYPE_COMPLEX,
+    TYPE_SCALAR, /* A bool, int, float or complex, known only at run time: what `item()` gives. */
     TYPE_ANY,
     TYPE_LIST,     /* items[0] */
     TYPE_DICT,     /* items[0] to items[1] */
@@ -48,4 +49,9 @@ void type_write(const Type *type, Text *out);     /* As an annotation: "Optional
 static inline bool type_is_plain_number(const Type *type)
 {
     return type->kind == TYPE_BOOL || type->kind == TYPE_INT || type->kind == TYPE_FLOAT || type->kind == TYPE_SCALAR;
+}
+
+static inline bool type_is_scalar(const Type *type)
+{
+    return type_is_plain_number(type) || type->kind == TYPE_COMPLEX;
 }

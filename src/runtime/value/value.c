@@ -23,6 +23,8 @@ static void destroy_into(Value value, List **doomed)
     if (value.kind == VALUE_STRING) {
         if (value.string->index) mem_free(value.string->index);
         mem_free(value.string);
+    } else if (value.kind == VALUE_COMPLEX) {
+        mem_free(value.number);
     } else if (value.kind == VALUE_TENSOR) {
         tensor_release(value.tensor);
     } else if (value.kind == VALUE_LANES) {
@@ -75,6 +77,10 @@ bool value_identical(Value a, Value b)
     if (a.kind != b.kind) return false;
     if (a.kind == VALUE_NONE) return true;
     if (a.i == b.i) return a.kind != VALUE_ENUM || a.member == b.member;
+    if (a.kind == VALUE_COMPLEX) {
+        return value_identical(value_float(a.number->parts[0]), value_float(b.number->parts[0])) &&
+               value_identical(value_float(a.number->parts[1]), value_float(b.number->parts[1]));
+    }
     return a.kind == VALUE_STRING && a.string->hash == b.string->hash && a.string->length == b.string->length &&
            memcmp(a.string->bytes, b.string->bytes, a.string->length) == 0;
 }
@@ -328,10 +334,10 @@ bool check_string_bytes(size_t length, size_t times, Error *err)
 const char *kind_name(Value value)
 {
     static const char *const names[] = {
-        [VALUE_NONE] = "None",     [VALUE_BOOL] = "bool",     [VALUE_INT] = "int",     [VALUE_FLOAT] = "float",
-        [VALUE_DTYPE] = "dtype",   [VALUE_DEVICE] = "device", [VALUE_ENUM] = "Enum",   [VALUE_STRING] = "str",
-        [VALUE_TENSOR] = "Tensor", [VALUE_LANES] = "lanes",   [VALUE_TUPLE] = "tuple", [VALUE_LIST] = "list",
-        [VALUE_OBJECT] = "object", [VALUE_DICT] = "dict",
+        [VALUE_NONE] = "None",     [VALUE_BOOL] = "bool",     [VALUE_INT] = "int",         [VALUE_FLOAT] = "float",
+        [VALUE_DTYPE] = "dtype",   [VALUE_DEVICE] = "device", [VALUE_ENUM] = "Enum",       [VALUE_STRING] = "str",
+        [VALUE_TENSOR] = "Tensor", [VALUE_LANES] = "lanes",   [VALUE_TUPLE] = "tuple",     [VALUE_LIST] = "list",
+        [VALUE_OBJECT] = "object", [VALUE_DICT] = "dict",     [VALUE_COMPLEX] = "complex",
     };
     return names[value.kind];
 }

@@ -17,13 +17,14 @@ enum { MAX_VALUE_DEPTH = 200 };
 
 typedef enum {
     VALUE_NONE,
-    VALUE_BOOL,   /* i: 0 or 1 */
-    VALUE_INT,    /* i */
-    VALUE_FLOAT,  /* f */
-    VALUE_DTYPE,  /* i, so it serves wherever an int does */
-    VALUE_DEVICE, /* i: a Device; member: it is that of an uncommitted tensor */
-    VALUE_ENUM,   /* type, member */
-    VALUE_STRING, /* From here on, counted. */
+    VALUE_BOOL,    /* i: 0 or 1 */
+    VALUE_INT,     /* i */
+    VALUE_FLOAT,   /* f */
+    VALUE_DTYPE,   /* i, so it serves wherever an int does */
+    VALUE_DEVICE,  /* i: a Device; member: it is that of an uncommitted tensor */
+    VALUE_ENUM,    /* type, member */
+    VALUE_STRING,  /* From here on, counted. */
+    VALUE_COMPLEX, /* number */
     VALUE_TENSOR,
     VALUE_LANES,
     VALUE_TUPLE,  /* list */
@@ -41,6 +42,7 @@ typedef struct Value {
         const Type *type;
         uint32_t *refs; /* 0 means immortal, as for a program's constants, which threads share. */
         struct String *string;
+        struct ComplexNumber *number;
         Tensor *tensor;
         struct Lanes *lanes;
         struct List *list;
@@ -58,6 +60,11 @@ typedef struct String {
     struct StringIndex *index; /* Where the characters of long non-ASCII text start: see string_index.h. */
     char bytes[];              /* With a NUL after them. */
 } String;
+
+typedef struct ComplexNumber {
+    uint32_t refs;
+    double parts[2]; /* As an element of complex128. */
+} ComplexNumber;
 
 typedef struct Lanes {
     uint32_t refs;
@@ -115,6 +122,11 @@ static inline Value value_tensor(Tensor *tensor)
 static inline bool value_is_number(Value value)
 {
     return value.kind >= VALUE_BOOL && value.kind <= VALUE_FLOAT;
+}
+
+static inline bool value_is_scalar(Value value)
+{
+    return value_is_number(value) || value.kind == VALUE_COMPLEX;
 }
 
 /* A bool, int, float or dtype. */
@@ -188,6 +200,16 @@ bool string_join(const String *first, const String *second, Value *result, Error
 bool string_extend(String *first, const String *second, Value *result, Error *err);
 bool string_from_text(const Text *text, Value *result, Error *err); /* Reports a text that failed. */
 bool string_constant(Arena *arena, const char *bytes, size_t length, Value *result, Error *err); /* Immortal. */
+
+bool complex_new(double real, double imaginary, Value *result, Error *err);
+bool complex_constant(Arena *arena, double real, double imaginary, Value *result, Error *err); /* Immortal. */
+/* These two take any scalars. */
+double complex_part_of(Value number, bool imaginary);
+bool complex_equal(Value a, Value b);
+/* Elements in host memory, and scalars. A complex number loses its imaginary part in a real dtype. */
+void element_store(DType dtype, void *element, Value number);
+bool element_load_complex(DType dtype, const void *element, Value *result, Error *err);
+Tensor *host_tensor_of_number(Value number, Error *err); /* With no dimensions, in a dtype that holds it exactly. */
 
 /* An empty tuple, list, object or dict with room for `capacity` items. */
 bool list_new(Context *ctx, ValueKind kind, size_t capacity, Value *result, Error *err);

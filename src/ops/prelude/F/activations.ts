@@ -24,7 +24,7 @@ def gelu(input: Tensor, approximate: str = "none") -> Tensor:
 
 
 def silu(input: Tensor, inplace: bool = False) -> Tensor:
-    _require_floating("silu", input.dtype)
+    _require_inexact("silu", input.dtype)
     x = _untracked(input)
     return _maybe_inplace(input, prim.derived(x * torch.sigmoid(x), "silu(input)", input), inplace)
 

@@ -72,11 +72,21 @@ def layer_norm(
     return _normalize_trailing(input, normalized_shape, weight, bias, eps, True)
 
 
+# As in PyTorch, the elements are squared, not their magnitudes.
+def _complex_rms_norm(input: Tensor, shape: List[int], weight: Optional[Tensor], eps: float) -> Tensor:
+    if len(shape) == 0 or list(input.shape[-len(shape) :]) != shape or (weight is not None and weight.shape != shape):
+        raise RuntimeError(f"rms_norm: the input's shape must end in normalized_shape {shape}, which is the weight's")
+    result = input * (input.square().mean(list(range(-len(shape), 0)), True) + eps).rsqrt()
+    return result if weight is None else result * weight
+
+
 def rms_norm(
     input: Tensor, normalized_shape: List[int], weight: Optional[Tensor] = None, eps: Optional[float] = None
 ) -> Tensor:
     if eps is None:
-        eps = 2.220446049250313e-16 if input.dtype == torch.float64 else 1.1920928955078125e-07
+        eps = 2.220446049250313e-16 if _part_dtype(input.dtype) == torch.float64 else 1.1920928955078125e-07
+    if input.is_complex():
+        return _complex_rms_norm(input, normalized_shape, weight, eps)
     return _normalize_trailing(input, normalized_shape, weight, None, eps, False)
 
 

@@ -63,3 +63,7 @@ def _random_from(x: Tensor, low: int, to: Optional[int]) -> Tensor:
         return x.random_(low, int(2 / torch.finfo(x.dtype).eps) + 1)
     largest = 1 if x.dtype == torch.bool else torch.iinfo(x.dtype).max
     return x.random_(low, largest if x.dtype == torch.int64 else largest + 1)
+
+
+def _number_in(operand: Operand) -> Scalar:
+    return operand.item() if isinstance(operand, Tensor) else operand

@@ -7,28 +7,24 @@ def _converted_copy(
     return x.to(dtype=dtype, device=device, copy=True, memory_format=memory_format)
 
 
-def _complex_number(real: float, imaginary: float) -> Tensor:
-    return torch.view_as_complex(torch.tensor([real, imaginary]))
-
-
 # ATen numbers the scales by what they divide by: nothing, the root of the size, the size.
-def _fourier_norm(normalization: int, is_forward: bool) -> str:
+def _norm_name(normalization: int, is_forward: bool) -> str:
     return _numbered(["backward", "ortho", "forward"], normalization if is_forward else 2 - normalization, "fft: norm")
 
 
 def _fourier_of_complex(x: Tensor, dim: List[int], normalization: int, is_forward: bool) -> Tensor:
-    norm = _fourier_norm(normalization, is_forward)
+    norm = _norm_name(normalization, is_forward)
     return torch.fft.fftn(x, None, dim, norm) if is_forward else torch.fft.ifftn(x, None, dim, norm)
 
 
 def _fourier_of_real(x: Tensor, dim: List[int], normalization: int, onesided: bool) -> Tensor:
-    norm = _fourier_norm(normalization, True)
+    norm = _norm_name(normalization, True)
     return torch.fft.rfftn(x, None, dim, norm) if onesided else torch.fft.fftn(x, None, dim, norm)
 
 
 def _fourier_to_real(x: Tensor, dim: List[int], normalization: int, last_size: int) -> Tensor:
     sizes = [x.size(axis) for axis in dim[:-1]] + [last_size]
-    return torch.fft.irfftn(x, sizes, dim, _fourier_norm(normalization, False))
+    return torch.fft.irfftn(x, sizes, dim, _norm_name(normalization, False))
 
 
 def _first_of_embedding_bag(

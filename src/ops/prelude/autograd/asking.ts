@@ -23,18 +23,20 @@ def _seed_list(seeds: Union[Tensor, List[Optional[Tensor]], None], count: int) -
 
 def _check_output(output: Tensor) -> None:
     if output.is_complex():
-        raise RuntimeError("no gradient can start from a complex tensor")
+        raise RuntimeError("a complex output needs a gradient to start from; or take its .real or .abs()")
 
 
 def _seed(output: Tensor, given: Optional[Tensor], stacked: bool) -> Tensor:
     if not output.requires_grad:
         raise RuntimeError("the output does not depend on any tensor that requires a gradient")
-    _check_output(output)
+    if given is not None and given.is_complex() != output.is_complex():
+        raise RuntimeError(f"a gradient of {given.dtype} does not fit an output of {output.dtype}")
     if output.is_nested:
         if given is None or stacked or not _same_components(given, output):
             raise RuntimeError("a nested output needs one nested gradient of the same sizes to start from")
         return given
     if given is None:
+        _check_output(output)
         if output.numel() != 1 or stacked:
             raise RuntimeError(f"an output of shape {list(output.shape)} needs a gradient to start from")
         return prim.full_like(output, 1, output.dtype, None)
@@ -43,9 +45,19 @@ def _seed(output: Tensor, given: Optional[Tensor], stacked: bool) -> Tensor:
     return given
 
 
+# Between PyTorch's gradients and those of the walk: see src/grad/rules.h. The walk decides what is recorded.
+def _conjugated(gradient: Tensor) -> Tensor:
+    if not gradient.is_complex():
+        return gradient
+    mode = prim.swap_grad_mode(True)
+    conjugate = torch._conjugate(gradient)
+    prim.swap_grad_mode(mode)
+    return conjugate
+
+
 def _seeds(outputs: List[Tensor], given: Union[Tensor, List[Optional[Tensor]], None], stacked: bool) -> List[Tensor]:
     listed = _seed_list(given, len(outputs))
-    seeds = [_seed(outputs[i], listed[i], stacked) for i in range(len(outputs))]
+    seeds = [_conjugated(_seed(outputs[i], listed[i], stacked)) for i in range(len(outputs))]
     if stacked:
         for seed in seeds:
             if seed.size(0) != seeds[0].size(0) or seed.size(0) == 0:
@@ -93,7 +105,7 @@ def grad(
     for i in range(len(found)):
         share = found[i]
         if share is not None:
-            found[i] = _viewable(share, starts[i])
+            found[i] = _viewable(_conjugated(share), starts[i])
         elif materialize_grads and (allow_unused is None or allow_unused):
             found[i] = torch.zeros_like(starts[i]).requires_grad_(create_graph)
         elif allow_unused is None or not allow_unused:

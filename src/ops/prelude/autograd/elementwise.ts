@@ -72,12 +72,12 @@ def _d_pow_self(grad: Tensor, self: Tensor, other: Operand) -> Tensor:
         return _no_slope(grad)
     if other == 2:
         return grad * (self * 2)
-    return grad * (self.pow(float(other) - 1) * other)
+    return grad * (self.pow(other - 1) * other)
 
 
 def _d_pow_other(grad: Tensor, self: Operand, other: Tensor, output: Tensor) -> Tensor:
     base = _operand_tensor(self, grad.dtype, None)
-    return grad * torch.where((base == 0) & (other >= 0), 0.0, output * base.log())
+    return grad * torch.where((base == 0) & (other.real >= 0) & other.isreal(), 0.0, output * base.log())
 
 
 # Equals share the gradient.
@@ -147,7 +147,7 @@ def _d_neg_self(grad: Tensor) -> Tensor:
 
 
 def _d_abs_self(grad: Tensor, self: Tensor) -> Tensor:
-    return grad * self.sign()
+    return grad * self.sgn().conj_physical()
 
 
 def _d_sign_self(grad: Tensor) -> Tensor:

@@ -3,8 +3,8 @@
 
 @method
 def requires_grad_(self: Tensor, requires_grad: bool = True) -> Tensor:
-    if requires_grad and not self.is_floating_point():
-        raise RuntimeError(f"only floating-point tensors can require gradients, but this one is {self.dtype}")
+    if requires_grad and not _is_inexact(self.dtype):
+        raise RuntimeError(f"only floating-point and complex tensors can require gradients, but this one is {self.dtype}")
     prim.track(self, requires_grad, False)
     return self
 

@@ -24,7 +24,7 @@ def _gradients(output: Tensor, inputs: List[Tensor], state: int) -> List[Tensor]
     watched = _is_watched([output], state)
     found = prim.differentiate([output], [torch.ones_like(output)], watched, watched, False, inputs)
     prim.swap_grad_mode(state % 2 == 1)
-    return [_zero_gradient(x) if share is None else _viewable(share, x) for x, share in zip(inputs, found)]
+    return [_zero_gradient(x) if share is None else _viewable(_conjugated(share), x) for x, share in zip(inputs, found)]
 
 
 # Rows `start` to `stop` of the Jacobians of the flattened output.
@@ -52,10 +52,12 @@ def _flat_jacobians(output: Tensor, inputs: List[Tensor], chunk_size: int, watch
 def _jacobians(outputs: List[Tensor], inputs: List[Tensor], chunk_size: Optional[int], state: int) -> List[Tensor]:
     if chunk_size is not None and chunk_size <= 0:
         raise ValueError(f"jacrev: chunk_size must be positive, but is {chunk_size}")
+    for tensor in outputs + inputs:
+        if tensor.is_complex():
+            raise RuntimeError("jacrev: the inputs and the outputs must be real")
     watched = _is_watched(outputs, state)
     jacobians: List[Tensor] = []
     for output in outputs:
-        _check_output(output)
         flat = _flat_jacobians(output, inputs, max(output.numel(), 1) if chunk_size is None else chunk_size, watched)
         for input, jacobian in zip(inputs, flat):
             jacobians.append(jacobian.reshape(output.shape + input.shape))

@@ -122,13 +122,33 @@ def _d_nest_holder(grad: Tensor, holder_like: Tensor, output_like: Tensor) -> Te
     return _through_storage(grad, holder_like, output_like)
 
 
+# A view may differ from its base in sign, or be a part of its complex elements. So the next steps go by the real numbers
+# that are stored. This gives the gradient of those, for a tensor that is like `like`.
+def _stored_gradient(grad: Tensor, like: Tensor) -> Tensor:
+    if like.is_complex():
+        return torch.view_as_real(grad.resolve_conj() if like.is_conj() else grad.conj_physical())
+    return -grad if like.is_neg() else grad
+
+
+def _gradient_from_stored(stored: Tensor, like: Tensor) -> Tensor:
+    if like.is_complex():
+        return torch.complex(stored[..., 0], stored[..., 1] if like.is_conj() else -stored[..., 1])
+    return -stored if like.is_neg() else stored
+
+
+def _stored_numbers(like: Tensor) -> Tensor:
+    return torch.view_as_real(like.conj() if like.is_conj() else like) if like.is_complex() else like
+
+
 # The tape's own step for a view whose base has been written since it was made.
 def _d_view_again_base(grad: Tensor, base_like: Tensor, view_like: Tensor) -> Tensor:
-    return _through_storage(grad, base_like, view_like)
+    stored = _through_storage(_stored_gradient(grad, view_like), _stored_numbers(base_like), _stored_numbers(view_like))
+    return _gradient_from_stored(stored, base_like)
 
 
 # A copy of a base's gradient that is laid out as the base is, and the part of it that the view covers.
 def _laid_out_with_view(grad: Tensor, base: Tensor, view: Tensor) -> Tuple[Tensor, Tensor]:
+    grad, base, view = _stored_gradient(grad, base), _stored_numbers(base), _stored_numbers(view)
     origin = min(base.storage_offset(), view.storage_offset())
     memory = grad.new_zeros([max(_end_in_storage(base), _end_in_storage(view)) - origin])
     return _place_in(memory, origin, base).copy_(grad), _place_in(memory, origin, view)
@@ -138,11 +158,11 @@ def _laid_out_with_view(grad: Tensor, base: Tensor, view: Tensor) -> Tuple[Tenso
 def _d_overwrite_base(grad: Tensor, base_like: Tensor, view_like: Tensor) -> Tensor:
     whole, part = _laid_out_with_view(grad, base_like, view_like)
     part.zero_()
-    return whole
+    return _gradient_from_stored(whole, base_like)
 
 
 def _d_overwrite_view(grad: Tensor, base_like: Tensor, view_like: Tensor) -> Tensor:
-    return _laid_out_with_view(grad, base_like, view_like)[1].clone()
+    return _gradient_from_stored(_laid_out_with_view(grad, base_like, view_like)[1].clone(), view_like)
 
 
 def _d_copy_self(grad: Tensor) -> Tensor:

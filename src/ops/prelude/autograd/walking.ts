@@ -48,6 +48,7 @@ def _as_many_gradients(gradients: List[Optional[Tensor]], inputs: List[Tensor]) 
 
 
 def _accumulated_gradient(old: Optional[Tensor], share: Tensor, like: Tensor, in_place: bool) -> Tensor:
+    share = share.conj_physical()
     if old is None:
         return _laid_out_like(_contiguous_copy(share), like)
     return old.add_(share) if in_place else old + share

@@ -2,10 +2,10 @@
 
 
 def _norm_input(x: Tensor, dtype: Optional[dtype], name: str) -> Tensor:
-    _require_floating(name, x.dtype)
+    _require_inexact(name, x.dtype)
     if dtype is None:
         return x
-    if torch.promote_types(x.dtype, dtype) != dtype:
+    if torch.promote_types(x.dtype, dtype) != dtype or dtype.is_complex != x.is_complex():
         raise RuntimeError(f"{name}: {x.dtype} does not convert to {dtype} without loss")
     return x.to(dtype)
 
@@ -34,6 +34,8 @@ def vector_norm(
     dtype: Optional[dtype] = None,
 ) -> Tensor:
     x = _norm_input(x, dtype, "norm")
+    if x.is_complex():
+        x = x.abs()
     every: List[int] = []
     dims = every if dim is None else dim
     wide = _working(x)

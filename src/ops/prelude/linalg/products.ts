@@ -10,9 +10,9 @@ def diagonal(A: Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> T
 
 
 def vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Tensor:
-    _require_floating("linalg.vecdot", x.dtype)
+    _require_inexact("linalg.vecdot", x.dtype)
     _require_same_dtype("linalg.vecdot", x, y)
-    return (x * y).sum(dim)
+    return (x.conj() * y).sum(dim)
 
 
 def cross(input: Tensor, other: Tensor, *, dim: int = -1) -> Tensor:
@@ -63,10 +63,10 @@ def matrix_power(A: Tensor, n: int) -> Tensor:
 def matrix_exp(A: Tensor) -> Tensor:
     if A.dim() < 2 or A.size(-1) != A.size(-2):
         raise RuntimeError(f"matrix_exp: expected square matrices, got shape {list(A.shape)}")
-    _require_floating("matrix_exp", A.dtype)
+    _require_inexact("matrix_exp", A.dtype)
     if A.numel() == 0:
         return A.clone()
-    x = A.to(torch.float64)
+    x = _doubled(A)
     norms = torch.linalg.matrix_norm(x.detach(), 1.0, [-2, -1], True)
     halvings = torch.nan_to_num(norms.log2().ceil(), 0.0, 0.0, 0.0).relu()
     x = x * (-halvings).exp2()

@@ -72,6 +72,11 @@ class float:
         return _op("builtins.float")(value) if _tsi.is_plain(value) else _converted(value, float, "__float__")
 
 
+class complex:
+    def __new__(cls, *parts, **named):
+        return _op("builtins.complex")(*parts, **named)
+
+
 class _Number:
     """What item() gives."""
 

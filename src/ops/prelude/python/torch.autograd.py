@@ -44,7 +44,8 @@ class FunctionCtx:
         if not isinstance(result, torch.Tensor):
             self._starts.append(None)
             return result
-        is_constant = not result.is_floating_point() or any([result is other for other in self._constant_results])
+        is_exact = not (result.is_floating_point() or result.is_complex())
+        is_constant = is_exact or any([result is other for other in self._constant_results])
         start = result.detach().requires_grad_(any(self.needs_input_grad) and not is_constant)
         self._starts.append(start)
         joined = start.clone()

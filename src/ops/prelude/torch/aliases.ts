@@ -18,10 +18,6 @@ def fix(self: Tensor) -> Tensor:
     return torch.trunc(self)
 
 
-def sgn(self: Tensor) -> Tensor:
-    return torch.sign(self)
-
-
 def arccos(self: Tensor) -> Tensor:
     return torch.acos(self)
 

@@ -2,7 +2,9 @@
 
 
 def _require_factor(name: str, factor: Scalar, stored: dtype) -> None:
-    if isinstance(factor, float) and not prim.is_float_dtype(stored):
+    if isinstance(factor, complex) and not stored.is_complex:
+        raise RuntimeError(f"{name}: a tensor of {stored} cannot be scaled by a complex number")
+    if isinstance(factor, float) and not _is_inexact(stored):
         raise RuntimeError(f"{name}: a tensor of {stored} cannot be scaled by the float {factor}")
     if isinstance(factor, bool) and stored != torch.bool:
         raise RuntimeError(f"{name}: only bool tensors can be scaled by a bool")
@@ -87,7 +89,7 @@ def addcmul(self: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Scalar = 1
 
 
 def addcdiv(self: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Scalar = 1) -> Tensor:
-    _require_floating("addcdiv", torch.result_type(tensor1, tensor2))
+    _require_inexact("addcdiv", torch.result_type(tensor1, tensor2))
     stored = _result_type_of_three(self, tensor1, tensor2)
     working = _working_dtype(stored)
     return _cast(_cast(self, working) + _cast(tensor1, working) * value / _cast(tensor2, working), stored)
@@ -95,7 +97,7 @@ def addcdiv(self: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Scalar = 1
 
 # Measured from the nearer end, so that weights of 0 and 1 give the ends exactly.
 def lerp(self: Tensor, end: Tensor, weight: Tensor) -> Tensor:
-    _require_floating("lerp", self.dtype)
+    _require_inexact("lerp", self.dtype)
     _require_same_dtype("lerp", self, end)
     if weight.dim() > 0:
         _require_same_dtype("lerp", self, weight)
@@ -107,11 +109,11 @@ def lerp(self: Tensor, end: Tensor, weight: Tensor) -> Tensor:
 
 
 def lerp(self: Tensor, end: Tensor, weight: Scalar) -> Tensor:
-    _require_floating("lerp", self.dtype)
+    _require_inexact("lerp", self.dtype)
     _require_same_dtype("lerp", self, end)
     first = _widened(self)
     last = _widened(end)
-    if abs(float(weight)) < 0.5:
+    if abs(weight) < 0.5:
         return _cast(first + (last - first) * weight, self.dtype)
     return _cast(last - (last - first) * (1 - weight), self.dtype)
 
@@ -178,6 +180,8 @@ def round(self: Tensor, *, decimals: int) -> Tensor:
 def nan_to_num(
     self: Tensor, nan: Optional[float] = None, posinf: Optional[float] = None, neginf: Optional[float] = None
 ) -> Tensor:
+    if self.is_complex():
+        return torch.complex(self.real.nan_to_num(nan, posinf, neginf), self.imag.nan_to_num(nan, posinf, neginf))
     if not self.is_floating_point():
         return self.clone()
     largest = torch.finfo(self.dtype).max
@@ -192,23 +196,25 @@ def heaviside(self: Tensor, values: Tensor) -> Tensor:
 
 
 def float_power(self: Tensor, exponent: Operand) -> Tensor:
-    return torch.pow(self.double(), exponent)
+    return torch.pow(_doubled(self), exponent)
 
 
 def float_power(self: Scalar, exponent: Tensor) -> Tensor:
-    return torch.pow(self, exponent.double())
+    return torch.pow(self, _doubled(exponent))
 
 
 def ldexp(self: Tensor, other: Tensor) -> Tensor:
-    stored = torch.result_type(self, other) if other.is_floating_point() else _real_dtype(self)
-    return _cast(self.double() * torch.exp2(other.double()), stored)
+    stored = torch.result_type(self, other) if _is_inexact(other.dtype) else _real_dtype(self)
+    return _cast(_doubled(self) * torch.exp2(_doubled(other)), stored)
 
 
 def deg2rad(self: Tensor) -> Tensor:
+    _refuse_complex("deg2rad", self.dtype)
     return self * (math.pi / 180)
 
 
 def rad2deg(self: Tensor) -> Tensor:
+    _refuse_complex("rad2deg", self.dtype)
     return self * (180 / math.pi)
 
 

@@ -22,6 +22,7 @@ def _float_format(bits: int, eps: float, largest: float, tiny: float, resolution
 
 
 def finfo(type: dtype = torch.float32) -> _finfo:
+    type = _part_dtype(type)
     if type == torch.float32:
         return _float_format(32, 1.1920928955078125e-07, 3.4028234663852886e38, 1.1754943508222875e-38, 1e-06)
     if type == torch.float64:
@@ -97,6 +98,11 @@ def _cast_if_given(x: Tensor, wanted: Optional[dtype]) -> Tensor:
     return _cast(x, wanted)
 
 
+# To float64, or complex128.
+def _doubled(x: Tensor) -> Tensor:
+    return _cast(x, torch.promote_types(x.dtype, torch.float64))
+
+
 # To float32, unless it is float64.
 def _widened(x: Tensor) -> Tensor:
     return _cast(x, torch.promote_types(x.dtype, torch.float32))
@@ -112,6 +118,20 @@ def _operand_tensor(value: Operand, wanted: dtype, place: Optional[device]) -> T
 def _require_floating(name: str, actual: dtype) -> None:
     if not prim.is_float_dtype(actual):
         raise RuntimeError(f"{name}: needs a floating-point dtype, not {actual}")
+
+
+def _is_inexact(kind: dtype) -> bool:
+    return prim.is_float_dtype(kind) or kind.is_complex
+
+
+def _require_inexact(name: str, actual: dtype) -> None:
+    if not _is_inexact(actual):
+        raise RuntimeError(f"{name}: needs a floating-point or complex dtype, not {actual}")
+
+
+def _refuse_complex(name: str, actual: dtype) -> None:
+    if actual.is_complex:
+        raise RuntimeError(f"{name}: is not defined for complex tensors")
 
 
 def _require_same_dtype(name: str, first: Tensor, second: Tensor) -> None:

@@ -43,7 +43,7 @@ def masked_select(self: Tensor, mask: Tensor) -> Tensor:
 
 
 def unravel_index(indices: Tensor, shape: List[int]) -> List[Tensor]:
-    if indices.is_floating_point() or indices.dtype == torch.bool:
+    if _is_inexact(indices.dtype) or indices.dtype == torch.bool:
         raise RuntimeError(f"unravel_index: indices must be integers, not {indices.dtype}")
     coordinates: List[Tensor] = []
     rest = indices.long()

@@ -30,18 +30,24 @@ def isnan(self: Tensor) -> Tensor:
 
 
 def isposinf(self: Tensor) -> Tensor:
+    _refuse_complex("isposinf", self.dtype)
     return self == math.inf
 
 
 def isneginf(self: Tensor) -> Tensor:
+    _refuse_complex("isneginf", self.dtype)
     return self == -math.inf
 
 
 def isinf(self: Tensor) -> Tensor:
+    if self.is_complex():
+        return (self.real.abs() == math.inf) | (self.imag.abs() == math.inf)
     return self.isposinf() | self.isneginf()
 
 
 def isfinite(self: Tensor) -> Tensor:
+    if self.is_complex():
+        return (self.real.abs() < math.inf) & (self.imag.abs() < math.inf)
     return (self > -math.inf) & (self < math.inf)
 
 

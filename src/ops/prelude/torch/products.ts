@@ -22,7 +22,7 @@ def dot(self: Tensor, tensor: Tensor) -> Tensor:
 
 
 def vdot(self: Tensor, other: Tensor) -> Tensor:
-    return _strict_product(self, 1, other, 1, "vdot")
+    return _strict_product(self.conj(), 1, other, 1, "vdot")
 
 
 def bmm(self: Tensor, mat2: Tensor) -> Tensor:
@@ -53,7 +53,9 @@ def inner(self: Tensor, other: Tensor) -> Tensor:
 def _times(x: Tensor, factor: Scalar) -> Tensor:
     if factor == 1:
         return x
-    return x * factor if x.is_floating_point() else (x * int(factor)).to(x.dtype)
+    if isinstance(factor, complex):
+        return x * prim.full([], factor, x.dtype, None)
+    return x * factor if _is_inexact(x.dtype) else (x * int(factor)).to(x.dtype)
 
 
 # With a beta of 0 the addend is not read, so its NaNs do not spread.

@@ -2,7 +2,10 @@
 
 
 def _draw(name: str, size: List[int], distribution: str, stored: dtype, place: Optional[device]) -> Tensor:
-    _require_floating(name, stored)
+    _require_inexact(name, stored)
+    if stored.is_complex:
+        parts = prim.random(size + [2], distribution, _part_dtype(stored), place)
+        return torch.view_as_complex(parts * math.sqrt(0.5) if distribution == "normal" else parts)
     return prim.random(size, distribution, stored, place)
 
 
@@ -238,8 +241,10 @@ def normal(
 
 @method
 def normal_(self: Tensor, mean: float = 0.0, std: float = 1.0) -> Tensor:
-    _require_floating("normal_", self.dtype)
+    _require_inexact("normal_", self.dtype)
     _require_deviation(std)
+    if self.is_complex():
+        return self.copy_(torch.randn_like(self) * std + complex(mean, mean))
     return self.copy_(_draw_like(self, "normal") * std + mean)
 
 
@@ -250,6 +255,13 @@ def log_normal_(self: Tensor, mean: float = 1.0, std: float = 2.0) -> Tensor:
 
 @method
 def uniform_(self: Tensor, low: float = 0.0, to: float = 1.0) -> Tensor:
+    if self.is_complex():
+        parts = self.real.new_empty(self.shape + [2])
+        return self.copy_(torch.view_as_complex(_fill_uniformly(parts, low, to)))
+    return _fill_uniformly(self, low, to)
+
+
+def _fill_uniformly(self: Tensor, low: float, to: float) -> Tensor:
     _require_floating("uniform_", self.dtype)
     if not low <= to:
         raise RuntimeError(f"uniform_: the lower bound {low} is above the upper bound {to}")

@@ -61,18 +61,30 @@ def arange(
 
 
 # Each half is measured from its own end, so that both ends are exact.
-def _evenly_spaced(name: str, start: float, end: float, steps: int, stored: dtype, place: Optional[device]) -> Tensor:
+def _evenly_spaced(name: str, start: Scalar, end: Scalar, steps: int, stored: dtype, place: Optional[device]) -> Tensor:
     _require_count(name, "steps", steps)
-    if not prim.is_float_dtype(stored):
-        start, end = float(int(start)), float(int(end))
+    if stored.is_complex:
+        return torch.complex(_ramp(start.real, end.real, steps, place), _ramp(start.imag, end.imag, steps, place))
+    if isinstance(start, complex) or isinstance(end, complex):
+        raise RuntimeError(f"{name}: complex ends need a complex dtype, not {stored}")
+    if prim.is_float_dtype(stored):
+        return _ramp(float(start), float(end), steps, place)
+    return _ramp(float(int(start)), float(int(end)), steps, place)
+
+
+def _dtype_of_ends(start: Scalar, end: Scalar) -> dtype:
+    return torch.complex64 if isinstance(start, complex) or isinstance(end, complex) else torch.float32
+
+
+def _ramp(start: float, end: float, steps: int, place: Optional[device]) -> Tensor:
     positions = prim.iota(steps, place).double()
     step = (end - start) / max(steps - 1, 1)
     return torch.where(positions < max(steps // 2, 1), start + positions * step, end - (steps - 1 - positions) * step)
 
 
 def linspace(
-    start: float,
-    end: float,
+    start: Scalar,
+    end: Scalar,
     steps: int,
     *,
     dtype: Optional[dtype] = None,
@@ -81,13 +93,13 @@ def linspace(
     pin_memory: Optional[bool] = None,
     requires_grad: bool = False,
 ) -> Tensor:
-    stored = _dtype_or(dtype, torch.float32)
+    stored = _dtype_or(dtype, _dtype_of_ends(start, end))
     return _cast(_evenly_spaced("linspace", start, end, steps, stored, device), stored)
 
 
 def logspace(
-    start: float,
-    end: float,
+    start: Scalar,
+    end: Scalar,
     steps: int,
     base: float = 10.0,
     *,
@@ -97,7 +109,7 @@ def logspace(
     pin_memory: Optional[bool] = None,
     requires_grad: bool = False,
 ) -> Tensor:
-    stored = _dtype_or(dtype, torch.float32)
+    stored = _dtype_or(dtype, _dtype_of_ends(start, end))
     return _cast(base ** _evenly_spaced("logspace", start, end, steps, stored, device), stored)
 
 

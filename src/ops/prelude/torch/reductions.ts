@@ -54,11 +54,15 @@ def nansum(
 
 
 def prod(self: Tensor, *, dtype: Optional[dtype] = None) -> Tensor:
-    return prim.reduce(_accumulated(self, dtype), "prod", [], False)
+    x = _accumulated(self, dtype)
+    return _complex_product(x.flatten(), 0) if x.is_complex() else prim.reduce(x, "prod", [], False)
 
 
 def prod(self: Tensor, dim: int, keepdim: bool = False, *, dtype: Optional[dtype] = None) -> Tensor:
-    return prim.reduce(_accumulated(self, dtype), "prod", [dim], keepdim)
+    x = _accumulated(self, dtype)
+    if not x.is_complex():
+        return prim.reduce(x, "prod", [dim], keepdim)
+    return _complex_product(x, dim).unsqueeze(dim) if keepdim and x.dim() > 0 else _complex_product(x, dim)
 
 
 def count_nonzero(self: Tensor, dim: Optional[List[int]] = None) -> Tensor:
@@ -151,7 +155,7 @@ def argmin(self: Tensor, dim: Optional[int] = None, keepdim: bool = False) -> Te
 def _log_of_sums(self: Tensor, dim: List[int], keepdim: bool) -> Tensor:
     x = _widened(_untracked(self))
     if x.numel() > 0:
-        largest = prim.reduce(x, "max", dim, True)
+        largest = prim.reduce(x.real, "max", dim, True)
     else:
         largest = x.new_zeros([])
     shift = torch.where(largest.abs() == math.inf, 0.0, largest)
@@ -178,11 +182,12 @@ def cumsum(self: Tensor, dim: int, *, dtype: Optional[dtype] = None) -> Tensor:
 
 
 def cumprod(self: Tensor, dim: int, *, dtype: Optional[dtype] = None) -> Tensor:
-    return prim.scan(_accumulated(self, dtype), "prod", dim)
+    x = _accumulated(self, dtype)
+    return _complex_scan(x, "prod", dim) if x.is_complex() else prim.scan(x, "prod", dim)
 
 
 def logcumsumexp(self: Tensor, dim: int) -> Tensor:
-    return prim.scan(self, "logsumexp", dim)
+    return _complex_scan(self, "logsumexp", dim) if self.is_complex() else prim.scan(self, "logsumexp", dim)
 
 
 def cummax(self: Tensor, dim: int) -> _cummax:

@@ -42,7 +42,6 @@ def _frame_window(name: str, window: Optional[Tensor], win_length: Optional[int]
         window = model.new_ones([width])
     if width < 1 or width > n_fft or window.shape != [width]:
         raise RuntimeError(f"{name}: the window must have win_length ({width}) samples, from 1 to n_fft ({n_fft})")
-    _require_floating(name, _real_dtype(window))
     before = (n_fft - width) // 2
     return F.pad(window, [before, n_fft - width - before])
 
@@ -60,25 +59,25 @@ def stft(
     return_complex: Optional[bool] = None,
     align_to_window: Optional[bool] = None,
 ) -> Tensor:
-    if return_complex is None and not self.is_complex():
+    is_complex = self.is_complex() or (window is not None and window.is_complex())
+    if return_complex is None and not is_complex:
         raise RuntimeError("stft: return_complex must be given for a real input")
     if center and align_to_window is not None:
         raise RuntimeError("stft: align_to_window needs center=False")
     _require_floating("stft", self.real.dtype)
     _require_rank_between("stft", self, 1, 2)
-    weights = _frame_window("stft", window, win_length, n_fft, self.real) / (math.sqrt(n_fft) if normalized else 1.0)
+    weights = _frame_window("stft", window, win_length, n_fft, self.real)
     signal = F.pad(self.unsqueeze(0), [n_fft // 2, n_fft // 2], pad_mode)[0] if center else self
     if align_to_window is not None and align_to_window and win_length is not None:
         signal = F.pad(signal, [(n_fft - win_length) // 2, (n_fft - win_length + 1) // 2])
-    frames = signal.unfold(-1, n_fft, n_fft // 4 if hop_length is None else hop_length)
-    if not self.is_complex():
-        bins = n_fft // 2 + 1 if onesided is None or onesided else n_fft
-        pairs = _transform_reals(frames, weights.to(self.dtype), bins).transpose(-2, -3)
-    elif onesided is not None and onesided:
+    frames = _fourier_operand(signal.unfold(-1, n_fft, n_fft // 4 if hop_length is None else hop_length) * weights)
+    if is_complex and onesided is not None and onesided:
         raise RuntimeError("stft: a complex input has no one-sided transform")
+    if is_complex or (onesided is not None and not onesided):
+        spectrum = _whole_spectrum(frames, None, -1, int(normalized), False).mT
     else:
-        pairs = _transform_pairs(torch.view_as_real(frames * weights), -1).transpose(-2, -3)
-    return torch.view_as_complex(pairs) if return_complex is None or return_complex else pairs
+        spectrum = _transform_reals(frames, int(normalized)).mT
+    return spectrum if return_complex is None or return_complex else torch.view_as_real(spectrum)
 
 
 # As archives call it, after they have padded the signal.
@@ -98,10 +97,15 @@ def stft(
     )
 
 
-# Sums [..., n_fft, frames] into a signal.
+# Sums [..., frames, n_fft] into a signal. The pieces of one hop's length do not overlap, so each is one addition.
 def _overlap_frames(frames: Tensor, hop: int) -> Tensor:
-    window = _window(1, [frames.size(-2)], [hop], [0], [1], "istft")
-    return _overlap_add(frames, [frames.size(-2) + hop * (frames.size(-1) - 1)], window, "istft")
+    count, width = frames.size(-2), frames.size(-1)
+    pieces = (width + hop - 1) // hop
+    hops = frames.new_zeros(frames.shape[:-2] + [count + pieces - 1, hop])
+    for piece in range(pieces):
+        part = frames[..., piece * hop : (piece + 1) * hop]
+        hops[..., piece : piece + count, : part.size(-1)].add_(part)
+    return hops.flatten(-2)[..., : width + hop * (count - 1)]
 
 
 def istft(
@@ -117,21 +121,27 @@ def istft(
     return_complex: bool = False,
 ) -> Tensor:
     _require_rank_between("istft", self, 2, 3)
-    pairs = torch.view_as_real(self).transpose(-2, -3)
+    if not self.is_complex():
+        raise RuntimeError(f"istft: needs a complex spectrogram, but got {self.dtype}")
     is_half = self.size(-2) != n_fft if onesided is None else onesided
     if self.size(-2) != (n_fft // 2 + 1 if is_half else n_fft) or self.numel() == 0 or (is_half and return_complex):
         raise RuntimeError(f"istft: a spectrogram of shape {list(self.shape)} does not fit these arguments")
-    weights = _frame_window("istft", window, win_length, n_fft, pairs).unsqueeze(1)
+    weights = _frame_window("istft", window, win_length, n_fft, self.real)
+    if weights.is_complex() and not return_complex:
+        raise RuntimeError("istft: a complex window needs return_complex=True")
+    norm = 1 if normalized else 2
     if return_complex:
-        frames = torch.view_as_complex(_transform_pairs(pairs, 1).contiguous())
+        frames = _transform_complex(self.mT, norm, True)
     else:
-        frames = _restore_reals(pairs[..., : n_fft // 2 + 1, :], n_fft)
+        frames = _restore_reals(self.mT[..., : n_fft // 2 + 1], norm, n_fft)
     hop = n_fft // 4 if hop_length is None else hop_length
-    signal = _overlap_frames(frames.mT * (weights / (math.sqrt(n_fft) if normalized else float(n_fft))), hop)
-    envelope = _overlap_frames(weights.square().expand(n_fft, self.size(-1)), hop)
+    if hop < 1 or hop > (n_fft if win_length is None else win_length):
+        raise RuntimeError(f"istft: hop_length must be from 1 to win_length, got {hop}")
+    signal = _overlap_frames(frames * weights, hop)
+    envelope = _overlap_frames(weights.square().expand(self.size(-1), n_fft), hop)
     start = n_fft // 2 if center else 0
     end = envelope.size(0) - start if length is None else start + length
-    if bool((envelope[start:end] < 1e-11).any()):
+    if bool((envelope[start:end].abs() < 1e-11).any()):
         raise RuntimeError("istft: the windows leave some samples uncovered")
     signal = signal[..., start:end] / envelope[start:end]
     return F.pad(signal, [0, end - start - signal.size(-1)])

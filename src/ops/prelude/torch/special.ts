@@ -59,6 +59,8 @@ def _log_of_sum(name: str, first: Tensor, second: Tensor, unit: float) -> Tensor
 
 
 def logaddexp(self: Tensor, other: Tensor) -> Tensor:
+    if self.is_complex() or other.is_complex():
+        return _complex_log_of_sum(self, other)
     return _log_of_sum("logaddexp", self, other, 1.0)
 
 

@@ -14,8 +14,7 @@ def mean(
     self: Tensor, dim: Optional[List[int]] = None, keepdim: bool = False, *, dtype: Optional[dtype] = None
 ) -> Tensor:
     x = _cast_if_given(self, dtype)
-    if not x.is_complex():
-        _require_floating("mean", x.dtype)
+    _require_inexact("mean", x.dtype)
     total = _reduce_over(_widened(x), "sum", dim, keepdim)
     if x.is_nested:
         return _cast(total / _nested_group_sizes(x, dim, keepdim), x.dtype)
@@ -26,7 +25,7 @@ def nanmean(
     self: Tensor, dim: Optional[List[int]] = None, keepdim: bool = False, *, dtype: Optional[dtype] = None
 ) -> Tensor:
     x = _cast_if_given(self, dtype)
-    _require_floating("nanmean", x.dtype)
+    _require_inexact("nanmean", x.dtype)
     return _cast(_widened(x).nansum(dim, keepdim) / (x == x).sum(dim, keepdim), x.dtype)
 
 
@@ -34,9 +33,9 @@ def nanmean(
 def _sample_variance(
     name: str, x: Tensor, dims: Optional[List[int]], correction: Optional[Scalar], keepdim: bool
 ) -> Tensor:
-    _require_floating(name, x.dtype)
-    wide = x.double()
-    squares = _reduce_over((wide - wide.mean(dims, True)).square(), "sum", dims, keepdim)
+    _require_inexact(name, x.dtype)
+    wide = _doubled(x)
+    squares = _reduce_over(_squared_size(wide - wide.mean(dims, True)), "sum", dims, keepdim)
     lost = 1.0 if correction is None else float(correction)
     if x.is_nested:
         return squares / (_nested_group_sizes(x, dims, keepdim) - lost).clamp_min(0.0)
@@ -46,7 +45,7 @@ def _sample_variance(
 def var(
     self: Tensor, dim: Optional[List[int]] = None, *, correction: Optional[Scalar] = None, keepdim: bool = False
 ) -> Tensor:
-    return _cast(_sample_variance("var", self, dim, correction, keepdim), self.dtype)
+    return _cast(_sample_variance("var", self, dim, correction, keepdim), _part_dtype(self.dtype))
 
 
 def var(self: Tensor, unbiased: bool) -> Tensor:
@@ -60,7 +59,7 @@ def var(self: Tensor, dim: Optional[List[int]], unbiased: bool, keepdim: bool = 
 def std(
     self: Tensor, dim: Optional[List[int]] = None, *, correction: Optional[Scalar] = None, keepdim: bool = False
 ) -> Tensor:
-    return _cast(_root(_sample_variance("std", self, dim, correction, keepdim)), self.dtype)
+    return _cast(_root(_sample_variance("std", self, dim, correction, keepdim)), _part_dtype(self.dtype))
 
 
 def std(self: Tensor, unbiased: bool) -> Tensor:
@@ -110,13 +109,13 @@ def cov(
         _require_floating("cov", aweights.dtype)
         self = _cast(self, torch.promote_types(self.dtype, aweights.dtype))
     samples = _widened(torch.atleast_2d(self))
-    weights = _observation_weights(samples, fweights)
-    reliability = _observation_weights(samples, aweights)
+    weights = _observation_weights(samples.real, fweights)
+    reliability = _observation_weights(samples.real, aweights)
     weights = weights * reliability
     total = weights.sum()
     centred = samples - (samples * weights).sum(1, True) / total
     freedom = (total - correction * (weights * reliability).sum() / total.clamp_min(1e-30)).clamp_min(0)
-    return _cast(((centred * weights) @ centred.t() / freedom).squeeze(), _real_dtype(self))
+    return _cast(((centred * weights) @ centred.mH / freedom).squeeze(), _real_dtype(self))
 
 
 def _observation_weights(samples: Tensor, weights: Optional[Tensor]) -> Tensor:
@@ -132,7 +131,10 @@ def corrcoef(self: Tensor) -> Tensor:
     if covariance.dim() == 0:
         return covariance / covariance
     deviations = covariance.diagonal().sqrt()
-    return (covariance / deviations.unsqueeze(1) / deviations).clamp(-1, 1)
+    ratios = covariance / deviations.unsqueeze(1) / deviations
+    if ratios.is_complex():
+        return torch.complex(ratios.real.clamp(-1, 1), ratios.imag.clamp(-1, 1))
+    return ratios.clamp(-1, 1)
 
 
 def bincount(self: Tensor, weights: Optional[Tensor] = None, minlength: int = 0) -> Tensor:
@@ -140,7 +142,7 @@ def bincount(self: Tensor, weights: Optional[Tensor] = None, minlength: int = 0)
     _require_count("bincount", "minlength", minlength)
     if self.numel() == 0:
         return prim.full([minlength], 0, torch.int64, self.device)
-    if self.is_floating_point() or self.dtype == torch.bool or int(self.min()) < 0:
+    if _is_inexact(self.dtype) or self.dtype == torch.bool or int(self.min()) < 0:
         raise RuntimeError("bincount: can only count integers that are not negative")
     bins = max(int(self.max()) + 1, minlength)
     if weights is None:

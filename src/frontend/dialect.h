@@ -20,8 +20,6 @@ typedef struct Dialect {
     const struct Member *(*followed)(const Compiler *compiler, Var *var);
     /* What a call with these arguments compiles: the definition, or a copy that takes other types. */
     Definition *(*variant)(Compiler *compiler, Definition *definition, const Arguments *args);
-    /* Whether the type holds a quantised tensor, which the code takes for a Tensor, but which is an object. */
-    bool (*holds_quantized)(const Type *type);
 } Dialect;
 
 /* NULL for source. */

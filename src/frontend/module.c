@@ -1,4 +1,5 @@
 #include "frontend/module.h"
+#include "frontend/types/tensor_objects.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -202,6 +203,8 @@ static Function *compile_entry(Module *module, const char *name, Error *err)
     if (symbol->kind == SYMBOL_UNAVAILABLE) return refuse(compiler, span, "'%s' %s", name, symbol->path);
     if (symbol->kind != SYMBOL_FUNCTION) return refuse(compiler, span, "'%s' is not a function of this file", name);
     Function *entry = compile_definition(compiler, symbol->definition, NULL);
+    const TensorObject *object = entry ? tensor_object_in(entry->result) : NULL;
+    if (object) return refuse(compiler, entry->span, "a %s tensor cannot be a result", object->adjective);
     return entry && settings_check(compiler, module->scope, entry) ? entry : NULL;
 }
 

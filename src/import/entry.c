@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "frontend/dialect.h"
+#include "frontend/types/tensor_objects.h"
 #include "import/tree_builder.h"
 
 bool module_tree_begin(ModuleTree *tree, const char *name, const Parameter *params, int count, Lowering *fn, Error *err)
@@ -111,10 +112,9 @@ static Function *bind_method(ModuleTree *tree, const char *name, Value module, D
         if (!vars_push(&fn, &inputs, fn.function->body->params[i])) return NULL;
     }
     Var *result = runs_hooks ? emit_hooked_call(&fn, &inputs) : emit_call(&fn, compiled, inputs.items, inputs.count);
-    const Dialect *dialect = tree->compiler->dialect;
+    const TensorObject *object = result ? tensor_object_in(result->type) : NULL;
     /* This fails only when it runs, so that `tsi check` can still list the method. */
-    if (result && dialect && dialect->holds_quantized(result->type))
-        result = call_operator(&fn, "_refuse_quantized_result", NULL, 0);
+    if (object) result = call_operator(&fn, object->refusal, NULL, 0);
     return module_tree_finish(&fn, check_text(&fn, result));
 }
 

@@ -7,6 +7,8 @@
 #include "io/unpickler.h"
 #include "runtime/native_classes.h"
 
+static const char SPARSE_MAKER[] = "torch._utils._rebuild_sparse_tensor";
+
 /* A quantised storage is read as its integers. */
 static bool find_dtype(const char *name, DType *dtype)
 {
@@ -88,6 +90,23 @@ static bool rebuild_quantized(Unpickler *unpickler, Value arguments, Value *resu
            make_object(unpickler, scheme, state, result);
 }
 
+/* Of (layout, sizes, requires_grad, its tensors..., hooks). The object's state is (layout, sizes, tensors). */
+static bool rebuild_sparse(Unpickler *unpickler, Value arguments, Value *result)
+{
+    static const ValueKind kinds[] = {VALUE_INT, VALUE_TUPLE, VALUE_BOOL, VALUE_TENSOR, VALUE_TENSOR};
+    enum { FIRST_TENSOR = 3 };
+    Error *err = unpickler->err;
+    if (!has_kinds(arguments, kinds, COUNT_OF(kinds))) return error_set(err, "a sparse tensor is described wrongly");
+    const Value *items = arguments.list->items;
+    size_t tensors = arguments.list->count - FIRST_TENSOR - 1;
+    Value parts[] = {items[0], value_none(), value_none()}, object[2];
+    return unpickler_container(unpickler, VALUE_LIST, items[1].list->items, items[1].list->count, &parts[1]) &&
+           unpickler_container(unpickler, VALUE_LIST, items + FIRST_TENSOR, tensors, &parts[2]) &&
+           string_new(SPARSE_MAKER, strlen(SPARSE_MAKER), &object[0], err) && unpickler_keep(unpickler, object[0]) &&
+           unpickler_container(unpickler, VALUE_TUPLE, parts, COUNT_OF(parts), &object[1]) &&
+           unpickler_container(unpickler, VALUE_OBJECT, object, COUNT_OF(object), result);
+}
+
 static bool make_dict(Unpickler *unpickler, Value arguments, Value *result)
 {
     if (arguments.list->count > 0) return error_set(unpickler->err, "an OrderedDict is described wrongly");
@@ -130,6 +149,7 @@ static Maker find_maker(const char *name)
     } makers[] = {
         {"torch._utils._rebuild_tensor_v2", rebuild_tensor},
         {"torch._utils._rebuild_qtensor", rebuild_quantized},
+        {SPARSE_MAKER, rebuild_sparse},
         {"collections.OrderedDict", make_dict},
         {"torch.device", make_device},
         {"builtins.complex", make_complex},

@@ -9,6 +9,7 @@ const char *native_class_find(const char *name)
     static const char *const classes[][2] = {
         {"torch.per_tensor_affine", "_Quantized"},
         {"torch.per_channel_affine", "_QuantizedByChannel"},
+        {"torch._utils._rebuild_sparse_tensor", "_Sparse"},
         {"__torch__.torch.classes.quantized.LinearPackedParamsBase", "_PackedLinear"},
         {"__torch__.torch.classes.quantized.Conv2dPackedParamsBase", "_PackedConv"},
         {"__torch__.torch.classes.quantized.Conv3dPackedParamsBase", "_PackedConv"},

@@ -3,5 +3,6 @@
 #pragma once
 
 /* The prelude's name for "__torch__.torch.classes.xnnpack.LinearOpContext" and the like, or NULL if tsi lacks it.
- * The class of a quantised tensor is its scheme, as "torch.per_tensor_affine". */
+ * The class of a quantised tensor is its scheme, as "torch.per_tensor_affine", and that of a sparse one is the
+ * function that rebuilds it. */
 const char *native_class_find(const char *name);

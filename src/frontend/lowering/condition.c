@@ -1,6 +1,7 @@
 /* condition.c: truth, short circuits, and what a test shows about types.
  * Where the types decide a test, the code that it rules out is not compiled, as in TorchScript. */
 #include "frontend/dialect.h"
+#include "frontend/types/tensor_objects.h"
 
 Var *emit_not(Lowering *fn, Var *truth)
 {
@@ -112,9 +113,9 @@ static bool test_type(Lowering *fn, const Ast *subject, const Type *test, Condit
     Var *value = test ? lower_expression(fn, subject, NULL) : NULL;
     const Type *passing, *failing;
     if (!value || !type_split(fn->arena, value->type, test, &passing, &failing, fn->err)) return false;
-    const Dialect *dialect = dialect_of(fn->compiler, fn->view.scope);
-    if (dialect && test->kind != TYPE_NONE && dialect->holds_quantized(value->type))
-        return refuse(fn, fn->span, "isinstance() is not supported for quantised tensors");
+    bool may_mislead = !fn->view.scope->module->is_prelude && test->kind != TYPE_NONE;
+    const TensorObject *object = may_mislead ? tensor_object_in(value->type) : NULL;
+    if (object) return refuse(fn, fn->span, "isinstance() is not supported for %s tensors", object->adjective);
     const Type *tuple = type_member(test, TYPE_TUPLE);
     if (value->type->kind == TYPE_ANY && tuple && tuple->count == 0)
         return refuse(fn, fn->span, "test an Any for one type of tuple, as in isinstance(x, Tuple[int, int])");

@@ -27,6 +27,7 @@ static const Renaming renamings[] = {
     {"torch.nn.utils.rnn", "rnn"},
     {"torch.nn.init", "init"},
     {"torch.nested", "nested"},
+    {"torch.sparse", "sparse"},
     {"torch.cuda", "cuda"},
     {"torch.autograd.grad", "autograd.grad"},
     {"torch.autograd.backward", "autograd.backward"},
@@ -82,8 +83,8 @@ static const struct {
     const char *name;
     int value;
 } format_constants[] = {
-    {"strided", 0},       {"contiguous_format", 0}, {"preserve_format", 1},
-    {"channels_last", 2}, {"channels_last_3d", 3},  {"jagged", 7},
+    {"strided", 0}, {"contiguous_format", 0}, {"preserve_format", 1}, {"channels_last", 2}, {"channels_last_3d", 3},
+    {"jagged", 7},  {"sparse_coo", 1},        {"sparse_csr", 2},
 };
 
 static const char *find_renaming(const Renaming *table, size_t count, const char *name)

@@ -14,6 +14,7 @@
 #pragma once
 
 #include "frontend/lowering/lowering.h"
+#include "frontend/types/tensor_objects.h"
 
 typedef struct {
     Definition definition; /* First, so that a match leads back to its row. */
@@ -28,3 +29,9 @@ bool aten_rows(Compiler *compiler, const char *name, const Overloads **rows); /*
 bool aten_exists(Lowering *fn, const char *name);
 /* The arguments' types choose the overload, and no tensor is taken for a number. */
 Var *aten_call(Lowering *fn, const char *name, const Arguments *args);
+
+/* objects.c */
+const TensorObject *tensor_object_among(const Arguments *args);
+bool aten_is_known(Lowering *fn, const char *name); /* It exists, if only for such tensors. */
+/* As aten_call, where the arguments may hold one. `spelling` names the operator in an error. */
+Var *aten_call_with_objects(Lowering *fn, const char *name, const char *spelling, const Arguments *args);

@@ -1,6 +1,9 @@
 /* operands.c: the inputs and outputs of nodes: literals, names, and lists of those. */
 #include "base/memory.h"
+#include "frontend/types/tensor_objects.h"
 #include "import/export/importer.h"
+
+enum { LAYOUT_SPARSE_COO = 1, LAYOUT_SPARSE_CSR = 2 };
 
 typedef struct {
     const char *kind; /* A list of them has an `s` after it. */
@@ -55,7 +58,7 @@ static Var *lower_leaf(Importer *im, TypeKind type, const json_t *content)
     const char *name = name_within(content), *kind;
     if (name) {
         Var *var = names_find(&im->scope->values, name);
-        if (var && var->type->kind == type) return var;
+        if (var && (var->type->kind == type || (type == TYPE_TENSOR && tensor_object_in(var->type)))) return var;
         return damaged(im, "it has no %s named '%s'", spell(fn, type_simple(type)), name);
     }
     /* A symbolic number may be a literal after all. */
@@ -97,6 +100,14 @@ static Var *lower_dtype(Importer *im, const json_t *number)
     return emit_constant(&im->fn, type_simple(TYPE_DTYPE), (Value){.kind = VALUE_DTYPE, .i = dtype});
 }
 
+/* The file numbers COO and CSR as scripts do. */
+static Var *lower_layout(Importer *im, const json_t *number)
+{
+    json_int_t layout = json_integer_value(number);
+    if (layout == LAYOUT_SPARSE_COO || layout == LAYOUT_SPARSE_CSR) return emit_int(&im->fn, layout);
+    return pt2_check_layout(number, im->err) ? emit_int(&im->fn, 0) : NULL;
+}
+
 static Var *lower_memory_format(Importer *im, const json_t *number)
 {
     /* Contiguous, channels last in 2-d and in 3-d, and preserving, as TorchScript numbers them. */
@@ -126,7 +137,7 @@ Var *lower_operand(Importer *im, const json_t *operand)
     if (names_equal(kind, "as_complex")) return lower_complex(im, content);
     if (names_equal(kind, "as_scalar_type")) return lower_dtype(im, content);
     if (names_equal(kind, "as_memory_format")) return lower_memory_format(im, content);
-    if (names_equal(kind, "as_layout")) return pt2_check_layout(content, im->err) ? emit_int(fn, 0) : NULL;
+    if (names_equal(kind, "as_layout")) return lower_layout(im, content);
     /* Whichever device it was exported on, it means the one that the model runs on. */
     if (names_equal(kind, "as_device")) return call_operator(fn, "prim.run_device", NULL, 0);
     return refuse(fn, fn->span, "an operand of the kind '%s' is not supported", kind);
@@ -144,6 +155,7 @@ static Var *as_declared(Importer *im, Var *var, const Type *type)
 {
     Lowering *fn = &im->fn;
     if (!var || var->type->kind == type->kind) return var;
+    if (type->kind == TYPE_TENSOR && tensor_object_in(var->type)) return var;
     if (type_member(var->type, TYPE_TENSOR) && type->kind == TYPE_TENSOR) return CALL(fn, "_present_gradient", var);
     if (!type_is_plain_number(var->type) || !type_is_plain_number(type))
         return refuse(fn, fn->span, "the operator gives %s, where the file has %s", spell(fn, var->type),

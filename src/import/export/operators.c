@@ -132,9 +132,9 @@ static bool lower_aten(Importer *im, const char *target, const json_t *node, con
         return bind_operand(im, json_array_get(json_object_get(node, "outputs"), 0), aten_call(fn, lighter, args)) &&
                restore_orders(im, node);
     }
-    if (!aten_exists(fn, name)) return refuse(fn, fn->span, "the operator %s is not supported", target);
+    if (!aten_is_known(fn, name)) return refuse(fn, fn->span, "the operator %s is not supported", target);
     const char *plain = starts_with_number(overload, args) ? names_format(im->arena, im->err, "torch.%s", name) : NULL;
-    Var *result = plain ? invoke_operator(fn, plain, args) : aten_call(fn, name, args);
+    Var *result = plain ? invoke_operator(fn, plain, args) : aten_call_with_objects(fn, name, target, args);
     if (bind_outputs(im, node, result)) return restore_orders(im, node);
     if (!fn->compiler->is_broken)
         error_prefix(im->err, "the operator %s is not supported with these arguments", target);

@@ -440,6 +440,11 @@ Object *truth_of(Evaluator *e, Object *object);
 Object *negation_of(Evaluator *e, Object *object);
 Object *length_of(Evaluator *e, Object *object);
 
+/* sparse.c. Each leaves anything but a sparse tensor as it is. */
+Object *sparse_parts_for(Evaluator *e, Object *given);
+Var *sparse_from_parts(Evaluator *e, Var *argument);
+Object *sparse_operation_end(Evaluator *e, const Operation *operation, Var *result);
+
 /* subscripts.c. The plain forms look past a class's own methods. A value of NULL deletes. */
 Object *get_item(Evaluator *e, Object *object, Object *index);
 Object *get_plain_item(Evaluator *e, Object *object, Object *index);

@@ -48,8 +48,8 @@ static bool narrows_arguments(const char *path)
 bool lower_objects(Evaluator *e, const CallArguments *args, Arguments *lowered)
 {
     for (int i = 0; i < args->count; i++) {
-        if (!arguments_push(&e->fn, lowered, (Argument){args->keywords[i], var_of(e, args->values[i]), {0}}))
-            return false;
+        Var *value = sparse_from_parts(e, var_of(e, args->values[i]));
+        if (!arguments_push(&e->fn, lowered, (Argument){args->keywords[i], value, {0}})) return false;
     }
     return true;
 }
@@ -198,7 +198,7 @@ static Object *argument_for(Evaluator *e, const char *path, Object *given)
     if (names_after(path, "list.") || names_after(path, "dict.")) return given;
     if (given->kind == OBJECT_CLASS && (names_after(path, "torch.") || names_after(path, "Tensor.")))
         return dtype_of_class(e, given);
-    Object *value = with_tensors_for_arrays(e, given);
+    Object *value = with_tensors_for_arrays(e, sparse_parts_for(e, given));
     if (makes_tensor(path) && value && value->class == builtin(e, "range"))
         return call_with(e, builtin(e, "list"), &value, 1);
     if (!value || value == given || !makes_tensor(path)) return value;
@@ -233,7 +233,7 @@ static Object *call_narrowed(Evaluator *e, Object **values, int count, const voi
     bool was_random = e->is_loading && count > 0 && holds_random(values[0]);
     Operation operation;
     if (!operation_begin(e, &operation, values, args.count, is_pure(call->path))) return NULL;
-    result = operation_end(e, &operation, emit_library_call(e, call->path, &args));
+    result = sparse_operation_end(e, &operation, emit_library_call(e, call->path, &args));
     if (result && e->is_loading && !tensor_note_origin(e, call->path, &args, was_random, result)) return NULL;
     /* A branch that the data never takes may pass what its caller left unset. */
     bool is_refused = !result && !e->has_left && !e->raised && !e->is_stale;

@@ -2,6 +2,7 @@
  * module its slot. The compiled code trusts those types, so whatever does not fit is refused here. */
 #include "base/address_map.h"
 #include "base/memory.h"
+#include "frontend/types/tensor_objects.h"
 #include "import/torchscript/printed.h"
 
 enum { MAX_NESTING = 150, STEPS_PER_BYTE = 8, SPARE_STEPS = 1 << 20 };
@@ -102,6 +103,20 @@ static bool bind_fields(Binder *binder, const Class *class, Value state, Value *
     return true;
 }
 
+/* The first module of a class decides whether an attribute that is declared a Tensor is an object. */
+static const Type *attribute_type_for(Binder *binder, Class *class, Member *member, Value state, int position)
+{
+    const Type *declared = member_type(binder->compiler, class, member);
+    if (!declared || state.kind == VALUE_NONE || member->attribute.count > 0 || !type_member(declared, TYPE_TENSOR))
+        return declared;
+    const Value *pickled = find_attribute(binder, state.list, member->attribute.name, position);
+    if (!pickled || pickled->kind != VALUE_OBJECT) return declared;
+    const Type *own = infer_type(binder, *pickled, 0);
+    const TensorObject *kind = own ? tensor_object_in(own) : NULL;
+    if (kind && kind->may_be_attribute) member->type = own;
+    return own ? member->type : NULL;
+}
+
 /* Its attributes come first, since one of them may hold another module of its class. */
 static bool bind_module(Binder *binder, Class *class, Value state, Value *result)
 {
@@ -111,7 +126,7 @@ static bool bind_module(Binder *binder, Class *class, Value state, Value *result
     for (int i = 0; ok && i < module->count; i++) {
         Member *member = &module->members[i];
         const char *name = member->attribute.name;
-        const Type *type = member_type(binder->compiler, class, member);
+        const Type *type = attribute_type_for(binder, class, member, state, i);
         ok = (type && bind_attribute(binder, state, name, i, type, &values[i])) || blame(binder, class, name);
     }
     ok = ok && module_tree_add(&binder->saved->tree, class, values, result, binder->err);
@@ -127,13 +142,13 @@ static bool bind_attributes(Binder *binder, Class *class, Value state, Value *re
     return class->module ? bind_module(binder, class, state, result) : bind_fields(binder, class, state, result);
 }
 
-/* The code declares a Tensor where a state may hold a quantised one. */
+/* The code declares a Tensor where a state may hold a quantised or sparse one. */
 static const Type *state_type(Binder *binder, Value pickled, const Type *declared)
 {
     Compiler *compiler = binder->compiler;
     if (pickled.kind == VALUE_OBJECT && type_member(declared, TYPE_TENSOR)) {
         const Type *own = infer_type(binder, pickled, 0);
-        return !own || type_holds_quantized(own) ? own : declared;
+        return !own || tensor_object_in(own) ? own : declared;
     }
     bool is_plain_tuple = declared->kind == TYPE_TUPLE && !declared->name;
     if (!is_plain_tuple || pickled.kind != VALUE_TUPLE || pickled.list->count != (size_t)declared->count)
@@ -185,8 +200,11 @@ static bool bind_object(Binder *binder, const List *object, const Type **type, V
     Class *class = printed_find_class(binder->compiler, object->items[0].string->bytes);
     const Type *own = class ? class_type(binder->compiler, class) : NULL;
     if (!own) return false;
-    if (type_holds_quantized(own) && !type_holds_quantized(*type))
-        return error_set(binder->err, "a quantised tensor is supported only as a packed weight or a constant");
+    const TensorObject *kind = tensor_object_in(own);
+    if (kind && !tensor_object_in(*type)) {
+        const char *place = kind->may_be_attribute ? "an attribute in every module of its class" : "a packed weight";
+        return error_set(binder->err, "a %s tensor is supported only as %s or a constant", kind->adjective, place);
+    }
     if (own != &class->type || own->kind == TYPE_TUPLE || !type_is_subtype(own, *type))
         return report_mismatch(binder, *type);
     *type = own;

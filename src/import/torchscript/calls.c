@@ -39,7 +39,7 @@ static Var *emit_type_test(Lowering *fn, Var *value, const Type *type)
 static Var *emit_checked_cast(Lowering *fn, Var *value, const Type *type)
 {
     if (!value || !type) return NULL;
-    if (type->kind == TYPE_TENSOR && type_holds_quantized(value->type)) return value;
+    if (type->kind == TYPE_TENSOR && tensor_object_in(value->type)) return value;
     if (type_is_subtype(value->type, type)) return emit_cast(fn, value, type);
     Var *fits = emit_type_test(fn, value, type);
     Join join;
@@ -173,7 +173,7 @@ static bool find_aten_name(Lowering *fn, const char *path, const char **name)
 bool printed_call_exists(Lowering *fn, const char *path)
 {
     const char *name;
-    return find_special(path) || (find_aten_name(fn, path, &name) && (!name || aten_exists(fn, name)));
+    return find_special(path) || (find_aten_name(fn, path, &name) && (!name || aten_is_known(fn, name)));
 }
 
 static const char *spell_operator(Lowering *fn, const char *path)
@@ -191,10 +191,9 @@ bool lower_printed_call(Lowering *fn, const char *path, const Ast *call, Var **r
     const char *name;
     if (!find_aten_name(fn, path, &name)) return false;
     if (!name) return true;
-    if (!aten_exists(fn, name))
+    if (!aten_is_known(fn, name))
         return refuse(fn, call->value->span, "the operator %s is not supported", spell_operator(fn, path));
     Arguments args = {0};
     if (!lower_arguments(fn, call, &args) || !printed_unwrap_number(fn, name, &args)) return false;
-    if (passes_quantized(&args)) return (*result = quantized_call(fn, name, spell_operator(fn, path), &args));
-    return (*result = aten_call(fn, name, &args));
+    return (*result = aten_call_with_objects(fn, name, spell_operator(fn, path), &args));
 }

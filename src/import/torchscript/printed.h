@@ -17,7 +17,7 @@ typedef struct {
     const char *message;
 } Gap;
 
-/* A function, with the types that quantised arguments give to its parameters. */
+/* A function, with the types that quantised or sparse arguments give to its parameters. */
 typedef struct Variant {
     const Definition *original;
     Definition definition;
@@ -68,13 +68,9 @@ bool lower_printed_statement(Lowering *fn, const Ast *statement, LowerStatement 
 const Member *printed_number(const Compiler *compiler, Var *var); /* The constant, if it may stand for a number. */
 bool printed_unwrap_number(Lowering *fn, const char *name, Arguments *args);
 
-/* quantized.c */
-bool type_holds_quantized(const Type *type);
-bool passes_quantized(const Arguments *args);
-Definition *quantized_variant(Compiler *compiler, Definition *definition, const Arguments *args);
+/* variants.c */
+Definition *printed_variant(Compiler *compiler, Definition *definition, const Arguments *args);
 bool lower_printed_return(Lowering *fn, const Ast *returned);
-/* As aten_call, for arguments of which passes_quantized holds. */
-Var *quantized_call(Lowering *fn, const char *name, const char *spelling, const Arguments *args);
 
 /* mode.c: tells the tree whether its code has training mode written into it. */
 void saved_find_mode(SavedModel *saved, bool is_trace);

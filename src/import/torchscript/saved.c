@@ -24,8 +24,7 @@ bool saved_load(SavedModel *saved, const SavedParts *parts, Error *err)
                                .call = lower_printed_call,
                                .value = printed_value,
                                .followed = printed_number,
-                               .variant = quantized_variant,
-                               .holds_quantized = type_holds_quantized};
+                               .variant = printed_variant};
     if (!module_tree_init(&saved->tree, err)) return false;
     saved->tree.compiler->dialect = &saved->dialect;
     if (!aten_index(saved->tree.compiler, saved->version, RULES_EXACT) || !printed_bind_files(saved, parts) ||

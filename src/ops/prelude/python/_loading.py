@@ -150,6 +150,8 @@ def as_result(value):
         return {name: as_result(getattr(value, name)) for name in value._dataclass_fields}
     if hasattr(type(value), "_wraps_tensor"):
         return value._tensor
+    if hasattr(type(value), "_holds_sparse_parts"):
+        _tsi.refuse("a sparse tensor cannot be a result; return its to_dense(), or its parts")
     if isinstance(value, dict):
         return {key: as_result(item) for key, item in value.items()}
     if isinstance(value, (list, _MappingView)):

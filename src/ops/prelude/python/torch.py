@@ -153,12 +153,6 @@ def _numpy(self):
     return numpy.ndarray(self)
 
 
-def _to_sparse(self):
-    import torch.sparse
-
-    return torch.sparse._SparseTensor(self)
-
-
 def _register_hook(self, hook):
     """It could run only if the entry took gradients."""
     from torch.nn.modules.module import RemovableHandle
@@ -177,16 +171,12 @@ Tensor.__reversed__ = lambda self: self.flip(0) if self.dim() > 0 else self
 Tensor.__abs__ = lambda self: self.abs()
 Tensor.new = lambda self, *arguments: _legacy_tensor(arguments, self.dtype, self.device)
 Tensor.type, Tensor.numpy, Tensor.share_memory_, Tensor.pin_memory = _type, _numpy, _same_tensor, _same_tensor
-Tensor.to_sparse, Tensor.to_dense, Tensor.register_hook = _to_sparse, lambda self: self, _register_hook
+Tensor.register_hook = _register_hook
 Tensor.resize, Tensor.resize_as = _resize, lambda self, other: self.reshape(other.shape)
 
 
 def from_numpy(array):
     return array._tensor
-
-
-def spmm(a, b):
-    return a.mm(b)
 
 
 def conv_tbc(input, weight, bias, pad=0):

@@ -1,25 +1,41 @@
-"""tsi computes only with dense tensors."""
+"""The operators are the prelude's: see src/import/python/sparse.c."""
 
 import _tsi
 import torch
-from torch import spmm as mm  # noqa: F401
+
+_METHODS = (
+    *("dim", "is_floating_point", "_nnz", "is_coalesced", "coalesce", "indices", "values", "_indices"),
+    *("_values", "crow_indices", "col_indices", "to_dense", "to_sparse", "to_sparse_coo", "to_sparse_csr", "to"),
+    *("float", "double", "detach", "t", "transpose", "mm", "matmul"),
+)
+
+
+def _method(name):
+    return lambda *args, **kwargs: _tsi.operator("self." + name)(*args, **kwargs)
 
 
 class _SparseTensor(torch.Tensor):
-    """What to_sparse() gives. A module may keep one as a buffer that is not saved, and make it dense again."""
+    _holds_sparse_parts = True
 
-    is_sparse = True
-
-    def __new__(cls, dense):
+    def __new__(cls, parts):
         sparse = _tsi.new_instance(cls)
-        sparse._dense, sparse.shape, sparse.dtype = dense.clone(), dense.shape, dense.dtype
+        sparse._parts = parts
         return sparse
 
-    def is_floating_point(self):
-        return self.dtype.is_floating_point
+    shape = property(lambda self: torch.Size(self._parts.shape))
+    layout = property(lambda self: self._parts.layout)
+    is_sparse = property(lambda self: self.layout == torch.sparse_coo)
+    dtype = property(lambda self: self._parts.entries.dtype)
+    device = property(lambda self: self._parts.entries.device)
+    data = property(lambda self: self.detach())
 
-    def to_dense(self):
-        return self._dense.clone()
+    __add__, __mul__, __rmul__ = _method("__add__"), _method("__mul__"), _method("__rmul__")
+    __matmul__, __rmatmul__, __repr__ = _method("__matmul__"), _method("__rmatmul__"), _method("__str__")
+
+    def size(self, dim=None):
+        return self.shape if dim is None else self.shape[dim]
 
     def __getattr__(self, name):
-        _tsi.refuse(f"'{name}' of a sparse tensor is not supported; call to_dense() first")
+        if name not in _METHODS:
+            _tsi.refuse(f"'{name}' of a sparse tensor is not supported; call to_dense() first")
+        return lambda *args, **kwargs: _method(name)(self, *args, **kwargs)

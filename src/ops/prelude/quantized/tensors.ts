@@ -1,4 +1,4 @@
-# Quantised tensors, which only archives have: see src/import/torchscript/quantized.c.
+# Quantised tensors, which only archives have: see src/frontend/types/tensor_objects.h.
 # They hold `steps`, each integer less its zero point, as float32. So padding is zero, and the ordinary products sum
 # them exactly, up to 2 ** 24. Rounding follows PyTorch's fbgemm engine.
 

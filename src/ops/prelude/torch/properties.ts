@@ -1,4 +1,4 @@
-# What programs ask about a tensor. Every tensor is dense.
+# What programs ask about a tensor. A sparse one is an object, and answers for itself.
 
 
 @getter

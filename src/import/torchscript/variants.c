@@ -1,31 +1,12 @@
-/* quantized.c: quantised tensors, which printed code calls Tensor, but which are objects of the prelude's here.
- * So the types tell where they go: a function is compiled again for such arguments, and may return such a result.
- * An operator takes them only by a row of its own, and no kernel can mistake their integers for their values. */
+/* variants.c: a function is compiled again for arguments that are quantised or sparse tensors, and may return one,
+ * since printed code calls them all Tensor. */
 #include "import/aten/aten.h"
 #include "import/torchscript/printed.h"
-
-bool type_holds_quantized(const Type *type)
-{
-    const Class *class = class_of(type);
-    if (class) return class->members.module->is_prelude && names_after(class->symbol->name, "_Quantized");
-    for (int i = 0; i < type->count; i++) {
-        if (type_holds_quantized(type->items[i])) return true;
-    }
-    return false;
-}
-
-bool passes_quantized(const Arguments *args)
-{
-    for (int i = 0; i < args->count; i++) {
-        if (type_holds_quantized(args->items[i].value->type)) return true;
-    }
-    return false;
-}
 
 static const Type *parameter_type(const Signature *declared, const Arguments *args, int index)
 {
     bool is_given = index < args->count && index < declared->positional_count && !args->items[index].keyword;
-    if (is_given && type_holds_quantized(args->items[index].value->type)) return args->items[index].value->type;
+    if (is_given && tensor_object_in(args->items[index].value->type)) return args->items[index].value->type;
     return declared->formals[index].type;
 }
 
@@ -57,9 +38,9 @@ static Definition *add_variant(Compiler *compiler, const Definition *original, c
     return &variant->definition;
 }
 
-Definition *quantized_variant(Compiler *compiler, Definition *definition, const Arguments *args)
+Definition *printed_variant(Compiler *compiler, Definition *definition, const Arguments *args)
 {
-    if (definition->builds_record || !passes_quantized(args)) return definition;
+    if (definition->builds_record || !tensor_object_among(args)) return definition;
     if (!definition_signature(compiler, definition)) return NULL;
     for (Variant *variant = saved_of(compiler)->variants; variant; variant = variant->next) {
         if (variant->original != definition) continue;
@@ -73,17 +54,7 @@ bool lower_printed_return(Lowering *fn, const Ast *returned)
 {
     Var *value = lower_expression(fn, returned, fn->function->result);
     /* Nothing may have relied on the declared type so far. */
-    if (value && type_holds_quantized(value->type) && !fn->returned && !fn->definition->is_recursive)
+    if (value && tensor_object_in(value->type) && !fn->returned && !fn->definition->is_recursive)
         fn->function->result = value->type;
     return emit_return(fn, value, returned->span);
-}
-
-Var *quantized_call(Lowering *fn, const char *name, const char *spelling, const Arguments *args)
-{
-    const char *own = names_format(fn->arena, fn->err, "quantized_tensor::%s", name);
-    if (!own) return NULL;
-    /* The ordinary rows serve for containers, and for the operators that take nothing but quantised tensors. */
-    Var *result = aten_call(fn, aten_exists(fn, own) ? own : name, args);
-    if (result || fn->err->kind != ERROR_INPUT || fn->compiler->is_broken) return result;
-    return refuse(fn, fn->span, "the operator %s is not supported for these quantised arguments", spelling);
 }

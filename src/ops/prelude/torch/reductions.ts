@@ -75,7 +75,7 @@ def sum_to_size(self: Tensor, size: List[int]) -> Tensor:
         raise RuntimeError(f"sum_to_size: {size} does not broadcast to {list(self.shape)}")
     extra = self.dim() - len(size)
     dims = [dim for dim in range(self.dim()) if dim < extra or size[dim - extra] != self.size(dim)]
-    return self.sum(dims, True).view(size) if len(dims) > 0 else self
+    return self.sum(dims, True).view(size) if len(dims) > 0 or len(size) == 0 else self
 
 
 # Here alone, an empty list of dimensions reduces none. Bytes stay bytes.

@@ -87,7 +87,9 @@ enum {
     TSI_CODE_FLOAT = 2,
     TSI_CODE_BFLOAT = 4,
     TSI_CODE_COMPLEX = 5,
-    TSI_CODE_BOOL = 6
+    TSI_CODE_BOOL = 6,
+    TSI_CODE_FLOAT8_E4M3FN = 10,
+    TSI_CODE_FLOAT8_E5M2 = 12
 };
 
 /* This has the layout and the numbers of DLPack's DLTensor, so a pointer to either serves as one to the other. */

@@ -11,7 +11,29 @@ from numpy.typing import NDArray
 from tsi import _library as c
 from tsi._handles import Error, Handle
 
-_LETTERS = {code: letter for letter, code in c.CODES.items()} | {c.CODE_BFLOAT: "u"}
+
+def _widen_bfloat16(bits: NDArray[Any]) -> NDArray[Any]:
+    widened = bits.astype(np.uint32)  # It is the upper half of a float32.
+    widened <<= 16
+    return widened.view(np.float32)
+
+
+def _widen_e5m2(bits: NDArray[Any]) -> NDArray[Any]:
+    widened = bits.astype(np.uint16)  # It is the upper half of a float16.
+    widened <<= 8
+    return widened.view(np.float16).astype(np.float32)
+
+
+def _widen_e4m3(bits: NDArray[Any]) -> NDArray[Any]:
+    codes = np.arange(128, dtype=np.uint16)
+    sizes = (codes << 7).view(np.float16).astype(np.float32) * 256  # A float16's exponent bias is 8 higher.
+    sizes[-1] = np.nan
+    return np.asarray(np.concatenate([sizes, -sizes])[bits])
+
+
+# NumPy lacks these dtypes, so they are read as unsigned integers and become float32.
+_WIDENERS = {c.CODE_BFLOAT: _widen_bfloat16, c.CODE_FLOAT8_E5M2: _widen_e5m2, c.CODE_FLOAT8_E4M3FN: _widen_e4m3}
+_LETTERS = {code: letter for letter, code in c.CODES.items()} | dict.fromkeys(_WIDENERS, "u")
 
 
 class _Elements(Handle):
@@ -30,11 +52,7 @@ def _to_array(address: int) -> NDArray[Any]:
         "typestr": f"={_LETTERS[view.code]}{view.bits // 8}",
     }
     array = np.asarray(elements)
-    if view.code != c.CODE_BFLOAT:
-        return array
-    widened = array.astype(np.uint32)  # NumPy lacks bfloat16, which is the upper half of a float32.
-    widened <<= 16
-    return widened.view(np.float32)
+    return _WIDENERS[view.code](array) if view.code in _WIDENERS else array
 
 
 def read_text(reader: Callable[[int, Any], int | None], address: int) -> str:

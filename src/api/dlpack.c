@@ -15,6 +15,7 @@ static uint8_t code_of(DType dtype)
 {
     if (dtype == DTYPE_BOOL) return TSI_CODE_BOOL;
     if (dtype == DTYPE_BFLOAT16) return TSI_CODE_BFLOAT;
+    if (dtype_is_float8(dtype)) return dtype == DTYPE_FLOAT8_E5M2 ? TSI_CODE_FLOAT8_E5M2 : TSI_CODE_FLOAT8_E4M3FN;
     if (dtype_is_complex(dtype)) return TSI_CODE_COMPLEX;
     if (dtype == DTYPE_PLACEHOLDER) return CODE_OPAQUE;
     if (dtype == DTYPE_UINT8 || dtype_is_wide_unsigned(dtype)) return TSI_CODE_UINT;

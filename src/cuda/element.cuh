@@ -10,12 +10,14 @@ template <class T> __device__ T &as(char *element)
     return *reinterpret_cast<T *>(element);
 }
 
-/* A float reads the three narrower float dtypes, a double all four, and an int64_t the rest. */
+/* A float reads the narrower float dtypes, a double all of them, and an int64_t the rest. */
 template <class T> __device__ T load(DType dtype, char *element);
 
 template <> __device__ inline float load<float>(DType dtype, char *element)
 {
     if (dtype == DTYPE_FLOAT32) return as<float>(element);
+    if (dtype == DTYPE_FLOAT8_E5M2) return e5m2_to_float(as<uint8_t>(element));
+    if (dtype == DTYPE_FLOAT8_E4M3) return e4m3_to_float(as<uint8_t>(element));
     uint16_t bits = as<uint16_t>(element);
     return dtype == DTYPE_FLOAT16 ? float16_to_float(bits) : bfloat16_to_float(bits);
 }
@@ -41,6 +43,8 @@ __device__ inline void store(DType dtype, char *element, float value)
 {
     if (dtype == DTYPE_FLOAT32)
         as<float>(element) = value;
+    else if (dtype == DTYPE_FLOAT8_E5M2 || dtype == DTYPE_FLOAT8_E4M3)
+        as<uint8_t>(element) = dtype == DTYPE_FLOAT8_E5M2 ? e5m2_from_float(value) : e4m3_from_float(value);
     else
         as<uint16_t>(element) = dtype == DTYPE_FLOAT16 ? float16_from_float(value) : bfloat16_from_float(value);
 }
@@ -83,6 +87,8 @@ __device__ inline float narrowed(DType dtype, float value)
 {
     if (dtype == DTYPE_FLOAT32) return value;
     if (dtype == DTYPE_FLOAT16) return float16_to_float(float16_from_float(value));
+    if (dtype == DTYPE_FLOAT8_E5M2) return e5m2_to_float(e5m2_from_float(value));
+    if (dtype == DTYPE_FLOAT8_E4M3) return e4m3_to_float(e4m3_from_float(value));
     return bfloat16_to_float(bfloat16_from_float(value));
 }
 
@@ -99,6 +105,7 @@ __device__ inline int64_t narrowed(DType dtype, int64_t value)
 
 HOST_DEVICE inline bool is_single(DType dtype)
 {
+    if (dtype == DTYPE_FLOAT8_E5M2 || dtype == DTYPE_FLOAT8_E4M3) return true;
     return dtype == DTYPE_FLOAT32 || dtype == DTYPE_FLOAT16 || dtype == DTYPE_BFLOAT16;
 }
 

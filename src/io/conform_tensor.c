@@ -112,7 +112,8 @@ bool conform_element(Conformer *walk, const Datum *number, DType dtype, const ch
     }
     element_store_float(dtype, element, number->real);
     double rounded = element_load_float(dtype, element);
-    bool overflows = isinf(rounded) && (isfinite(number->real) || (number->text && number->kind != DATUM_STRING));
+    bool overflows = !isfinite(rounded) && !isnan(number->real) &&
+                     (isfinite(number->real) || (number->text && number->kind != DATUM_STRING));
     if (!overflows && (number->kind != DATUM_INT || equals_integer(number, rounded))) return true;
     Error *err = walk->err;
     refuse_element(walk, number, dtype, type_name);

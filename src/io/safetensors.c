@@ -14,10 +14,22 @@ enum { LENGTH_BYTES = 8, MAX_HEADER_BYTES = 100000000, WIDEST_ELEMENT = 8 };
 static const char METADATA_KEY[] = "__metadata__";
 
 static const char *const dtype_codes[DTYPE_LIMIT] = {
-    [DTYPE_UINT8] = "U8",   [DTYPE_INT8] = "I8",       [DTYPE_INT16] = "I16",     [DTYPE_INT32] = "I32",
-    [DTYPE_INT64] = "I64",  [DTYPE_FLOAT16] = "F16",   [DTYPE_FLOAT32] = "F32",   [DTYPE_FLOAT64] = "F64",
-    [DTYPE_BOOL] = "BOOL",  [DTYPE_BFLOAT16] = "BF16", [DTYPE_COMPLEX64] = "C64", [DTYPE_UINT16] = "U16",
-    [DTYPE_UINT32] = "U32", [DTYPE_UINT64] = "U64",
+    [DTYPE_UINT8] = "U8",
+    [DTYPE_INT8] = "I8",
+    [DTYPE_INT16] = "I16",
+    [DTYPE_INT32] = "I32",
+    [DTYPE_INT64] = "I64",
+    [DTYPE_FLOAT16] = "F16",
+    [DTYPE_FLOAT32] = "F32",
+    [DTYPE_FLOAT64] = "F64",
+    [DTYPE_BOOL] = "BOOL",
+    [DTYPE_BFLOAT16] = "BF16",
+    [DTYPE_COMPLEX64] = "C64",
+    [DTYPE_FLOAT8_E5M2] = "F8_E5M2",
+    [DTYPE_FLOAT8_E4M3] = "F8_E4M3",
+    [DTYPE_UINT16] = "U16",
+    [DTYPE_UINT32] = "U32",
+    [DTYPE_UINT64] = "U64",
 };
 
 bool safetensors_matches(const Storage *file)

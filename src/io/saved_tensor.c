@@ -10,6 +10,8 @@ static const StorageClass storage_classes[] = {
     {"torch.DoubleStorage", "float64", 8},
     {"torch.HalfStorage", "float16", 2},
     {"torch.BFloat16Storage", "bfloat16", 2},
+    {"torch.Float8_e5m2Storage", "float8_e5m2", 1},
+    {"torch.Float8_e4m3fnStorage", "float8_e4m3fn", 1},
     {"torch.LongStorage", "int64", 8},
     {"torch.IntStorage", "int32", 4},
     {"torch.ShortStorage", "int16", 2},

@@ -27,6 +27,7 @@ enum {
     OP_SHOWS_STORAGE = 1 << 7,  /* Tells which storage its first argument lies in, or how large that is. */
     OP_TAKES_PREFIXES = 1 << 8, /* Its `over_lanes` takes a list with prefixes first: see list_prefixes.h. */
     OP_FALLS_BACK = 1 << 17,    /* A primitive that is written for one example, and so always takes the fallback. */
+    OP_TAKES_FLOAT8 = 1 << 24, /* It only moves or converts elements. So do views and queries, which need not say so. */
     /* Its result */
     OP_NEW_LIST = 1 << 9,      /* A list that nothing else holds. */
     OP_APPENDS = 1 << 10,      /* May be its first argument, a string, grown in place: see Call.spent. */

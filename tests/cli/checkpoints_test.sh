@@ -40,7 +40,9 @@ gives 0 '{"result": 15.0}' tsi batch show.ts --entry pick --examples lines.jsonl
 
 gives 0 '["plain", "wide", "small", "sparse", "quantised", "meta", "conjugate"]' show names w=kinds.pt
 gives 0 65535.0 show pick w=kinds.pt key=wide
-for case in 'small:the dtype torch.float8_e5m2' sparse:sparse quantised:quantised 'meta:it was saved from the meta' \
+gives 1 '' show pick w=kinds.pt key=small
+says 'float8_e5m2 is only for storage'
+for case in sparse:sparse quantised:quantised 'meta:it was saved from the meta' \
     'conjugate:it is a lazy'; do
     gives 1 '' show pick w=kinds.pt "key=${case%%:*}"
     says "kinds.pt: '${case%%:*}': ${case#*:}"

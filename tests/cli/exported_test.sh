@@ -67,7 +67,7 @@ refuses 'has the major version 9, but tsi reads 8' changed block.pt2 model.json 
 refuses 'code that AOTInductor compiled' changed block.pt2 model.json models/ data/aotinductor/model/
 refuses "holds no program named 'model'" changed block.pt2 model.json /model.json /other.json
 refuses "'embed.weight': a subclass of Tensor" changed block.pt2 weights_config.json 'pickle": false' 'pickle": true'
-refuses 'the dtype float8_e5m2 is not supported' changed block.pt2 weights_config.json '"dtype": 7' '"dtype": 30'
+refuses 'the dtype float8_e5m2fnuz is not supported' changed block.pt2 weights_config.json '"dtype": 7' '"dtype": 32'
 refuses 'reaches outside its storage' changed block.pt2 weights_config.json '"as_int": 11' '"as_int": 12'
 refuses "the file has no tensor 'norm.bias'" changed block.pt2 weights_config.json norm.bias norm.shift
 refuses "an input of the kind 'custom_obj'" changed block.pt2 model.json '{"buffer":' '{"custom_obj":'

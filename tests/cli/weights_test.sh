@@ -63,7 +63,7 @@ with zipfile.ZipFile("numbers.npz", "w") as archive:
     archive.writestr("a.npy", npy("<u4", (), b"\1\0\0\0"))
     archive.writestr("b.npy", npy("<u8", (), b"\xff" * 8))
 os.mkdir("model")
-safetensors("model/1.safetensors", a=("U8", b"\1"), small=("F8_E5M2", b"\x3c"), c=("U8", b"\3"))
+safetensors("model/1.safetensors", a=("U8", b"\1"), small=("F8_E8M0", b"\x3c"), c=("U8", b"\3"))
 safetensors("model/2.safetensors", b=("U32", b"\2\0\0\0"), c=("U8", b"\4"))
 END
 weights() { tsi run weights.ts --json --entry "$@"; }
@@ -80,7 +80,7 @@ gives 0 65535 weights loose --input mixed.npz
 refuses 'got 18446744073709551615' weights loose --input numbers.npz
 fails_with "mixed.npz: objects.npy: the NumPy dtype 'O'" weights pick w=mixed.npz key=objects
 fails_with 'mixed.npz: rows.npy: structured arrays' weights pick w=mixed.npz key=rows
-fails_with "1.safetensors: tensor 'small': the dtype F8_E5M2" weights pick w=model/1.safetensors key=small
+fails_with "1.safetensors: tensor 'small': the dtype F8_E8M0" weights pick w=model/1.safetensors key=small
 seq 0 10 | sed 's/.*/{"how": &}/' > shared.jsonl
 sed 's/}/, "w": "mixed.npz"}/' shared.jsonl > own.jsonl
 for examples in shared.jsonl own.jsonl; do

@@ -145,6 +145,9 @@ class Values(unittest.TestCase):
         for x in (whole, whole.t(), whole[1], whole[:0], whole > 1, whole.half(), whole[0, 1].expand(3)):
             assert_array_equal(model["same"].run(x=x), x.detach().numpy(), strict=True)
         assert_array_equal(model["same"].run(x=whole.bfloat16()), whole.detach().numpy(), strict=True)
+        for dtype in (torch.float8_e4m3fn, torch.float8_e5m2):
+            every = torch.arange(256, dtype=torch.uint8).view(dtype)
+            assert_array_equal(model["same"].run(x=every), every.float().numpy(), strict=True)
         self.refuses("cannot be shared", "same", x=whole.to_sparse())
 
     def test_any_dlpack_producer(self):

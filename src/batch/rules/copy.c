@@ -172,6 +172,12 @@ bool tensor_fill(Call *call, Tensor *target, Value number, Error *err)
     return ok;
 }
 
+static double largest_float(DType dtype)
+{
+    if (dtype_is_float8(dtype)) return dtype == DTYPE_FLOAT8_E5M2 ? 57344 : 448;
+    return dtype == DTYPE_FLOAT16 ? 65504 : FLT_MAX;
+}
+
 static bool number_fits(Value number, DType dtype)
 {
     if (number.kind == VALUE_COMPLEX) {
@@ -184,7 +190,7 @@ static bool number_fits(Value number, DType dtype)
     dtype = dtype_of_parts(dtype);
     if (dtype == DTYPE_BOOL || dtype == DTYPE_FLOAT64 || (dtype == DTYPE_INT64 && number.kind != VALUE_FLOAT))
         return true;
-    if (dtype_is_float(dtype)) return !isfinite(value) || fabs(value) <= (dtype == DTYPE_FLOAT16 ? 65504 : FLT_MAX);
+    if (dtype_is_float(dtype)) return !isfinite(value) || fabs(value) <= largest_float(dtype);
     double limit = ldexp(1, 8 * (int)dtype_size(dtype) - 1);
     /* A negative int wraps into an unsigned dtype, as in PyTorch. */
     if (dtype == DTYPE_UINT8 || dtype_is_wide_unsigned(dtype))

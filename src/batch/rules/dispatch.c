@@ -165,11 +165,28 @@ static void restore_identity(const Call *call, Value regrouped, Value *result)
     *result = value_retain(call->args[0]);
 }
 
+static bool takes_float8(const Call *call)
+{
+    unsigned flags = call->op->flags;
+    if (flags & (OP_TAKES_FLOAT8 | OP_STRUCTURAL)) return true;
+    return !(flags & OP_WRITES) && ((flags & OP_ALIASES) || (call->type && !type_holds(call->type, TYPE_TENSOR)));
+}
+
+static bool check_argument(Call *attempt, const Tensor *tensor, Error *err)
+{
+    if (tensor_is_placeholder(tensor)) {
+        call_check_stored(attempt, tensor, err);
+        return false;
+    }
+    return !dtype_is_float8(tensor->dtype) || takes_float8(attempt) ||
+           error_set(err, "%s is only for storage; convert the tensor to a wider dtype first",
+                     dtype_name(tensor->dtype));
+}
+
 static bool take_argument(Call *attempt, Value value, bool ragged, Value *result, Error *err)
 {
     if (!call_regroup(attempt, value, ragged, result, err)) return false;
-    if (result->kind != VALUE_TENSOR || !tensor_is_placeholder(result->tensor)) return true;
-    call_check_stored(attempt, result->tensor, err);
+    if (result->kind != VALUE_TENSOR || check_argument(attempt, result->tensor, err)) return true;
     value_release(*result);
     return false;
 }

@@ -149,7 +149,7 @@ static const Op ops[] = {
     {"torch.gather(self: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor", .primitive = gather,
      .variant = GATHER, .derivative = "gather", .infer = infer_gather},
     {"torch.index_select(self: Tensor, dim: int, index: Tensor) -> Tensor", .primitive = gather,
-     .variant = INDEX_SELECT, .derivative = "index_select", .infer = infer_index_select},
+     .flags = OP_TAKES_FLOAT8, .variant = INDEX_SELECT, .derivative = "index_select", .infer = infer_index_select},
     {"prim.scatter_(self: Tensor, dim: int, index: Tensor, src: Tensor, combine: str) -> Tensor", .primitive = scatter,
      .flags = OP_WRITES | OP_ALIASES, .variant = SCATTER, .derivative = "scatter", .infer = infer_like_first},
 };

@@ -136,10 +136,10 @@ static bool assign_out(Call *call, Value *result, Error *err)
 
 static const Op ops[] = {
     {"Tensor.copy_(self: Tensor, src: Operand, non_blocking: bool = False) -> Tensor", .primitive = copy_into,
-     .flags = OP_WRITES | OP_ALIASES, .ragged = ARG(1), .nested = nested_broadcast, .derivative = "copy",
-     .infer = infer_like_first},
-    {"torch.clone(self: Tensor) -> Tensor", .primitive = clone_tensor, .flags = OP_TOTAL, .id = ID_CLONE,
-     .nested = nested_each, .derivative = "identity", .infer = infer_like_first},
+     .flags = OP_WRITES | OP_ALIASES | OP_TAKES_FLOAT8, .ragged = ARG(1), .nested = nested_broadcast,
+     .derivative = "copy", .infer = infer_like_first},
+    {"torch.clone(self: Tensor) -> Tensor", .primitive = clone_tensor, .flags = OP_TOTAL | OP_TAKES_FLOAT8,
+     .id = ID_CLONE, .nested = nested_each, .derivative = "identity", .infer = infer_like_first},
     {"prim.compact(self: Tensor) -> Tensor", .primitive = compact, .flags = OP_ALIASES | OP_TOTAL, .id = ID_COMPACT,
      .nested = nested_unchanged},
     {"prim.to(self: Tensor, dtype: dtype, device: Optional[device], copy: bool) -> Tensor", .primitive = convert,

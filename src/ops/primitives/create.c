@@ -148,7 +148,8 @@ static bool random_tensor(Call *call, Value *result, Error *err)
     if (!call_choice(call, 1, names, &distribution, err) || !call_dtype(call, 2, &job.dtypes[0], err) ||
         !call_device(call, 3, &device, err))
         return false;
-    if (distribution == RANDOM_BITS ? job.dtypes[0] != DTYPE_INT64 : !dtype_is_float(job.dtypes[0]))
+    bool is_real = dtype_is_float(job.dtypes[0]) && !dtype_is_float8(job.dtypes[0]);
+    if (distribution == RANDOM_BITS ? job.dtypes[0] != DTYPE_INT64 : !is_real)
         return error_set(err, "%s random numbers cannot be %s", names[distribution], dtype_name(job.dtypes[0]));
     keys = may_draw(call, err) ? random_keys(call, device, err) : NULL;
     if (!keys) return false;
@@ -164,7 +165,7 @@ static const Op ops[] = {
     {"prim.full(size: List[int], value: Scalar, dtype: dtype, device: Optional[device]) -> Tensor", .primitive = full,
      .ragged = ARG(0) | ARG(1), .infer = infer_full},
     {"prim.full_like(self: Tensor, value: Scalar, dtype: dtype, device: Optional[device]) -> Tensor", .primitive = full,
-     .flags = OP_DETACHES, .ragged = ARG(1), .nested = nested_each, .infer = infer_full_like},
+     .flags = OP_DETACHES | OP_TAKES_FLOAT8, .ragged = ARG(1), .nested = nested_each, .infer = infer_full_like},
     {"prim.iota(count: int, device: Optional[device]) -> Tensor", .primitive = iota, .ragged = ARG(0),
      .infer = infer_iota},
     {"prim.random(size: List[int], distribution: str, dtype: dtype, device: Optional[device]) -> Tensor",

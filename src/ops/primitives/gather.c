@@ -201,7 +201,7 @@ static bool index_or_put(Call *call, Value *result, Error *err)
 
 static const Op ops[] = {
     {"torch.index(self: Tensor, indices: List[Optional[Tensor]]) -> Tensor", .primitive = index_or_put,
-     .derivative = "index", .infer = infer_index},
+     .flags = OP_TAKES_FLOAT8, .derivative = "index", .infer = infer_index},
     {"torch.index_put_(self: Tensor, indices: List[Optional[Tensor]], values: Tensor, accumulate: bool = False)"
      " -> Tensor",
      .primitive = index_or_put, .flags = OP_WRITES | OP_ALIASES, .derivative = "index_put", .infer = infer_like_first},

@@ -253,6 +253,6 @@ static const Op ops[] = {
      .flags = OP_STRUCTURAL | OP_ADDS_DIM, .ragged = ARG(0), .variant = STACK, .nested = nested_join_list,
      .derivative = "stack", .infer = infer_stack},
     {"prim.cat_pair(first: Tensor, second: Tensor, dim: int) -> Tensor", .primitive = cat_pair, .variant = CAT,
-     .id = ID_CAT_PAIR, .nested = nested_join_pair, .derivative = "cat_pair"},
+     .flags = OP_TAKES_FLOAT8, .id = ID_CAT_PAIR, .nested = nested_join_pair, .derivative = "cat_pair"},
 };
 OP_FAMILY(join, ops);

@@ -136,3 +136,42 @@ HOST_DEVICE static inline uint16_t float16_from_float(float value)
     }
     return (uint16_t)(sign | bits_round_off(magnitude - FLOAT16_REBIAS, FLOAT16_SHIFT));
 }
+
+/* The floats of one byte are named for their bits of exponent and of fraction. e5m2 is the upper half of a float16.
+ * e4m3 has no infinity, so what is too large for it becomes NaN. */
+enum { FLOAT8_SIGN = 0x80, FLOAT8_NAN = 0x7f, E5M2_INFINITY = 0x7c };
+
+HOST_DEVICE static inline float e5m2_to_float(uint8_t bits)
+{
+    return float16_to_float((uint16_t)(bits << 8));
+}
+
+/* Its bits fit a float16's, whose exponent bias is 8 higher. */
+HOST_DEVICE static inline float e4m3_to_float(uint8_t bits)
+{
+    if ((bits & FLOAT8_NAN) == FLOAT8_NAN) return e5m2_to_float(bits);
+    return float16_to_float((uint16_t)((bits & FLOAT8_SIGN) << 8 | (bits & ~FLOAT8_SIGN) << 7)) * (1 << 8);
+}
+
+HOST_DEVICE static inline uint8_t float8_from_float(float value, int fraction_bits, uint32_t bias, uint32_t overflow)
+{
+    uint32_t sign = (float_to_bits(value) >> 24) & FLOAT8_SIGN, magnitude = float_to_bits(value) & 0x7fffffff;
+    if (value != value) return (uint8_t)(sign | FLOAT8_NAN);
+    if (magnitude < (128 - bias) << 23) {
+        /* As for a float16, the sum does the rounding. */
+        uint32_t anchor = (151 - bias - fraction_bits) << 23;
+        return (uint8_t)(sign | (float_to_bits(float_from_bits(magnitude) + float_from_bits(anchor)) - anchor));
+    }
+    uint32_t rounded = bits_round_off(magnitude - ((127 - bias) << 23), 23 - fraction_bits);
+    return (uint8_t)(sign | (rounded < overflow ? rounded : overflow));
+}
+
+HOST_DEVICE static inline uint8_t e5m2_from_float(float value)
+{
+    return float8_from_float(value, 2, 15, E5M2_INFINITY);
+}
+
+HOST_DEVICE static inline uint8_t e4m3_from_float(float value)
+{
+    return float8_from_float(value, 3, 7, FLOAT8_NAN);
+}

@@ -20,6 +20,8 @@ static const struct {
     [DTYPE_BFLOAT16] = {"bfloat16", NULL},
     [DTYPE_COMPLEX64] = {"complex64", "cfloat"},
     [DTYPE_COMPLEX128] = {"complex128", "cdouble"},
+    [DTYPE_FLOAT8_E5M2] = {"float8_e5m2", NULL},
+    [DTYPE_FLOAT8_E4M3] = {"float8_e4m3fn", NULL},
     [DTYPE_UINT16] = {"uint16", NULL},
     [DTYPE_UINT32] = {"uint32", NULL},
     [DTYPE_UINT64] = {"uint64", NULL},
@@ -123,6 +125,10 @@ double element_load_float(DType dtype, const void *element)
         return float16_to_float(load(dtype, element).half);
     case DTYPE_BFLOAT16:
         return bfloat16_to_float(load(dtype, element).half);
+    case DTYPE_FLOAT8_E5M2:
+        return e5m2_to_float(load(dtype, element).u8);
+    case DTYPE_FLOAT8_E4M3:
+        return e4m3_to_float(load(dtype, element).u8);
     case DTYPE_UINT64:
         return (double)load(dtype, element).u64;
     default:
@@ -178,6 +184,8 @@ void element_store_float(DType dtype, void *element, double value)
     if (dtype == DTYPE_FLOAT32) stored.f32 = (float)value;
     if (dtype == DTYPE_FLOAT16) stored.half = float16_from_float((float)value);
     if (dtype == DTYPE_BFLOAT16) stored.half = bfloat16_from_float((float)value);
+    if (dtype == DTYPE_FLOAT8_E5M2) stored.u8 = e5m2_from_float((float)value);
+    if (dtype == DTYPE_FLOAT8_E4M3) stored.u8 = e4m3_from_float((float)value);
     memcpy(element, &stored, dtype_size(dtype));
 }
 

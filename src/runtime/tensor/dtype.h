@@ -22,6 +22,8 @@ typedef enum {
     DTYPE_BOOL = 11,
     DTYPE_BFLOAT16 = 15,
     DTYPE_PLACEHOLDER = 21, /* See placeholder.h. No script can name it. */
+    DTYPE_FLOAT8_E5M2 = 23, /* These two are only moved and converted: see OP_TAKES_FLOAT8. */
+    DTYPE_FLOAT8_E4M3 = 24,
     DTYPE_UINT16 = 27,
     DTYPE_UINT32 = 28,
     DTYPE_UINT64 = 29, /* Kernels take its bits for an int64's, so what needs their order is refused. */
@@ -54,9 +56,14 @@ static inline size_t dtype_size(DType dtype)
     }
 }
 
+static inline bool dtype_is_float8(DType dtype)
+{
+    return dtype == DTYPE_FLOAT8_E5M2 || dtype == DTYPE_FLOAT8_E4M3;
+}
+
 static inline bool dtype_is_float(DType dtype)
 {
-    return (dtype >= DTYPE_FLOAT16 && dtype <= DTYPE_FLOAT64) || dtype == DTYPE_BFLOAT16;
+    return (dtype >= DTYPE_FLOAT16 && dtype <= DTYPE_FLOAT64) || dtype == DTYPE_BFLOAT16 || dtype_is_float8(dtype);
 }
 
 static inline bool dtype_is_complex(DType dtype)

@@ -90,6 +90,11 @@ def tensor_cases():
 def eager_cases():
     for count, start in ((9, 0), (13, 4), (17, 8), (11, 1), (7, 0)):
         yield "widened", {"raw": torch.randint(255, (count,), dtype=torch.uint8), "start": start}
+    # Ties, the smallest numbers and the largest, of both kinds.
+    limits = torch.tensor([1.0625, 1.1875, 1.125, 2**-10, 3 * 2**-10, 2**-17, 464, 465, 61439, 61440, *EDGES])
+    for x, codes in ((limits, range(128)), (-limits[:-1], range(128, 256)), (numbers(20) ** 5, range(0))):
+        yield "float8", {"x": x, "codes": torch.tensor(codes, dtype=torch.uint8)}
+    yield "float8_sum", {"x": numbers(2)}
     for count in (3, 2, 5):
         yield "narrowed", {"x": numbers(count, 2)}
         yield "directional", {"p": numbers(count), "v": numbers(count)}
@@ -103,6 +108,7 @@ def eager_cases():
 class Calls(nn.Module):
     def __init__(self):
         super().__init__()
+        self.register_buffer("compact", numbers(2, 2).to(torch.float8_e4m3fn))
         self.special, self.linalg = (record.load_source(HERE / name) for name in ("special.ts", "linalg.ts"))
 
     def forward(self, a, b):
@@ -110,7 +116,12 @@ class Calls(nn.Module):
         results = special.cylinders(x) + special.modified(x) + special.polynomials(x, x.abs() * 3)
         results += special.incomplete_gamma(x.abs(), x.square()) + special.zetas(x.abs(), 2)
         results += linalg.eigen(a) + linalg.indefinite(a, b) + linalg.reflectors(a, b) + linalg.lower_upper(a, b)
-        return (*results, *linalg.tensor_equations(a, b), *torch.histogram(a, 3), torch.t_copy(b))
+        return (
+            *results,
+            *linalg.tensor_equations(a, b),
+            *torch.histogram(a, 3),
+            torch.t_copy(b @ self.compact.float()),
+        )
 
 
 def main():

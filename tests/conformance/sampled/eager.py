@@ -1,4 +1,4 @@
-"""What TorchScript cannot say: other widths of the same bytes, forward derivatives, and jagged tensors from masks."""
+"""What TorchScript cannot say: bytes read as other dtypes, float8, forward derivatives, and jagged tensors."""
 
 import torch
 from torch import Tensor
@@ -13,6 +13,19 @@ def widened(raw: Tensor, start: int) -> list[Tensor]:
 
 def narrowed(x: Tensor) -> Tensor:
     return x[1:].view(torch.uint8)
+
+
+def float8(x: Tensor, codes: Tensor) -> list[Tensor]:
+    results = []
+    for dtype in (torch.float8_e4m3fn, torch.float8_e5m2):
+        narrow, stored = x.to(dtype), codes.view(dtype)
+        results += [narrow.view(torch.uint8), stored.double(), torch.cat([narrow, stored[::9]]).bfloat16()]
+        results += [narrow[torch.tensor([1, 0])], torch.zeros_like(narrow).copy_(x[0]), narrow.int()[:2]]
+    return results
+
+
+def float8_sum(x: Tensor) -> Tensor:
+    return x.to(torch.float8_e4m3fn) + x
 
 
 def field(p: Tensor, q: Tensor) -> tuple[Tensor, Tensor, Tensor]:

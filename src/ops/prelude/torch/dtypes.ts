@@ -31,6 +31,10 @@ def finfo(type: dtype = torch.float32) -> _finfo:
         return _float_format(16, 0.0009765625, 65504.0, 6.103515625e-05, 0.001)
     if type == torch.bfloat16:
         return _float_format(16, 0.0078125, 3.3895313892515355e38, 1.1754943508222875e-38, 0.01)
+    if type == torch.float8_e5m2:
+        return _float_format(8, 0.25, 57344.0, 6.103515625e-05, 1.0)
+    if type == torch.float8_e4m3fn:
+        return _float_format(8, 0.125, 448.0, 0.015625, 1.0)
     raise TypeError(f"finfo: {type} is not a floating-point dtype; use torch.iinfo for integers")
 
 

@@ -3,7 +3,7 @@
 BENCH_ENVIRONMENT := $(BUILD)/bench
 BENCH_PYTHON ?= $(BENCH_ENVIRONMENT)/bin/python
 BENCH_INSTALLED := $(if $(filter $(BENCH_ENVIRONMENT)/%,$(BENCH_PYTHON)),$(BENCH_ENVIRONMENT)/installed)
-BENCH_SCRIPTS := single scaling programs gradients nested composed
+BENCH_SCRIPTS := single scaling programs gradients nested composed operators
 DEBIAN_PACKAGES += python3-venv time
 
 .PHONY: bench $(BENCH_SCRIPTS:%=bench-%) bench-million bench-modules bench-models

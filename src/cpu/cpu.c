@@ -143,6 +143,8 @@ static const Backend entries = {
     .nonzero = cpu_nonzero,
     .gather = cpu_gather,
     .scatter = cpu_scatter,
+    .mix = cpu_mix,
+    .search = cpu_search,
     .matmul = cpu_matmul,
     .matmul_plus = cpu_matmul,
     .matmul_int8 = cpu_matmul_int8,
@@ -154,6 +156,7 @@ static const Backend entries = {
     .lu = cpu_lu,
     .cholesky = cpu_cholesky,
     .solve_triangular = cpu_solve_triangular,
+    .decompose = cpu_decompose,
     .iterate = cpu_iterate,
 };
 

@@ -16,6 +16,8 @@ bool cpu_nonzero(Backend *self, const Launch *launch, Error *err);
 
 bool cpu_gather(Backend *self, const Launch *launch, bool wrap, Error *err);
 bool cpu_scatter(Backend *self, const Launch *launch, Combine combine, bool wrap, Error *err);
+bool cpu_mix(Backend *self, const Launch *launch, bool pads, Error *err);
+bool cpu_search(Backend *self, const Launch *launch, bool right, Error *err);
 
 bool cpu_matmul(Backend *self, const Launch *launch, Error *err);
 bool cpu_matmul_int8(Backend *self, const Launch *launch, Error *err);
@@ -29,5 +31,6 @@ bool cpu_fourier(Backend *self, const Launch *launch, Fourier transform, Error *
 bool cpu_lu(Backend *self, const Launch *launch, Error *err);
 bool cpu_cholesky(Backend *self, const Launch *launch, Error *err);
 bool cpu_solve_triangular(Backend *self, const Launch *launch, Triangle triangle, Error *err);
+bool cpu_decompose(Backend *self, const Launch *launch, Decomposition kind, Error *err);
 
 bool cpu_iterate(Backend *self, const Circuit *circuit, void *cells, int count, Error *err);

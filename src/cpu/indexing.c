@@ -4,7 +4,7 @@
 #include "cpu/matrix.h"
 #include "runtime/tensor/layout.h"
 
-enum { FIRST_INDEX = 2, BATCH = 128, VECTOR_ROW = 8 };
+enum { FIRST_INDEX = 2, BATCH = 128, PICKED_COLUMNS = 1024, VECTOR_ROW = 8 };
 
 typedef struct {
     bool scatters, wrap;
@@ -56,55 +56,122 @@ static bool resolve(const Plane *plane, const Line *line, char **addresses)
     return all_valid;
 }
 
-static void combine_element(DType dtype, Combine combine, char *target, const char *value)
+#define SPECIALISED static inline __attribute__((always_inline))
+
+/* What is done to a pair of elements. Each loop below is compiled for the usual ones, as constants. */
+typedef struct {
+    DType dtype;
+    Combine combine;
+} Action;
+
+#define FOR_ACTION(action, loop, ...)                                                                 \
+    ((action).combine == COMBINE_ASSIGN && dtype_size((action).dtype) == 4                            \
+         ? loop((Action){DTYPE_FLOAT32, COMBINE_ASSIGN}, __VA_ARGS__)                                 \
+     : (action).combine == COMBINE_ASSIGN && dtype_size((action).dtype) == 8                          \
+         ? loop((Action){DTYPE_FLOAT64, COMBINE_ASSIGN}, __VA_ARGS__)                                 \
+     : (action).combine == COMBINE_SUM && (action).dtype == DTYPE_FLOAT32                             \
+         ? loop((Action){DTYPE_FLOAT32, COMBINE_SUM}, __VA_ARGS__)                                    \
+     : (action).combine == COMBINE_SUM && (action).dtype == DTYPE_INT64                               \
+         ? loop((Action){DTYPE_INT64, COMBINE_SUM}, __VA_ARGS__)                                      \
+     : (action).dtype == DTYPE_FLOAT32 ? loop((Action){DTYPE_FLOAT32, (action).combine}, __VA_ARGS__) \
+     : (action).dtype == DTYPE_FLOAT64 ? loop((Action){DTYPE_FLOAT64, (action).combine}, __VA_ARGS__) \
+                                       : loop(action, __VA_ARGS__))
+
+static Action action_of(const Plane *plane)
 {
-    if (dtype == DTYPE_FLOAT32) {
-        *(float *)target = (float)combine_reals(combine, *(float *)target, *(const float *)value);
+    return (Action){plane->launch->operands->dtype, ((const Indexing *)plane->context)->combine};
+}
+
+SPECIALISED void act(Action action, char *target, const char *value)
+{
+    DType dtype = action.dtype;
+    if (action.combine == COMBINE_ASSIGN) {
+        memcpy(target, value,
+               dtype == DTYPE_FLOAT32   ? sizeof(float)
+               : dtype == DTYPE_FLOAT64 ? sizeof(double)
+                                        : dtype_size(dtype));
+    } else if (dtype == DTYPE_FLOAT32 && action.combine == COMBINE_SUM) {
+        *(float *)target += *(const float *)value;
+    } else if (dtype == DTYPE_FLOAT32) {
+        *(float *)target = (float)combine_reals(action.combine, *(float *)target, *(const float *)value);
+    } else if (dtype == DTYPE_FLOAT64) {
+        *(double *)target = combine_reals(action.combine, *(double *)target, *(const double *)value);
+    } else if (dtype == DTYPE_INT64) {
+        *(int64_t *)target = combine_integers(action.combine, *(int64_t *)target, *(const int64_t *)value);
     } else if (dtype_is_float(dtype)) {
-        double result = combine_reals(combine, element_load_float(dtype, target), element_load_float(dtype, value));
-        element_store_float(dtype, target, result);
+        double kept = element_load_float(dtype, target);
+        element_store_float(dtype, target, combine_reals(action.combine, kept, element_load_float(dtype, value)));
     } else {
-        int64_t result = combine_integers(combine, element_load_int(dtype, target), element_load_int(dtype, value));
-        element_store_int(dtype, target, result);
+        int64_t kept = element_load_int(dtype, target);
+        element_store_int(dtype, target, combine_integers(action.combine, kept, element_load_int(dtype, value)));
     }
 }
 
-/* What the gradients of gathers, embeddings and pooling come to. */
-static void add_floats(const KernelSet *kernels, Grid to, Grid from, int64_t rows, int64_t columns)
+SPECIALISED void act_on_grid(Action action, Grid to, Grid from, int64_t rows, int64_t columns)
 {
-    if (columns >= VECTOR_ROW && to.step == sizeof(float) && from.step == sizeof(float)) {
-        for (int64_t r = 0; r < rows; r++) {
-            FormulaInput terms[3] = {{grid_row(&to, r), 1}, {grid_row(&from, r), 1}};
-            kernels->float32->formulas[POINTWISE_add](grid_row(&to, r), terms, columns);
-        }
-        return;
-    }
-    for (int64_t r = 0; columns == 1 && r < rows; r++)
-        *(float *)grid_row(&to, r) += *(const float *)grid_row(&from, r);
-    for (int64_t r = 0; columns > 1 && r < rows; r++) {
+    for (int64_t r = 0; r < rows; r++) {
         char *target = grid_row(&to, r);
         const char *source = grid_row(&from, r);
         for (int64_t c = 0; c < columns; c++)
-            *(float *)(target + c * to.step) += *(const float *)(source + c * from.step);
+            act(action, target + c * to.step, source + c * from.step);
     }
 }
 
 static void transfer(const Plane *plane, const KernelSet *kernels, const Grid *indexed, const Grid *plain, int64_t rows,
                      int64_t columns)
 {
-    const Indexing *indexing = plane->context;
-    DType dtype = plane->launch->operands->dtype;
-    if (!indexing->scatters) {
-        kernels->move(plain, indexed, rows, columns, (int64_t)dtype_size(dtype));
-    } else if (indexing->combine == COMBINE_ASSIGN) {
-        kernels->move(indexed, plain, rows, columns, (int64_t)dtype_size(dtype));
-    } else if (indexing->combine == COMBINE_SUM && dtype == DTYPE_FLOAT32) {
-        add_floats(kernels, *indexed, *plain, rows, columns);
-    } else {
-        for (int64_t r = 0; r < rows; r++)
-            for (int64_t c = 0; c < columns; c++)
-                combine_element(dtype, indexing->combine, grid_at(indexed, r, c), grid_at(plain, r, c));
+    bool scatters = ((const Indexing *)plane->context)->scatters;
+    const Grid *to = scatters ? indexed : plain, *from = scatters ? plain : indexed;
+    Action action = action_of(plane);
+    int64_t size = (int64_t)dtype_size(action.dtype);
+    bool has_vectors = (action.dtype == DTYPE_FLOAT32 || action.dtype == DTYPE_FLOAT64) && columns >= VECTOR_ROW &&
+                       to->step == size && (from->step == size || from->step == 0);
+    if (action.combine == COMBINE_ASSIGN)
+        kernels->move(to, from, rows, columns, size);
+    else if (has_vectors)
+        real_kernels(kernels, action.dtype)->combine_rows(to, from, rows, columns, action.combine);
+    else
+        FOR_ACTION(action, act_on_grid, *to, *from, rows, columns);
+}
+
+/* The dimension that a lone index chooses along. */
+typedef struct {
+    int64_t size, step;
+    int64_t wrapping; /* What a negative index gains. */
+} Choice;
+
+static Choice choice_of(const Plane *plane)
+{
+    Matrix chosen = plane_vector(plane, indexed_operand(plane), 0);
+    return (Choice){chosen.columns, chosen.step, ((const Indexing *)plane->context)->wrap ? chosen.columns : 0};
+}
+
+/* Returns how many columns it did, which is all of them unless an index is out of range. */
+SPECIALISED int64_t follow_indices(Action action, const Plane *plane, int64_t row, bool scatters)
+{
+    Choice choice = choice_of(plane);
+    const Grid *grids = plane->grids;
+    char *indexed = grid_row(&grids[!scatters], row), *plain = grid_row(&grids[scatters], row);
+    const char *indices = grid_row(&grids[FIRST_INDEX], row);
+    int64_t indexed_step = grids[!scatters].step, plain_step = grids[scatters].step;
+    int64_t index_step = grids[FIRST_INDEX].step, columns = plane->columns;
+    for (int64_t c = 0; c < columns; c++) {
+        int64_t index = *(const int64_t *)(indices + c * index_step);
+        index += index < 0 ? choice.wrapping : 0;
+        if ((uint64_t)index >= (uint64_t)choice.size) return c;
+        char *chosen = indexed + c * indexed_step + index * choice.step, *other = plain + c * plain_step;
+        act(action, scatters ? chosen : other, scatters ? other : chosen);
     }
+    return columns;
+}
+
+static int64_t follow_row(const Plane *plane, int64_t row)
+{
+    Action action = action_of(plane);
+    if (plane->launch->operand_count > FIRST_INDEX + 1) return 0;
+    if (((const Indexing *)plane->context)->scatters) return FOR_ACTION(action, follow_indices, plane, row, true);
+    action.combine = COMBINE_ASSIGN;
+    return FOR_ACTION(action, follow_indices, plane, row, false);
 }
 
 /* Short rows all over a large table are fetched together, rather than waited for in turn.
@@ -138,6 +205,29 @@ static void transfer_line(const Plane *plane, const KernelSet *kernels, const Li
     }
 }
 
+/* Every row picks the same columns of elements that vectors can hold. False if it cannot be done so. */
+static bool pick_columns(const Plane *plane, const KernelSet *kernels)
+{
+    int64_t size = (int64_t)dtype_size(plane->launch->operands->dtype);
+    Choice choice = choice_of(plane);
+    if ((size != 4 && size != 8) || plane->launch->operand_count > FIRST_INDEX + 1 || plane->grids[0].step != size ||
+        plane->grids[1].step != 0 || choice.size * choice.step / size >= INT32_MAX)
+        return false;
+    for (int64_t first = 0; first < plane->columns; first += PICKED_COLUMNS) {
+        int32_t places[PICKED_COLUMNS];
+        Taps taps = {places, NULL, 1, min_i64(plane->columns - first, PICKED_COLUMNS), PICKED_COLUMNS};
+        for (int64_t c = 0; c < taps.columns; c++) {
+            int64_t index = *(const int64_t *)grid_at(&plane->grids[FIRST_INDEX], 0, first + c);
+            index += index < 0 ? choice.wrapping : 0;
+            if (index < 0 || index >= choice.size) return false;
+            places[c] = (int32_t)(index * choice.step / size);
+        }
+        Grid out = grid_from(&plane->grids[0], 0, first);
+        (size == 4 ? kernels->float32 : kernels->float64)->mix_columns(&out, &plane->grids[1], plane->rows, &taps);
+    }
+    return true;
+}
+
 /* Where every row picks the same columns, their addresses are worked out once. False if an index is out of range. */
 static bool gather_columns(const Plane *plane, const KernelSet *kernels)
 {
@@ -166,9 +256,10 @@ static bool index_plane(const Plane *plane, Worker *worker)
             transfer_line(plane, worker->kernels, &(Line){r, 0, min_i64(plane->rows - r, BATCH), false});
         return true;
     }
-    if (whole_columns && gather_columns(plane, worker->kernels)) return true;
+    whole_columns &= plane->rows > 1;
+    if (whole_columns && (pick_columns(plane, worker->kernels) || gather_columns(plane, worker->kernels))) return true;
     for (int64_t r = 0; r < plane->rows; r++)
-        for (int64_t c = 0; c < plane->columns; c += BATCH)
+        for (int64_t c = follow_row(plane, r); c < plane->columns; c += BATCH)
             transfer_line(plane, worker->kernels, &(Line){r, c, min_i64(plane->columns - c, BATCH), true});
     return true;
 }
@@ -182,7 +273,7 @@ static bool run_indexing(Backend *self, const Launch *launch, Indexing indexing,
 
 bool cpu_gather(Backend *self, const Launch *launch, bool wrap, Error *err)
 {
-    return run_indexing(self, launch, (Indexing){.wrap = wrap}, err);
+    return run_indexing(self, launch, (Indexing){.wrap = wrap, .combine = COMBINE_ASSIGN}, err);
 }
 
 bool cpu_scatter(Backend *self, const Launch *launch, Combine combine, bool wrap, Error *err)
@@ -190,26 +281,43 @@ bool cpu_scatter(Backend *self, const Launch *launch, Combine combine, bool wrap
     return run_indexing(self, launch, (Indexing){.scatters = true, .wrap = wrap, .combine = combine}, err);
 }
 
+/* Every position is written to the next free place, and only a true one stays there. So nothing branches on the data.
+ */
+static int64_t list_in_row(int64_t *out, int64_t out_stride, int64_t room, const char *flags, int64_t stride,
+                           int64_t count)
+{
+    int64_t found = 0;
+    for (int64_t i = 0; i < count && found < room; i++) {
+        out[found * out_stride] = i;
+        found += flags[i * stride] != 0;
+    }
+    return found;
+}
+
 static void list_nonzero(const Operand *out, const Operand *in, int lane)
 {
     const int64_t *sizes = operand_sizes(in, lane), *strides = operand_strides(in, lane);
     const int64_t *out_strides = operand_strides(out, lane);
-    int64_t *coordinates = (int64_t *)operand_data(out, lane), position[MAX_RANK] = {0}, offset = 0;
+    int64_t *coordinates = (int64_t *)operand_data(out, lane), position[MAX_RANK] = {0};
     const char *flags = operand_data(in, lane);
-    for (int64_t found = 0; found < operand_sizes(out, lane)[0];) {
-        if (flags[offset]) {
-            for (int d = 0; d < in->rank; d++)
-                coordinates[found * out_strides[0] + d * out_strides[1]] = position[d];
-            found++;
+    int last = in->rank - 1;
+    for (int64_t room = operand_sizes(out, lane)[0]; room > 0 && last >= 0;) {
+        int64_t found =
+            list_in_row(coordinates + last * out_strides[1], out_strides[0], room, flags, strides[last], sizes[last]);
+        for (int d = 0; d < last; d++) {
+            for (int64_t i = 0; i < found; i++)
+                coordinates[i * out_strides[0] + d * out_strides[1]] = position[d];
         }
-        int d = in->rank - 1;
+        coordinates += found * out_strides[0];
+        room -= found;
+        int d = last - 1;
         for (; d >= 0 && position[d] == sizes[d] - 1; d--) {
-            offset -= position[d] * strides[d];
+            flags -= position[d] * strides[d];
             position[d] = 0;
         }
         if (d < 0) return;
         position[d]++;
-        offset += strides[d];
+        flags += strides[d];
     }
 }
 

@@ -148,6 +148,29 @@ typedef struct {
     void *scratch;     /* 4 * (length + 1) vectors. */
 } FourierRows;
 
+enum { TAP_PADDING = MAX_VECTOR_BYTES / sizeof(float) };
+
+/* For each of `columns` results, `count` places in a row and their weights. A place of -1 stands for a zero.
+ * Each tap's lie together, `pitch` elements from the next tap's, which is a multiple of TAP_PADDING. */
+typedef struct {
+    const int32_t *places;
+    const void *weights; /* NULL to copy the bits of one tap. */
+    int64_t count, columns, pitch;
+} Taps;
+
+/* On dense float64 matrices, in place. */
+typedef struct {
+    void (*lu)(double *columns, int *pivots, int64_t n); /* As LAPACK has it. */
+    bool (*cholesky)(double *matrix, int64_t n);         /* Whether it is positive definite. */
+    void (*substitute)(double *right, const double *matrix, int64_t n, int64_t k, Triangle triangle);
+    /* The n columns of m elements become those of R, and `q` gets the first `wanted` of Q. `spare` has n elements. */
+    void (*qr)(double *columns, double *q, double *spare, int64_t m, int64_t n, int64_t wanted);
+    /* One-sided Jacobi rotations, until the first `width` elements of the rows are orthogonal. */
+    void (*orthogonalize)(double *rows, int64_t count, int64_t length, int64_t width);
+    /* Of a symmetric matrix, which is lost. `spare` has n elements. */
+    void (*diagonalize)(double *matrix, double *vectors, double *values, double *spare, int64_t n);
+} Decompositions;
+
 /* For float32 or for float64. Where a Grid's rows are taken whole, their elements must be adjacent. */
 typedef struct {
     int width;       /* Elements in a vector. */
@@ -175,6 +198,12 @@ typedef struct {
     /* The first index from `start` whose element is unordered with `bound` or beyond it; else `count`. */
     int64_t (*find_beyond)(const void *in, int64_t start, int64_t count, const void *bound, bool above);
 
+    /* These two add rounded products, in the order of the taps. A row that is NULL stands for zeros. */
+    void (*mix_columns)(const Grid *out, const Grid *in, int64_t rows, const Taps *taps);
+    void (*blend_rows)(void *out, const char *const *rows, const void *weights, int64_t count, int64_t columns);
+    /* SUM, PRODUCT, MAX or MIN, into one row after another. `from` may have a step of 0. */
+    void (*combine_rows)(const Grid *to, const Grid *from, int64_t rows, int64_t columns, Combine combine);
+
     void (*softmax)(const Grid *out, const Grid *in, int64_t rows, int64_t count, bool log);
     /* `weight` and `bias` may be NULL. */
     void (*normalize)(void *out, const void *in, const void *weight, const void *bias, int64_t count, bool centre,
@@ -192,6 +221,7 @@ typedef struct {
     /* Only for float32, and tiles of `size` 2 or 4. False if a result of WINOGRAD_SUMS is not finite. */
     bool (*winograd_transform)(const Squares *squares, WinogradStage stage, int size);
     void (*fourier)(const FourierRows *rows);
+    const Decompositions *decompositions; /* Only for float64. */
 } RealKernels;
 
 typedef struct {

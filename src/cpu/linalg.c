@@ -30,32 +30,9 @@ static Matrix dense_copy(Worker *worker, int slot, const Matrix *matrix)
     return copy;
 }
 
-static void subtract_multiple(double *restrict from, const double *restrict row, double factor, int64_t count)
+static const Decompositions *own_loops(const Worker *worker)
 {
-    for (int64_t j = 0; j < count; j++)
-        from[j] -= factor * row[j];
-}
-
-/* As LAPACK has it: in column-major order, with pivots that count from 1. */
-static void factor_lu(double *matrix, int *pivots, int64_t n)
-{
-    for (int64_t k = 0; k < n; k++) {
-        double *column = matrix + k * n;
-        int64_t pivot = k;
-        for (int64_t i = k + 1; i < n; i++)
-            if (fabs(column[i]) > fabs(column[pivot])) pivot = i;
-        pivots[k] = (int)pivot + 1;
-        for (int64_t j = 0; j < n; j++) {
-            double displaced = matrix[j * n + k];
-            matrix[j * n + k] = matrix[j * n + pivot];
-            matrix[j * n + pivot] = displaced;
-        }
-        if (column[k] == 0) continue;
-        for (int64_t i = k + 1; i < n; i++)
-            column[i] /= column[k];
-        for (int64_t j = k + 1; j < n; j++)
-            subtract_multiple(matrix + j * n + k + 1, column + k + 1, matrix[j * n + k], n - k - 1);
-    }
+    return worker->kernels->float64->decompositions;
 }
 
 static bool lu_plane(const Plane *plane, Worker *worker)
@@ -72,26 +49,10 @@ static bool lu_plane(const Plane *plane, Worker *worker)
         else if (dtype_is_complex(copy.dtype))
             complex_factor_lu(copy.data, pivots, n);
         else
-            factor_lu((double *)copy.data, pivots, n);
+            own_loops(worker)->lu((double *)copy.data, pivots, n);
         matrix_copy(worker->kernels, &columns, &copy);
         for (int64_t i = 0; i < n; i++)
             *(int64_t *)(out.data + i * out.step) = pivots[i] - 1;
-    }
-    return true;
-}
-
-static bool factor_cholesky(double *matrix, int64_t n)
-{
-    for (int64_t i = 0; i < n; i++) {
-        double *row = matrix + i * n;
-        for (int64_t j = 0; j <= i; j++) {
-            const double *above = matrix + j * n;
-            double rest = row[j];
-            for (int64_t k = 0; k < j; k++)
-                rest -= row[k] * above[k];
-            if (j == i && !(rest > 0)) return false;
-            row[j] = j == i ? sqrt(rest) : rest / above[j];
-        }
     }
     return true;
 }
@@ -109,22 +70,11 @@ static bool cholesky_plane(const Plane *plane, Worker *worker)
             is_definite = blas_cholesky(blas, elements, (int)n);
         else
             is_definite =
-                dtype_is_complex(copy.dtype) ? complex_factor_cholesky(elements, n) : factor_cholesky(elements, n);
+                dtype_is_complex(copy.dtype) ? complex_factor_cholesky(elements, n) : own_loops(worker)->cholesky(elements, n);
         if (!is_definite) element_store_float(copy.dtype, copy.data + (n * n - 1) * copy.step, NAN);
         matrix_copy(worker->kernels, &matrix, &copy);
     }
     return true;
-}
-
-static void substitute(double *right, const double *matrix, int64_t n, int64_t k, Triangle triangle)
-{
-    for (int64_t solved = 0; solved < n; solved++) {
-        int64_t i = triangle.upper ? n - 1 - solved : solved, first = triangle.upper ? i + 1 : 0;
-        for (int64_t j = first; j < first + solved; j++)
-            subtract_multiple(right + i * k, right + j * k, matrix[i * n + j], k);
-        for (int64_t c = 0; c < k && !triangle.unit_diagonal; c++)
-            right[i * k + c] /= matrix[i * n + i];
-    }
 }
 
 static bool solve_plane(const Plane *plane, Worker *worker)
@@ -141,7 +91,7 @@ static bool solve_plane(const Plane *plane, Worker *worker)
         else if (dtype_is_complex(copy.dtype))
             complex_substitute(solution.data, copy.data, n, k, triangle);
         else
-            substitute((double *)solution.data, (double *)copy.data, n, k, triangle);
+            own_loops(worker)->substitute((double *)solution.data, (double *)copy.data, n, k, triangle);
         matrix_copy(worker->kernels, &right, &solution);
     }
     return true;

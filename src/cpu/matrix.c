@@ -67,6 +67,25 @@ static void convert_strided(const KernelSet *kernels, const Matrix *to, const Ma
     if (target.data != to->data) matrix_copy(kernels, to, &target);
 }
 
+/* Between float32 and float64. For strided elements this beats staging them for a vector loop. */
+static void convert_by_element(const Matrix *to, const Matrix *from)
+{
+    Matrix target = *to, source = *from;
+    for (int64_t r = 0; r < target.rows; r++) {
+        char *out = matrix_row(&target, r);
+        const char *in = matrix_row(&source, r);
+        for (int64_t c = 0; target.dtype == DTYPE_FLOAT64 && c < target.columns; c++)
+            *(double *)(out + c * target.step) = *(const float *)(in + c * source.step);
+        for (int64_t c = 0; target.dtype == DTYPE_FLOAT32 && c < target.columns; c++)
+            *(float *)(out + c * target.step) = (float)*(const double *)(in + c * source.step);
+    }
+}
+
+static bool is_native_float(DType dtype)
+{
+    return dtype == DTYPE_FLOAT32 || dtype == DTYPE_FLOAT64;
+}
+
 void matrix_copy(const KernelSet *kernels, const Matrix *to, const Matrix *from)
 {
     if (to->rows == 0 || to->columns == 0) return;
@@ -81,6 +100,10 @@ void matrix_copy(const KernelSet *kernels, const Matrix *to, const Matrix *from)
         for (int64_t r = 0; r < to->rows; r += together)
             convert_elements(kernels, to->dtype, matrix_row(to, r), from->dtype, matrix_row(from, r),
                              together * to->columns);
+        return;
+    }
+    if (is_native_float(to->dtype) && is_native_float(from->dtype)) {
+        convert_by_element(to, from);
         return;
     }
     for (int64_t r = 0; r < to->rows; r++) {

@@ -2,6 +2,7 @@
 #include "cpu/kernels/chains.h"
 #include "cpu/kernels/folds.h"
 #include "cpu/kernels/fourier.h"
+#include "cpu/kernels/lookups.h"
 #include "cpu/kernels/powers.h"
 #include "cpu/kernels/products.h"
 #include "cpu/kernels/searches.h"
@@ -9,6 +10,8 @@
 #include "cpu/kernels/windows.h"
 #if REAL_BYTES == 4
 #include "cpu/kernels/winograd.h"
+#else
+#include "cpu/kernels/decompositions.h"
 #endif
 
 #define POINTWISE(name, arity, rule, real, integer)                                                              \
@@ -72,6 +75,9 @@ const RealKernels JOIN(TABLE_PREFIX, KERNEL_SET) = {
     .find_in_columns = find_in_columns,
     .find_in_sums = find_in_sums,
     .find_beyond = find_beyond,
+    .mix_columns = mix_columns,
+    .blend_rows = blend_rows,
+    .combine_rows = combine_rows,
     .softmax = softmax,
     .normalize = normalize,
     .dot_rows = dot_rows,
@@ -83,6 +89,8 @@ const RealKernels JOIN(TABLE_PREFIX, KERNEL_SET) = {
     .fourier = fourier,
 #if REAL_BYTES == 4
     .winograd_transform = winograd_transform,
+#else
+    .decompositions = &decompositions,
 #endif
 #define POINTWISE(name, arity, rule, real, integer) .formulas[POINTWISE_##name] = real_##name,
 #include "runtime/backend/pointwise.def"

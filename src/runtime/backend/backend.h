@@ -83,6 +83,15 @@ typedef struct {
     bool upper, unit_diagonal;
 } Triangle;
 
+/* The operands of each, after any batch dimensions. All but the first take float64, the last three at most 1 in size. */
+typedef enum {
+    DECOMPOSE_SWAPS,           /* order [n], pivots [n] (int64): the row that each holds after the swaps of `lu`. */
+    DECOMPOSE_QR,              /* Q [m, k], R [k, n], in [m, n]: with LAPACK's signs, and k >= min(m, n). */
+    DECOMPOSE_SYMMETRIC,       /* vectors [n, n], values [n], in [n, n]: the eigenvectors are rows, in any order. */
+    DECOMPOSE_ROWS,            /* out [m, n], in [m, n]: pairs of rows are rotated until all are orthogonal. */
+    DECOMPOSE_ROWS_WITH_BASIS, /* The same, but the last m columns only turn with the others. */
+} Decomposition;
+
 enum { CONVOLUTION_RANK = 3 };
 
 typedef struct {
@@ -142,6 +151,14 @@ struct Backend {
     /* target [s..., n1, ..., nk], values [s...], k indices [s...]: combines values[p] into target[p, i1[p], ...],
      * in row-major order of p. Not LOGSUMEXP. */
     bool (*scatter)(Backend *self, const Launch *launch, Combine combine, bool wrap, Error *err);
+    /* Only the CPU has these two.
+     * out [s...], source [s..., n], indices [s..., t] (int64), weights [s..., t], in float32 or float64 and with t > 0:
+     * out[p] = the sum of weights[p, t] * source[p, indices[p, t]]. An index out of range reads a zero if `pads`, and
+     * is otherwise a fault. */
+    bool (*mix)(Backend *self, const Launch *launch, bool pads, Error *err);
+    /* out [..., m] (int64), ordered [..., n], values [..., m]: where each value belongs, after its equals if `right`.
+     */
+    bool (*search)(Backend *self, const Launch *launch, bool right, Error *err);
 
     /* out [b..., m, n], left [b..., m, k], right [b..., k, n], and optionally bias [b..., m, n]. Not bool. */
     bool (*matmul)(Backend *self, const Launch *launch, Error *err);
@@ -176,6 +193,8 @@ struct Backend {
     bool (*cholesky)(Backend *self, const Launch *launch, Error *err);
     /* right [b..., n, k], matrix [b..., n, n]: right becomes the X of matrix X = right. */
     bool (*solve_triangular)(Backend *self, const Launch *launch, Triangle triangle, Error *err);
+    /* Only the CPU has it. The results are contiguous. */
+    bool (*decompose)(Backend *self, const Launch *launch, Decomposition kind, Error *err);
 
     /* Optional. `cells` has a Cell for each of the circuit's inputs, for each of `count` lanes, in host memory.
      * Takes every lane through turns until one is void, and leaves it at the start of that turn. */

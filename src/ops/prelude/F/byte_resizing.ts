@@ -24,6 +24,10 @@ def _folded_weights(coordinates: Tensor, size: int, cubic: bool) -> Tuple[Tensor
     return positions[0], torch.zeros_like(weights).scatter_add(0, positions - positions[0], weights)
 
 
+def _weighted_tap(x: Tensor, dim: int, positions: Tensor, weights: Tensor) -> Tensor:
+    return x.index_select(dim, positions.clamp(0, x.size(dim) - 1)) * weights.view([-1] + [1] * (x.dim() - 1 - dim))
+
+
 def _resize_bytes(x: Tensor, dim: int, count: int, step: float, cubic: bool, corners: bool, antialias: bool) -> Tensor:
     size = x.size(dim)
     if count == size:

@@ -63,6 +63,16 @@ def _combine_bags(rows: Tensor, owners: Tensor, bags: int, mode: str) -> Tensor:
     return torch.where(counts == 0, 0.0, combined if mode == "max" else combined / counts)
 
 
+# Bags of one size are summed as their rows are read.
+def _even_bags(input: Tensor, weight: Tensor, mode: str) -> Tensor:
+    _require_rank("embedding_bag", weight, 2)
+    _require_indices("embedding_bag", input)
+    places = input.long().t().unsqueeze(2)
+    ones = prim.full([], 1, _working(weight[:0]).dtype, weight.device).expand(places.shape)
+    sums = _mixed(weight, 0, places, ones, False)
+    return (sums / input.size(1) if mode == "mean" else sums).to(weight.dtype)
+
+
 def embedding_bag(
     input: Tensor,
     weight: Tensor,
@@ -79,6 +89,9 @@ def embedding_bag(
     _require_floating("embedding_bag", weight.dtype)
     if mode != "sum" and mode != "mean" and mode != "max":
         raise ValueError(f"embedding_bag: mode must be 'sum', 'mean' or 'max', got '{mode}'")
+    is_plain = offsets is None and max_norm is None and padding_idx is None and per_sample_weights is None
+    if is_plain and input.dim() == 2 and input.numel() > 0 and mode != "max" and not prim.is_recording():
+        return _even_bags(input, weight, mode)
     starts = _bag_starts(input, offsets)
     bags = starts.size(0) - 1 if include_last_offset and offsets is not None else starts.size(0)
     indices = input.reshape([-1])

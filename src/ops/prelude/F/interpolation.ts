@@ -18,9 +18,11 @@ def _source_coordinates(x: Tensor, dim: int, count: int, step: float, align_corn
     return (_output_coordinates(x, count) + 0.5) * step - 0.5
 
 
-def _weighted_tap(x: Tensor, dim: int, positions: Tensor, weights: Tensor) -> Tensor:
+# Positions and weights are [taps, count].
+def _weighted_taps(x: Tensor, dim: int, positions: Tensor, weights: Tensor) -> Tensor:
+    shape = [1] * dim + positions.shape + [1] * (x.dim() - 1 - dim)
     sources = positions.to(torch.int64).clamp(0, x.size(dim) - 1)
-    return x.index_select(dim, sources) * weights.view([-1] + [1] * (x.dim() - 1 - dim))
+    return _mixed(x.to(weights.dtype), dim, sources.view(shape), weights.view(shape), False)
 
 
 # Keys' kernel, for distances of up to 2.
@@ -34,16 +36,13 @@ def _resize_linear(x: Tensor, dim: int, coordinates: Tensor) -> Tensor:
     coordinates = coordinates.relu()
     below = coordinates.floor()
     fraction = coordinates - below
-    return _weighted_tap(x, dim, below, 1.0 - fraction) + _weighted_tap(x, dim, below + 1.0, fraction)
+    return _weighted_taps(x, dim, torch.stack([below, below + 1.0]), torch.stack([1.0 - fraction, fraction]))
 
 
 def _resize_cubic(x: Tensor, dim: int, coordinates: Tensor) -> Tensor:
     below = coordinates.floor()
-    fraction = coordinates - below
-    total = _weighted_tap(x, dim, below - 1.0, _cubic_kernel(fraction + 1.0, -0.75))
-    for offset in range(3):
-        total = total + _weighted_tap(x, dim, below + offset, _cubic_kernel((fraction - offset).abs(), -0.75))
-    return total
+    offsets = (prim.iota(4, x.device) - 1).unsqueeze(1)
+    return _weighted_taps(x, dim, below + offsets, _cubic_kernel((coordinates - below - offsets).abs(), -0.75))
 
 
 # When shrinking, the kernel is stretched by the step, so that no input pixel is skipped.
@@ -56,11 +55,7 @@ def _resize_antialiased(x: Tensor, dim: int, count: int, step: float, cubic: boo
     distances = ((positions + 0.5 - centres) / stretch).abs()
     weights = _cubic_kernel(distances, -0.5) if cubic else 1.0 - distances
     weights = torch.where((distances < radius) & (positions < x.size(dim)), weights, 0.0)
-    weights = weights / weights.sum(0).clamp_min(1e-30)
-    total = _weighted_tap(x, dim, positions[0], weights[0])
-    for tap in range(1, taps):
-        total = total + _weighted_tap(x, dim, positions[tap], weights[tap])
-    return total
+    return _weighted_taps(x, dim, positions, weights / weights.sum(0).clamp_min(1e-30))
 
 
 # `step` is the distance between two output pixels, in input pixels.
@@ -117,16 +112,21 @@ def _resize_all(
     rank = input.dim() - 2
     _check_pool_input(input, rank, "interpolate")
     sizes = _per_dimension(sizes, rank, 1, "interpolate", "the output's size")
-    x = input
-    for dim in range(rank + 1, 1, -1):
-        step = 1.0 / factors[dim - 2] if factors[dim - 2] > 0.0 else input.size(dim) / sizes[dim - 2]
+    # Along the innermost dimension each element is fetched by itself, so that goes while the image is smallest.
+    # Bytes are rounded after each dimension, and so keep PyTorch's order.
+    shrinks = sizes[0] < input.size(2) and input.dtype != torch.uint8
+    first = 1 if _is_channels_last(input) else 2
+    x = input.movedim(1, -1) if first == 1 else input
+    for turn in range(rank):
+        axis = turn if shrinks else rank - 1 - turn
+        step = 1.0 / factors[axis] if factors[axis] > 0.0 else input.size(2 + axis) / sizes[axis]
         if input.dtype == torch.uint8 and (mode == "bilinear" or mode == "bicubic"):
-            x = _resize_bytes(x, dim, sizes[dim - 2], step, mode == "bicubic", align_corners, antialias)
+            x = _resize_bytes(x, first + axis, sizes[axis], step, mode == "bicubic", align_corners, antialias)
         else:
-            x = _resize(x, dim, sizes[dim - 2], step, mode, align_corners, antialias)
+            x = _resize(x, first + axis, sizes[axis], step, mode, align_corners, antialias)
         if input.dtype == torch.uint8 and x.is_floating_point():
             x = (x + 0.5).clamp(0.0, 255.0).to(torch.uint8)
-    return _with_layout_of(x.to(input.dtype), input)
+    return _with_layout_of((x.movedim(-1, 1) if first == 1 else x).to(input.dtype), input)
 
 
 def interpolate(

@@ -27,7 +27,18 @@ def _sample_taps(points: Tensor, size: int, mode: str, padding_mode: str, align_
     if mode == "nearest":
         return pixels.round(), _flat_in(points, torch.ones_like(pixels))
     below = pixels.floor()
-    return torch.cat([below, below + 1.0], 1), torch.cat([below + 1.0 - pixels, pixels - below], 1)
+    offsets = prim.iota(2, points.device).to(points.dtype).unsqueeze(1)
+    return below + offsets, torch.where(offsets == 0, below + 1.0 - pixels, pixels - below)
+
+
+# A pixel outside the input is so far below zero that any place made from it is negative.
+def _grid_taps(
+    input: Tensor, points: Tensor, dim: int, mode: str, padding_mode: str, align_corners: bool
+) -> Tuple[Tensor, Tensor]:
+    along = points.select(-1, input.dim() - 1 - dim).contiguous()
+    pixels, shares = _sample_taps(along, input.size(dim), mode, padding_mode, align_corners)
+    outside = -2.0 * _size_product(input.shape[2 : dim + 1])
+    return torch.where((pixels >= 0) & (pixels < input.size(dim)), pixels, outside).to(torch.int64), shares
 
 
 def _check_sampling(input: Tensor, grid: Tensor, mode: str, padding_mode: str) -> None:
@@ -55,18 +66,13 @@ def grid_sample(
     _check_sampling(input, grid, mode, padding_mode)
     aligned = align_corners is not None and align_corners
     points = _working(grid).flatten(1, -2).unsqueeze(1)
-    # Each dimension multiplies the taps. A pixel outside the input has a negative place from then on.
-    places = prim.full([1, 1, 1], 0, torch.int64, input.device)
-    weights = prim.full([1, 1, 1], 1.0, points.dtype, input.device)
-    for dim in range(2, input.dim()):
-        size = input.size(dim)
-        pixels, shares = _sample_taps(points.select(-1, input.dim() - 1 - dim), size, mode, padding_mode, aligned)
-        pixels = torch.where((pixels >= 0) & (pixels < size), pixels, -1.0).to(torch.int64).unsqueeze(1)
-        places = torch.where(pixels >= 0, places.unsqueeze(2) * size + pixels, -1).flatten(1, 2)
-        weights = (weights.unsqueeze(2) * shares.unsqueeze(1)).flatten(1, 2)
-    sources = places.relu().flatten(1).unsqueeze(1).expand([-1, input.size(1), -1])
-    values = input.flatten(2).gather(2, sources).unflatten(2, places.shape[1:])
-    sampled = (torch.where(places.unsqueeze(1) >= 0, values, 0.0) * weights.unsqueeze(1)).sum(2)
+    # Each dimension multiplies the taps.
+    places, weights = _grid_taps(input, points, input.dim() - 1, mode, padding_mode, aligned)
+    for dim in range(input.dim() - 2, 1, -1):
+        pixels, shares = _grid_taps(input, points, dim, mode, padding_mode, aligned)
+        places = (pixels.unsqueeze(2) * _size_product(input.shape[dim + 1 :]) + places.unsqueeze(1)).flatten(1, 2)
+        weights = (shares.unsqueeze(2) * weights.unsqueeze(1)).flatten(1, 2)
+    sampled = _mixed(_working(input).flatten(2), 2, places.unsqueeze(1), weights.unsqueeze(1), True)
     return sampled.to(input.dtype).contiguous().unflatten(2, grid.shape[1:-1])
 
 

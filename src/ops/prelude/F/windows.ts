@@ -73,11 +73,9 @@ def _flat_positions(sizes: List[int], device: device) -> Tensor:
     return prim.iota(_size_product(sizes), device).view(sizes)
 
 
-# Sums [..., taps..., positions...] into the places that the windows cover, giving [..., sizes...].
-def _overlap_add(patches: Tensor, sizes: List[int], window: _Window, name: str) -> Tensor:
-    rank = len(sizes)
-    padded = [sizes[axis] + 2 * window.padding[axis] for axis in range(rank)]
-    result = prim.full(patches.shape[: -2 * rank] + padded, 0, patches.dtype, patches.device)
+# Adds [..., taps..., positions...] into the windows of a padded result.
+def _add_to_windows(result: Tensor, patches: Tensor, window: _Window, name: str) -> None:
+    rank = len(window.kernel)
     targets = _sliding_windows(result, window, name)
     for axis in range(-rank, 0):
         targets = torch.slice(targets, axis - rank, None, patches.size(axis))
@@ -93,6 +91,31 @@ def _overlap_add(patches: Tensor, sizes: List[int], window: _Window, name: str) 
             target = torch.slice(target, axis, first, first + sides[axis])
             source = torch.slice(source, axis, first, first + sides[axis])
         target.add_(source)
+
+
+# Along the last dimension a tap reaches every stride-th element. So each such phase is summed in a row of its own,
+# where its elements are adjacent, and the phases are interleaved once at the end.
+def _summed_phases(patches: Tensor, padded: List[int], window: _Window, name: str) -> Tensor:
+    rank, stride = len(padded), window.stride[-1]
+    lead = patches.shape[: -2 * rank]
+    phases = prim.full(lead + [stride] + padded[:-1] + [(padded[-1] - 1) // stride + 1], 0, patches.dtype, patches.device)
+    for first in range(0, window.kernel[-1], stride):
+        taps = torch.slice(patches, -1 - rank, first, first + stride).movedim(-1 - rank, -2 * rank).unsqueeze(-1 - rank)
+        target = torch.slice(torch.slice(phases, -1 - rank, None, taps.size(-1 - 2 * rank)), -1, first // stride, None)
+        narrow = _Window(window.kernel[:-1] + [1], window.stride[:-1] + [1], window.padding, window.dilation)
+        _add_to_windows(target, taps, narrow, name)
+    return phases.movedim(-1 - rank, -1).flatten(-2)
+
+
+# Sums [..., taps..., positions...] into the places that the windows cover, giving [..., sizes...].
+def _overlap_add(patches: Tensor, sizes: List[int], window: _Window, name: str) -> Tensor:
+    rank = len(sizes)
+    padded = [sizes[axis] + 2 * window.padding[axis] for axis in range(rank)]
+    if window.stride[-1] > 1 and window.dilation[-1] == 1 and patches.stride(-1) == 1 and patches.size(-1) > 1:
+        result = _summed_phases(patches, padded, window, name)
+    else:
+        result = prim.full(patches.shape[: -2 * rank] + padded, 0, patches.dtype, patches.device)
+        _add_to_windows(result, patches, window, name)
     for axis in range(rank):
         result = torch.slice(result, axis - rank, window.padding[axis], window.padding[axis] + sizes[axis])
     return result.contiguous()

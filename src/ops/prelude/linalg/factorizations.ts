@@ -39,8 +39,14 @@ def _mirrored(x: Tensor, normal: Tensor) -> Tensor:
     return x - 2.0 * normal * torch.matmul(normal.transpose(-1, -2), x)
 
 
+def _has_decompositions(A: Tensor) -> bool:
+    return A.is_cpu and A.dtype == torch.float64
+
+
 # The first `columns` columns of Q, and as many rows of R.
 def _householder_qr(A: Tensor, columns: int) -> Tuple[Tensor, Tensor]:
+    if _has_decompositions(A):
+        return prim.qr(A, columns)
     normals: List[Tensor] = []
     for step in range(min(A.size(-2), A.size(-1))):
         normals.append(_householder_vector(torch.slice(A, -1, step, step + 1), step))

@@ -51,6 +51,8 @@ def _column_major(matrices: Tensor) -> Tensor:
 
 # Turns a sequence of row swaps into the original row that each row ends up holding.
 def _row_order(pivots: Tensor) -> Tensor:
+    if pivots.is_cpu:
+        return prim.row_order(pivots)
     order = prim.iota(pivots.size(-1), pivots.device).expand(pivots.shape)
     for back in range(pivots.size(-1)):
         row = pivots.size(-1) - 1 - back

@@ -1,4 +1,4 @@
-# Singular values and symmetric eigenvalues, by one-sided Jacobi rotations in float64.
+# Singular values and symmetric eigenvalues, in float64: by one-sided Jacobi rotations, or the latter on the CPU by QR steps.
 # A vector's sign is not defined, and may be the opposite of LAPACK's.
 
 
@@ -36,6 +36,8 @@ def _rotate_pairs(upper: Tensor, lower: Tensor, width: int) -> Tuple[Tensor, Ten
 
 # In a sweep every row meets every other, as in a round-robin tournament, and ends where it began.
 def _orthogonalize_rows(rows: Tensor, width: int) -> Tensor:
+    if _has_decompositions(rows):
+        return prim.orthogonal_rows(rows, width < rows.size(-1))
     count = rows.size(-2)
     half = (count + 1) // 2
     rows = _pad_constant(rows, [0, 0, 0, count % 2], 0)
@@ -107,12 +109,20 @@ def _symmetric(A: Tensor, UPLO: str, name: str) -> Tensor:
     return lower.tril() + lower.tril(-1).transpose(-1, -2)
 
 
-def eigh(A: Tensor, UPLO: str = "L") -> _linalg_eigh:
-    x, scales = _unit_scaled(_symmetric(A, UPLO, "linalg.eigh"), "linalg.eigh")
+# The eigenvectors as rows, and their values.
+def _diagonalized(x: Tensor) -> Tuple[Tensor, Tensor]:
+    if _has_decompositions(x):
+        return prim.diagonalize(x)
     # Shifted until no eigenvalue is negative, a symmetric matrix has its eigenvectors as singular vectors.
     shift = torch.linalg.vector_norm(x, 2.0, [-2, -1], True)
     basis = _rotated_with_basis(shift * _identity_like(x) - x)[1]
-    values, order = (torch.matmul(basis, x) * basis).sum(-1).sort(-1)
+    return basis, (torch.matmul(basis, x) * basis).sum(-1)
+
+
+def eigh(A: Tensor, UPLO: str = "L") -> _linalg_eigh:
+    x, scales = _unit_scaled(_symmetric(A, UPLO, "linalg.eigh"), "linalg.eigh")
+    basis, unordered = _diagonalized(x)
+    values, order = unordered.sort(-1)
     vectors = basis.gather(-2, order.unsqueeze(-1).expand(basis.shape)).transpose(-1, -2)
     return _linalg_eigh(
         prim.derived((values * scales).to(A.dtype), "eigenvalues(A, UPLO)", A, UPLO),

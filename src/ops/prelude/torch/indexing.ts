@@ -19,9 +19,23 @@ def _from_start(index: Tensor, size: int) -> Tensor:
     return torch.where((index < 0) & (index >= -size), index + size, index)
 
 
+# Weighted sums of slices along `dim`, which is not negative. `index` and `weights` have a dimension of taps before it,
+# and broadcast along all but those two. With `pads`, an index out of range reads zeros.
+def _mixed(x: Tensor, dim: int, index: Tensor, weights: Tensor, pads: bool) -> Tensor:
+    is_native = weights.dtype == x.dtype and (x.dtype == torch.float32 or x.dtype == torch.float64)
+    if is_native and x.is_cpu and index.is_cpu and weights.is_cpu and index.size(dim) > 0 and not prim.is_recording():
+        return prim.mix(x, dim, index, weights, pads)
+    sources = (index.clamp(0, x.size(dim) - 1) if pads else index).flatten(dim, dim + 1)
+    values = x.gather(dim, sources.expand(_resized(x, dim, sources.size(dim))))
+    values = values.unflatten(dim, [index.size(dim), index.size(dim + 1)])
+    if pads:
+        values = torch.where((index >= 0) & (index < x.size(dim)), values, 0.0)
+    return (values * weights).sum(dim)
+
+
 def take(self: Tensor, index: Tensor) -> Tensor:
     _require_indices("take", index)
-    return self.flatten().index_select(0, _from_start(index, self.numel()).flatten()).view(index.size())
+    return self.flatten()[index.flatten()].view(index.size())
 
 
 def take_along_dim(self: Tensor, indices: Tensor, dim: Optional[int] = None) -> Tensor:

@@ -56,6 +56,16 @@ def _reduction_combine(reduce: str) -> str:
     raise RuntimeError(f"reduce must be 'sum', 'prod', 'mean', 'amax' or 'amin', not '{reduce}'")
 
 
+# How many values each element gets. The result broadcasts along dimensions where the index only repeats itself.
+def _scatter_counts(x: Tensor, dim: int, index: Tensor) -> Tensor:
+    shape = list(x.shape)
+    for other in range(x.dim() if index.dim() == x.dim() and index.numel() > 0 else 0):
+        if other != prim.wrap_dim(dim, x.dim()) and index.stride(other) == 0 and index.size(other) == shape[other]:
+            index = torch.slice(index, other, 0, 1)
+            shape[other] = 1
+    return prim.full(shape, 0, torch.int64, x.device).scatter_(dim, index, 1, reduce="add")
+
+
 @method
 def scatter_reduce_(
     self: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True
@@ -72,8 +82,7 @@ def scatter_reduce_(
     prim.scatter_(self, dim, index, src, combine)
     if reduce != "mean":
         return self
-    counts = prim.full_like(self, int(include_self), torch.int64, None).scatter_(dim, index, 1, reduce="add")
-    divisors = counts.clamp_min(1)
+    divisors = (_scatter_counts(self, dim, index) + int(include_self)).clamp_min(1)
     return self.copy_(self / divisors if self.is_floating_point() else self // divisors)
 
 

@@ -3,6 +3,8 @@
 
 # Binary search along the last dimension, for all values at once.
 def _bisect(ordered: Tensor, values: Tensor, right: bool) -> Tensor:
+    if ordered.is_cpu and values.is_cpu and not values.is_complex():
+        return prim.search(ordered, values, right)
     length = ordered.size(-1)
     low = prim.full(values.size(), 0, torch.int64, values.device)
     high = low + length

@@ -34,14 +34,26 @@ def _crossed_taps(down: Tensor, across: Tensor) -> Tuple[Tensor, Tensor]:
     return down[:, :, None, :, None], across[:, None, :, None, :]
 
 
-# [regions, bins, bins, taps, channels]
-def _read_taps(table: Tensor, images: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
+# Rows of the flattened table, as [regions, bins, bins, taps].
+def _tap_places(table: Tensor, images: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
     y, x = _crossed_taps(rows, columns)
     places = ((images.view([-1, 1, 1, 1, 1]) * table.size(1) + y) * table.size(2) + x).flatten(3)
     sets = table.size(3)
     if sets > 1:
         places = places * sets + prim.iota(sets, table.device).view([rows.size(1), columns.size(1), 1])
+    return places
+
+
+# [regions, bins, bins, taps, channels]
+def _read_taps(table: Tensor, images: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
+    places = _tap_places(table, images, rows, columns)
     return table.flatten(0, 3).index_select(0, places.flatten()).view(places.shape + [table.size(4)])
+
+
+# [regions, bins, bins, channels]
+def _summed_taps(table: Tensor, places: Tensor, weights: Tensor) -> Tensor:
+    taps, shares = places.flatten(0, 2).t().unsqueeze(2), weights.flatten(0, 2).t().unsqueeze(2)
+    return _mixed(table.flatten(0, 3), 0, taps, shares, False).unflatten(0, places.shape[:3])
 
 
 # Cuts the regions into groups with the same [regions, 2] counts, and small enough that their taps stay in the cache.
@@ -98,8 +110,7 @@ def _aligned_sums(
         rows, down = _aligned_taps(corner[:, 1], step[:, 0], bins[0], int(count[0]), table.size(1) - 1)
         columns, across = _aligned_taps(corner[:, 0], step[:, 1], bins[1], int(count[1]), table.size(2) - 1)
         down, across = _crossed_taps(down, across)
-        weights = (down * across).flatten(3).unsqueeze(3)
-        parts.append((weights @ _read_taps(table, images[group], rows, columns)).squeeze(3))
+        parts.append(_summed_taps(table, _tap_places(table, images[group], rows, columns), (down * across).flatten(3)))
     return _in_region_order(parts, places), (wanted[:, 0] * wanted[:, 1]).view([-1, 1, 1, 1])
 
 

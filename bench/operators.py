@@ -27,11 +27,14 @@ import torch.nn.functional as F
 def grad(result, *inputs):
     return torch.autograd.grad((result * result).sum(), inputs)
 
-def forward({parameters}):
+def compute({parameters}):
     {tracking}
     result = {expression}
-    parts = [result] if isinstance(result, torch.Tensor) else result
-    return list(parts)
+    return [result] if isinstance(result, torch.Tensor) else list(result)
+
+# One element of each result, since handing a large one over is a copy that is no part of the operator.
+def timed({parameters}):
+    return [part.as_strided((), ()) for part in compute({parameters})]
 """
 
 
@@ -92,13 +95,18 @@ def child_seconds(words: list[object]) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def seconds_a_call(run: Callable[[int], float], least: float, repeat: int) -> float:
-    """`run` gives the processor time of some calls. The least of a few runs counts, less that of the first call."""
-    start_up = min(run(1) for _ in range(repeat))
-    calls = 2
-    while (spent := run(1 + calls) - start_up) < least:
-        calls = int(calls * min(20, 1.3 * least / max(spent, 1e-6))) + 1
-    return min([spent, *(run(1 + calls) - start_up for _ in range(repeat - 1))]) / calls
+def seconds_a_call(runs: list[Callable[[int], float]], least: float, repeat: int) -> list[float]:
+    """A run gives the processor time of some calls. The runs take turns, so that a change of load meets all alike.
+    The least time of each counts, less that of a single call."""
+    start_ups = [min(run(1) for _ in range(repeat)) for run in runs]
+    counts = []
+    for run, start_up in zip(runs, start_ups, strict=True):
+        calls = 2
+        while (spent := run(1 + calls) - start_up) < least:
+            calls = int(calls * min(20, 1.3 * least / max(spent, 1e-6))) + 1
+        counts.append(calls)
+    rounds = [[run(1 + calls) for run, calls in zip(runs, counts, strict=True)] for _ in range(repeat)]
+    return [(min(times[i] for times in rounds) - start_ups[i]) / counts[i] for i in range(len(runs))]
 
 
 def agree(found: dict[str, torch.Tensor], expected: list[torch.Tensor]) -> bool:
@@ -109,7 +117,7 @@ def agree(found: dict[str, torch.Tensor], expected: list[torch.Tensor]) -> bool:
     return len(found) == len(expected) and all(is_close(found[f"result.{i}"], part) for i, part in enumerate(expected))
 
 
-def measure(case: Case, tsi: Path, folder: Path, least: float, repeat: int) -> tuple[float, float]:
+def measure(case: Case, tsi: Path, folder: Path, least: float, repeat: int) -> list[float]:
     """Seconds a call, in tsi and in PyTorch."""
     tensors = case.tensors()
     program, inputs, outputs = folder / "case.py", folder / "in.safetensors", folder / "out.safetensors"
@@ -118,21 +126,21 @@ def measure(case: Case, tsi: Path, folder: Path, least: float, repeat: int) -> t
     scope: dict[str, Any] = {}
     exec(program.read_text(), scope)
 
+    command = [tsi, "run", program, "--input", inputs, "--out", outputs, "--threads", 1, "--entry"]
+    child_seconds([*command, "compute"])
+    if not agree(load_file(outputs), scope["compute"](**tensors)):
+        raise ValueError("the results differ")
+
+    def run_own(calls: int) -> float:
+        return child_seconds([*command, "timed", "--repeat", calls])
+
     def run_peer(calls: int) -> float:
         start = time.process_time()
         for _ in range(calls):
-            scope["forward"](**tensors)
+            scope["compute"](**tensors)
         return time.process_time() - start
 
-    def run_own(calls: int) -> float:
-        return child_seconds(
-            [tsi, "run", program, "--input", inputs, "--out", outputs, "--threads", 1, "--repeat", calls]
-        )
-
-    own = seconds_a_call(run_own, least, repeat)
-    if not agree(load_file(outputs), scope["forward"](**tensors)):
-        raise ValueError("the results differ")
-    return own, seconds_a_call(run_peer, least, repeat)
+    return seconds_a_call([run_own, run_peer], least, repeat)
 
 
 def main() -> int:

@@ -37,12 +37,14 @@ static bool orthogonalize_at(const Plane *plane, Worker *worker, int64_t row, in
 
 static bool diagonalize_at(const Plane *plane, Worker *worker, int64_t row)
 {
-    Matrix vectors = plane_matrix(plane, 0, row), values = plane_vector(plane, 1, row), in = plane_matrix(plane, 2, row);
+    Matrix vectors = plane_matrix(plane, 0, row), values = plane_vector(plane, 1, row),
+           in = plane_matrix(plane, 2, row);
     int64_t n = in.rows;
     Matrix matrix = copy_of(worker, &in), basis = matrix_scratch(worker, SLOT_BASIS, DTYPE_FLOAT64, n, n);
     double *found = worker_scratch(worker, SLOT_VECTORS, n, 2 * sizeof *found);
     if (!matrix.data || !basis.data || !found) return false;
-    worker->kernels->float64->decompositions->diagonalize((double *)matrix.data, (double *)basis.data, found, found + n, n);
+    worker->kernels->float64->decompositions->diagonalize((double *)matrix.data, (double *)basis.data, found, found + n,
+                                                          n);
     Matrix diagonal = matrix_dense(DTYPE_FLOAT64, found, 1, n);
     matrix_copy(worker->kernels, &vectors, &basis);
     matrix_copy(worker->kernels, &values, &diagonal);

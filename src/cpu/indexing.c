@@ -64,36 +64,32 @@ typedef struct {
     Combine combine;
 } Action;
 
-#define FOR_ACTION(action, loop, ...)                                                                 \
-    ((action).combine == COMBINE_ASSIGN && dtype_size((action).dtype) == 4                            \
-         ? loop((Action){DTYPE_FLOAT32, COMBINE_ASSIGN}, __VA_ARGS__)                                 \
-     : (action).combine == COMBINE_ASSIGN && dtype_size((action).dtype) == 8                          \
-         ? loop((Action){DTYPE_FLOAT64, COMBINE_ASSIGN}, __VA_ARGS__)                                 \
-     : (action).combine == COMBINE_SUM && (action).dtype == DTYPE_FLOAT32                             \
-         ? loop((Action){DTYPE_FLOAT32, COMBINE_SUM}, __VA_ARGS__)                                    \
-     : (action).combine == COMBINE_SUM && (action).dtype == DTYPE_INT64                               \
-         ? loop((Action){DTYPE_INT64, COMBINE_SUM}, __VA_ARGS__)                                      \
-     : (action).dtype == DTYPE_FLOAT32 ? loop((Action){DTYPE_FLOAT32, (action).combine}, __VA_ARGS__) \
-     : (action).dtype == DTYPE_FLOAT64 ? loop((Action){DTYPE_FLOAT64, (action).combine}, __VA_ARGS__) \
-                                       : loop(action, __VA_ARGS__))
+#define USUAL_ACTIONS(X) \
+    X(FLOAT32, ASSIGN) X(FLOAT32, SUM) X(FLOAT32, MAX) X(FLOAT32, MIN) X(FLOAT64, ASSIGN) X(FLOAT64, SUM) X(INT64, SUM)
 
+/* Elements of the size of a float are copied as those are. */
 static Action action_of(const Plane *plane)
 {
-    return (Action){plane->launch->operands->dtype, ((const Indexing *)plane->context)->combine};
+    Action action = {plane->launch->operands->dtype, ((const Indexing *)plane->context)->combine};
+    if (action.combine == COMBINE_ASSIGN && dtype_size(action.dtype) == sizeof(float)) action.dtype = DTYPE_FLOAT32;
+    if (action.combine == COMBINE_ASSIGN && dtype_size(action.dtype) == sizeof(double)) action.dtype = DTYPE_FLOAT64;
+    return action;
 }
 
 SPECIALISED void act(Action action, char *target, const char *value)
 {
     DType dtype = action.dtype;
     if (action.combine == COMBINE_ASSIGN) {
-        memcpy(target, value,
-               dtype == DTYPE_FLOAT32   ? sizeof(float)
-               : dtype == DTYPE_FLOAT64 ? sizeof(double)
-                                        : dtype_size(dtype));
-    } else if (dtype == DTYPE_FLOAT32 && action.combine == COMBINE_SUM) {
-        *(float *)target += *(const float *)value;
+        size_t size = dtype == DTYPE_FLOAT32   ? sizeof(float)
+                      : dtype == DTYPE_FLOAT64 ? sizeof(double)
+                                               : dtype_size(dtype);
+        memcpy(target, value, size);
     } else if (dtype == DTYPE_FLOAT32) {
-        *(float *)target = (float)combine_reals(action.combine, *(float *)target, *(const float *)value);
+        float kept = *(float *)target, given = *(const float *)value;
+        if (action.combine == COMBINE_SUM || action.combine == COMBINE_PRODUCT)
+            *(float *)target = action.combine == COMBINE_SUM ? kept + given : kept * given;
+        else if (!(action.combine == COMBINE_MAX ? kept >= given : kept <= given) && !isnan(kept))
+            *(float *)target = given;
     } else if (dtype == DTYPE_FLOAT64) {
         *(double *)target = combine_reals(action.combine, *(double *)target, *(const double *)value);
     } else if (dtype == DTYPE_INT64) {
@@ -117,6 +113,16 @@ SPECIALISED void act_on_grid(Action action, Grid to, Grid from, int64_t rows, in
     }
 }
 
+static void act_on_elements(Action action, const Grid *to, const Grid *from, int64_t rows, int64_t columns)
+{
+#define ACT_IF(type, kind)                                                              \
+    if (action.dtype == DTYPE_##type && action.combine == COMBINE_##kind)               \
+        act_on_grid((Action){DTYPE_##type, COMBINE_##kind}, *to, *from, rows, columns); \
+    else
+    USUAL_ACTIONS(ACT_IF) act_on_grid(action, *to, *from, rows, columns);
+#undef ACT_IF
+}
+
 static void transfer(const Plane *plane, const KernelSet *kernels, const Grid *indexed, const Grid *plain, int64_t rows,
                      int64_t columns)
 {
@@ -131,7 +137,7 @@ static void transfer(const Plane *plane, const KernelSet *kernels, const Grid *i
     else if (has_vectors)
         real_kernels(kernels, action.dtype)->combine_rows(to, from, rows, columns, action.combine);
     else
-        FOR_ACTION(action, act_on_grid, *to, *from, rows, columns);
+        act_on_elements(action, to, from, rows, columns);
 }
 
 /* The dimension that a lone index chooses along. */
@@ -157,8 +163,10 @@ SPECIALISED int64_t follow_indices(Action action, const Plane *plane, int64_t ro
     int64_t index_step = grids[FIRST_INDEX].step, columns = plane->columns;
     for (int64_t c = 0; c < columns; c++) {
         int64_t index = *(const int64_t *)(indices + c * index_step);
-        index += index < 0 ? choice.wrapping : 0;
-        if ((uint64_t)index >= (uint64_t)choice.size) return c;
+        if (__builtin_expect((uint64_t)index >= (uint64_t)choice.size, false)) {
+            if (index >= 0 || index + choice.wrapping < 0) return c;
+            index += choice.wrapping;
+        }
         char *chosen = indexed + c * indexed_step + index * choice.step, *other = plain + c * plain_step;
         act(action, scatters ? chosen : other, scatters ? other : chosen);
     }
@@ -169,9 +177,15 @@ static int64_t follow_row(const Plane *plane, int64_t row)
 {
     Action action = action_of(plane);
     if (plane->launch->operand_count > FIRST_INDEX + 1) return 0;
-    if (((const Indexing *)plane->context)->scatters) return FOR_ACTION(action, follow_indices, plane, row, true);
-    action.combine = COMBINE_ASSIGN;
-    return FOR_ACTION(action, follow_indices, plane, row, false);
+    bool scatters = ((const Indexing *)plane->context)->scatters;
+#define FOLLOW_IF(type, kind)                                                                                 \
+    if (action.dtype == DTYPE_##type && action.combine == COMBINE_##kind) {                                   \
+        Action usual = {DTYPE_##type, COMBINE_##kind};                                                        \
+        return scatters ? follow_indices(usual, plane, row, true) : follow_indices(usual, plane, row, false); \
+    }
+    USUAL_ACTIONS(FOLLOW_IF)
+#undef FOLLOW_IF
+    return follow_indices(action, plane, row, scatters);
 }
 
 /* Short rows all over a large table are fetched together, rather than waited for in turn.

@@ -232,6 +232,7 @@ typedef struct {
     /* [to][from], between the working dtypes, and between any other dtype and its own working dtype. */
     Conversion *conversions[DTYPE_LIMIT][DTYPE_LIMIT];
     void (*move)(const Grid *to, const Grid *from, int64_t rows, int64_t columns, int64_t size);
+    int64_t (*fold_integers)(int64_t folded, const int64_t *values, int64_t count, Combine combine);
     /* Adjacent halves as floats, in the order that multiply_halves wants, with zeros up to an even number of vectors.
      */
     void (*widen_row)(float *out, const char *in, int64_t count, DType dtype);

@@ -69,8 +69,8 @@ static bool cholesky_plane(const Plane *plane, Worker *worker)
         if (blas)
             is_definite = blas_cholesky(blas, elements, (int)n);
         else
-            is_definite =
-                dtype_is_complex(copy.dtype) ? complex_factor_cholesky(elements, n) : own_loops(worker)->cholesky(elements, n);
+            is_definite = dtype_is_complex(copy.dtype) ? complex_factor_cholesky(elements, n)
+                                                       : own_loops(worker)->cholesky(elements, n);
         if (!is_definite) element_store_float(copy.dtype, copy.data + (n * n - 1) * copy.step, NAN);
         matrix_copy(worker->kernels, &matrix, &copy);
     }

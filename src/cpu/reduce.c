@@ -1,8 +1,8 @@
 /* Reductions. Floats are combined in row-major order of the reduced dimensions, as kernels/folds.h lays out, so the
  * result does not depend on strides. */
-#include "cpu/combine.h"
 #include "cpu/entries.h"
 #include "cpu/matrix.h"
+#include "runtime/backend/formulas.h"
 #include "runtime/tensor/layout.h"
 
 enum { INTEGER_CHUNK = 256 };
@@ -74,13 +74,14 @@ static int64_t fold_integers(const KernelSet *kernels, int64_t folded, const Box
             folded = fold_integers(kernels, folded, box, dim + 1, in + i * box->steps[dim], combine);
         return folded;
     }
+    if (box->dtype == DTYPE_INT64 && box->steps[dim] == sizeof(int64_t))
+        return kernels->fold_integers(folded, (const int64_t *)in, box->sizes[dim], combine);
     for (int64_t at = 0; at < box->sizes[dim]; at += INTEGER_CHUNK) {
         int64_t values[INTEGER_CHUNK], count = min_i64(box->sizes[dim] - at, INTEGER_CHUNK);
         Matrix from = {box->dtype, in + at * box->steps[dim], 1, count, 0, box->steps[dim]};
         Matrix to = matrix_dense(DTYPE_INT64, values, 1, count);
         matrix_copy(kernels, &to, &from);
-        for (int64_t i = 0; i < count; i++)
-            folded = combine_integers(combine, folded, values[i]);
+        folded = kernels->fold_integers(folded, values, count, combine);
     }
     return folded;
 }

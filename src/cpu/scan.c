@@ -9,20 +9,35 @@ static void scan_reals(double *values, int64_t count, Combine combine)
         values[i] = combine_reals(combine, values[i - 1], values[i]);
 }
 
-/* The usual case, without copies. Minus zero changes no sum. */
-static void sum_floats(const Matrix *out, const Matrix *in)
+/* The usual cases, without copies. Minus zero changes no sum. */
+static void accumulate_floats(Matrix out, Matrix in, bool multiplies)
 {
-    double sum = -0.0;
-    for (int64_t i = 0; i < in->columns; i++) {
-        sum += *(const float *)(in->data + i * in->step);
-        *(float *)(out->data + i * out->step) = (float)sum;
+    double running = multiplies ? 1.0 : -0.0;
+    for (int64_t i = 0; i < in.columns; i++) {
+        double value = *(const float *)(in.data + i * in.step);
+        running = multiplies ? running * value : running + value;
+        *(float *)(out.data + i * out.step) = (float)running;
+    }
+}
+
+static void lead_floats(Matrix out, Matrix indices, Matrix in, bool greatest)
+{
+    float best = 0;
+    for (int64_t i = 0, leader = 0; i < in.columns; i++) {
+        float value = *(const float *)(in.data + i * in.step);
+        if (i == 0 || isnan(value) || (greatest ? value >= best : value <= best)) {
+            best = value;
+            leader = i;
+        }
+        *(float *)(out.data + i * out.step) = best;
+        *(int64_t *)(indices.data + i * indices.step) = leader;
     }
 }
 
 static void scan_integers(int64_t *values, int64_t count, Combine combine)
 {
-    for (int64_t i = 1; i < count; i++)
-        values[i] = combine_integers(combine, values[i - 1], values[i]);
+    for (int64_t i = 0, running = combine == COMBINE_PRODUCT; i < count; i++)
+        values[i] = running = combine == COMBINE_PRODUCT ? int_mul(running, values[i]) : int_add(running, values[i]);
 }
 
 /* Whether element i takes the lead from the running extreme before it. */
@@ -54,8 +69,11 @@ static bool scan_plane(const Plane *plane, Worker *worker)
     Combine combine = *(const Combine *)plane->context;
     for (int64_t r = 0; r < plane->rows; r++) {
         Matrix out = plane_vector(plane, 0, r), in = plane_vector(plane, plane->launch->operand_count - 1, r);
-        if (combine == COMBINE_SUM && in.dtype == DTYPE_FLOAT32 && out.dtype == in.dtype) {
-            sum_floats(&out, &in);
+        if (combine != COMBINE_LOGSUMEXP && in.dtype == DTYPE_FLOAT32 && out.dtype == in.dtype) {
+            if (plane->launch->operand_count == 3)
+                lead_floats(out, plane_vector(plane, 1, r), in, combine == COMBINE_MAX);
+            else
+                accumulate_floats(out, in, combine == COMBINE_PRODUCT);
             continue;
         }
         bool is_float = dtype_is_float(in.dtype);

@@ -262,4 +262,5 @@ static void diagonalize(double *matrix, double *basis, double *values, double *s
     }
 }
 
-static const Decompositions decompositions = {factor_lu, factor_cholesky, substitute, factor_qr, orthogonalize, diagonalize};
+static const Decompositions decompositions = {factor_lu, factor_cholesky, substitute,
+                                              factor_qr, orthogonalize,   diagonalize};

@@ -1,4 +1,5 @@
 /* One instruction set's kernels. Integer formulas and conversions are exact, so the compiler may vectorise them. */
+#include "cpu/combine.h"
 #include "cpu/kernels/half_products.h"
 #include "cpu/kernels/moves.h"
 #include "runtime/backend/formulas.h"
@@ -33,6 +34,21 @@ static void draw(uint64_t *restrict low, uint64_t *restrict high, RandomStream s
     }
 }
 
+SPECIALISED int64_t fold_integers_by(int64_t folded, const int64_t *values, int64_t count, Combine combine)
+{
+    for (int64_t i = 0; i < count; i++)
+        folded = combine_integers(combine, folded, values[i]);
+    return folded;
+}
+
+static int64_t fold_integers(int64_t folded, const int64_t *values, int64_t count, Combine combine)
+{
+    if (combine == COMBINE_SUM) return fold_integers_by(folded, values, count, COMBINE_SUM);
+    if (combine == COMBINE_MAX) return fold_integers_by(folded, values, count, COMBINE_MAX);
+    if (combine == COMBINE_MIN) return fold_integers_by(folded, values, count, COMBINE_MIN);
+    return fold_integers_by(folded, values, count, COMBINE_PRODUCT);
+}
+
 extern const RealKernels JOIN(cpu_float32_, KERNEL_SET), JOIN(cpu_float64_, KERNEL_SET);
 
 const KernelSet JOIN(cpu_kernels_, KERNEL_SET) = {
@@ -41,6 +57,7 @@ const KernelSet JOIN(cpu_kernels_, KERNEL_SET) = {
     .float32 = &JOIN(cpu_float32_, KERNEL_SET),
     .float64 = &JOIN(cpu_float64_, KERNEL_SET),
     .move = move,
+    .fold_integers = fold_integers,
     .widen_row = widen_row,
     .multiply_halves = multiply_halves,
     .dots_may_underflow = dots_may_underflow,

@@ -75,10 +75,12 @@ SPECIALISED void mix_block(const Grid *out, const Grid *in, int64_t rows, const 
 {
     for (int64_t r = 0; r < rows; r++) {
         const char *row = grid_row(in, r);
+        const Real *next = (const Real *)grid_row(in, min_i64(r + 1, rows - 1));
         Real *target = (Real *)grid_row(out, r);
         const Reach *reach = reaches;
         for (int64_t at = column; at < end; at += WIDTH) {
             int64_t part = min_i64(end - at, WIDTH);
+            __builtin_prefetch(next + reach->first); /* The processor does not foresee a mirrored row. */
             if (!taps->weights) {
                 vector_store_first(target + at, read_reach(row, reach++), part);
                 continue;

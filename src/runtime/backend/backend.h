@@ -83,7 +83,8 @@ typedef struct {
     bool upper, unit_diagonal;
 } Triangle;
 
-/* The operands of each, after any batch dimensions. All but the first take float64, the last three at most 1 in size. */
+/* The operands of each, after any batch dimensions. All but the first take float64, the last three at most 1 in size.
+ */
 typedef enum {
     DECOMPOSE_SWAPS,           /* order [n], pivots [n] (int64): the row that each holds after the swaps of `lu`. */
     DECOMPOSE_QR,              /* Q [m, k], R [k, n], in [m, n]: with LAPACK's signs, and k >= min(m, n). */

@@ -25,12 +25,13 @@ def _adaptive_means(input: Tensor, dim: int, count: int) -> Tensor:
         for i in range(count):
             means.append(torch.slice(input, dim, i * size // count, ((i + 1) * size + count - 1) // count).mean(dim))
         return torch.stack(means, dim)
-    windows = _adaptive_windows(input, dim, count)
-    if count > 0 and size % count == 0:
-        return windows.mean(dim)
+    if count == 0 or size % count == 0:
+        return _adaptive_windows(input, dim, count).mean(dim)
     positions, ends = _adaptive_spans(size, count, input.device)
-    inside = (positions < ends).view(positions.shape + [1] * (-1 - dim))
-    return torch.where(inside, windows, 0.0).sum(dim) / inside.sum(dim)
+    shape = [1] * (input.dim() + dim) + [positions.size(1), count] + [1] * (-1 - dim)
+    shares = (ends - positions[:, :1]).to(input.dtype).reciprocal().expand(positions.shape)
+    taps = torch.where(positions < ends, positions, -1)
+    return _mixed(input, input.dim() + dim, taps.t().view(shape), shares.t().view(shape), True)
 
 
 def _adaptive_sizes(input: Tensor, output_size: List[int], rank: int, name: str) -> List[int]:

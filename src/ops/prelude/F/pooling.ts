@@ -74,15 +74,21 @@ def _below_all(input: Tensor) -> Scalar:
 
 
 # The place is that of the first maximum, or of the last NaN. Padding has the place -1, and is never chosen.
-def _max_and_place(input: Tensor, windows: Tensor, places: Tensor, rank: int) -> Tuple[Tensor, Tensor]:
-    values = _untracked(windows).flatten(-rank)
-    places = places.flatten(-rank)
-    best = prim.reduce(values, "max", [-1], True)
+def _place_of_maximum(values: Tensor, best: Tensor, places: Tensor, dim: int) -> Tensor:
     candidates = torch.where((values == best) & (places >= 0), places, 9223372036854775807)
-    first = prim.reduce(candidates, "min", [-1], False)
-    last_nan = prim.reduce(torch.where(values != values, places, -1), "max", [-1], False)
-    chosen = torch.where(last_nan >= 0, last_nan, first).contiguous()
-    return prim.derived(best.squeeze(-1).contiguous(), "chosen(input, places, rank)", input, chosen, rank), chosen
+    last_nan = prim.reduce(torch.where(values != values, places, -1), "max", [dim], False)
+    return torch.where(last_nan >= 0, last_nan, prim.reduce(candidates, "min", [dim], False)).contiguous()
+
+
+def _max_and_place(input: Tensor, windows: Tensor, places: Tensor, rank: int) -> Tuple[Tensor, Tensor]:
+    values = _swap_taps(_untracked(windows), rank).flatten(-2 * rank, -1 - rank)
+    places = _swap_taps(places, rank).flatten(0, rank - 1).expand(values.shape)
+    best, taps = values.max(-1 - rank, True)
+    chosen = places.gather(-1 - rank, taps).squeeze(-1 - rank)
+    if bool((best != best).any()) or bool((chosen < 0).any()):
+        chosen = _place_of_maximum(values, best, places, -1 - rank)
+    maxima = best.squeeze(-1 - rank).contiguous()
+    return prim.derived(maxima, "chosen(input, places, rank)", input, chosen, rank), chosen
 
 
 def _max_pool(

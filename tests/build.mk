@@ -16,7 +16,7 @@ DEBIAN_PACKAGES += python3
 test: test-conformance
 test-conformance: $(BUILD)/tsi
 	$(CHECK_CONFORMANCE) printing refusals
-	$(CHECK_CONFORMANCE) programs pitfalls archives quantized vision sampled sparse exported gradients storage python --modes batch
+	$(CHECK_CONFORMANCE) programs pitfalls archives quantized vision sampled sparse complex exported gradients storage python --modes batch
 
 conformance: $(BUILD)/tsi
 	$(CHECK_CONFORMANCE) --strict --bitwise

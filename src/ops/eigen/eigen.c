@@ -1,4 +1,4 @@
-/* The eigenvalues and eigenvectors of a general real matrix. Each step depends on single numbers from the last, so
+/* The eigenvalues and eigenvectors of a general matrix. Each step depends on single numbers from the last, so
  * this is a builtin, and runs on the host for every device, as it does in PyTorch. */
 #include <complex.h>
 #include <float.h>
@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "ops/builtins/builtin.h"
-#include "ops/eigen/schur.h"
+#include "ops/eigen/complex_schur.h"
 
 #define T(row, column) (*schur_at(s, row, column))
 
@@ -62,8 +62,8 @@ static void substitute_back(const Schur *s, Complex value, Complex *x, int64_t k
     }
 }
 
-/* To length 1, with its largest element real. */
-static void normalize(Complex *vector, int64_t count)
+/* To length 1, with its largest element real, or also positive. */
+static void normalize(Complex *vector, int64_t count, bool positive)
 {
     double length = 0;
     int64_t largest = 0;
@@ -72,7 +72,7 @@ static void normalize(Complex *vector, int64_t count)
         if (cabs(vector[i]) > cabs(vector[largest])) largest = i;
     }
     Complex lead = vector[largest], turn = conj(lead) / cabs(lead);
-    if (creal(lead) < 0) turn = -turn;
+    if (!positive && creal(lead) < 0) turn = -turn;
     for (int64_t i = 0; i < count; i++)
         vector[i] = vector[i] * turn / length;
     vector[largest] = creal(vector[largest]);
@@ -96,7 +96,7 @@ static void find_eigenvector(const Schur *s, int64_t k, Complex *x, Complex *vec
         for (int64_t j = 0; j <= last; j++)
             vector[i] += s->basis[i * s->side + j] * x[j];
     }
-    normalize(vector, s->side);
+    normalize(vector, s->side, false);
 }
 
 static bool push_complex(List *list, Complex number, int exponent, Error *err)
@@ -153,7 +153,56 @@ static bool eigen(Call *call, Value *result, Error *err)
     return give_if(ok, result, numbers);
 }
 
+/* `x` is room for the vector in the Schur basis. */
+static void find_complex_eigenvector(const ComplexSchur *s, int64_t k, Complex *x, Complex *vector)
+{
+    int64_t side = s->side;
+    Complex value = s->form[k * side + k];
+    x[k] = 1;
+    for (int64_t row = k - 1; row >= 0; row--) {
+        Complex total = 0;
+        for (int64_t j = row + 1; j <= k; j++)
+            total -= s->form[row * side + j] * x[j];
+        x[row] = total / at_least(s->form[row * side + row] - value, fmax(DBL_EPSILON * cabs(value), 1e-100));
+        double size = cabs(x[row]);
+        for (int64_t j = row; size > 1e50 && j <= k; j++)
+            x[j] /= size;
+    }
+    for (int64_t i = 0; i < side; i++) {
+        vector[i] = 0;
+        for (int64_t j = 0; j <= k; j++)
+            vector[i] += s->basis[i * side + j] * x[j];
+    }
+    normalize(vector, side, true);
+}
+
+/* The same, from the real and imaginary parts of each element. */
+static bool complex_eigen(Call *call, Value *result, Error *err)
+{
+    const List *parts = call->args[0].list;
+    int64_t count = (int64_t)parts->count / 2, side = (int64_t)sqrt((double)count);
+    Complex *memory = mem_alloc(2 * (count + side), sizeof *memory, err);
+    if (!memory) return false;
+    ComplexSchur schur = {.side = side, .epsilon = call->args[1].f, .form = memory, .basis = memory + count};
+    Complex *vector = schur.basis + count;
+    Value numbers = value_none();
+    int exponent = 0;
+    bool ok = load_scaled(parts, (double *)schur.form, &exponent, err) && complex_schur_decompose(&schur, err) &&
+              list_new(call->ctx, VALUE_LIST, 2 * side, &numbers, err);
+    for (int64_t k = 0; ok && k < side; k++)
+        ok = push_complex(numbers.list, schur.form[k * side + k], exponent, err);
+    for (int64_t k = 0; ok && call->args[2].i && k < side; k++) {
+        find_complex_eigenvector(&schur, k, vector + side, vector);
+        for (int64_t i = 0; ok && i < side; i++)
+            ok = push_complex(numbers.list, vector[i], 0, err);
+    }
+    mem_free(memory);
+    return give_if(ok, result, numbers);
+}
+
 static const Op ops[] = {
+    {"prim.complex_eigen(parts: List[float], epsilon: float, vectors: bool) -> List[float]", .builtin = complex_eigen,
+     .flags = OP_NEW_LIST},
     {"prim.eigen(elements: List[float], epsilon: float, vectors: bool) -> List[float]", .builtin = eigen,
      .flags = OP_NEW_LIST},
 };

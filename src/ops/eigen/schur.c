@@ -261,7 +261,7 @@ static int64_t deflate(const Schur *s, int64_t end)
     return -1;
 }
 
-bool schur_decompose(Schur *schur, double *work, Error *err)
+void schur_balance(Schur *schur)
 {
     int64_t side = schur->side;
     for (int64_t i = 0; i < side * side; i++)
@@ -270,6 +270,11 @@ bool schur_decompose(Schur *schur, double *work, Error *err)
     schur->high = side - 1;
     isolate_eigenvalues(schur);
     balance(schur);
+}
+
+bool schur_decompose(Schur *schur, double *work, Error *err)
+{
+    schur_balance(schur);
     for (int64_t k = schur->low + 1; k < schur->high; k++)
         clear_column(schur, (Reflector){k, schur->high - k + 1, work, 0}, schur->high);
     for (int64_t end = schur->high; end >= schur->low; end--) {

@@ -18,6 +18,8 @@ static inline double *schur_at(const Schur *schur, int64_t row, int64_t column)
     return &schur->form[row * schur->side + column];
 }
 
+/* The first step of the next. Starts `basis` afresh, and leaves one element in each of its columns. */
+void schur_balance(Schur *schur);
 /* Takes A in `form`, with finite elements of at most 1. Leaves it upper triangular, but for a 2 by 2 block with equal
  * diagonal elements for each pair of complex eigenvalues. `work` holds `side` numbers. */
 bool schur_decompose(Schur *schur, double *work, Error *err);

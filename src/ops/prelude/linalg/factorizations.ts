@@ -25,18 +25,21 @@ class _linalg_lu(NamedTuple):
     U: Tensor
 
 
-# The unit v for which I - 2 v v^T clears a [..., rows, 1] column below `start`, or zeros if it is clear already.
-def _householder_vector(column: Tensor, start: int) -> Tensor:
+# The v and tau of a reflector I - tau v v^H. Its adjoint clears a [..., rows, 1] column below `start`, and leaves a real
+# number there. v is 1 at `start`.
+def _householder_reflector(column: Tensor, start: int) -> Tuple[Tensor, Tensor]:
     rows = prim.iota(column.size(-2), column.device).unsqueeze(1)
     below = torch.where(rows > start, column, 0.0)
     head = torch.slice(column, -2, start, start + 1)
     rest = torch.linalg.vector_norm(below, 2.0, [-2], True)
-    lead = head + torch.copysign(torch.hypot(head, rest), head)
-    return torch.where(rest == 0, 0.0, torch.where(rows == start, lead, below) / torch.hypot(lead, rest))
+    image = -torch.copysign(torch.hypot(head.abs(), rest), head.real)
+    is_clear = (rest == 0) & head.isreal()
+    v = torch.where(rows == start, 1.0, torch.where(is_clear, 0.0, below / (head - image)))
+    return v, torch.where(is_clear, 0.0, (image - head) / image)
 
 
-def _mirrored(x: Tensor, normal: Tensor) -> Tensor:
-    return x - 2.0 * normal * torch.matmul(normal.transpose(-1, -2), x)
+def _mirrored(x: Tensor, v: Tensor, tau: Tensor) -> Tensor:
+    return x - tau * v * torch.matmul(v.mH, x)
 
 
 def _has_decompositions(A: Tensor) -> bool:
@@ -47,13 +50,15 @@ def _has_decompositions(A: Tensor) -> bool:
 def _householder_qr(A: Tensor, columns: int) -> Tuple[Tensor, Tensor]:
     if _has_decompositions(A):
         return prim.qr(A, columns)
-    normals: List[Tensor] = []
+    reflectors: List[Tuple[Tensor, Tensor]] = []
     for step in range(min(A.size(-2), A.size(-1))):
-        normals.append(_householder_vector(torch.slice(A, -1, step, step + 1), step))
-        A = _mirrored(A, normals[step])
+        v, tau = _householder_reflector(torch.slice(A, -1, step, step + 1), step)
+        reflectors.append((v, tau))
+        A = _mirrored(A, v, tau.conj())
     Q = torch.eye(A.size(-2), columns, dtype=A.dtype, device=A.device).expand(A.shape[:-1] + [columns]).contiguous()
-    for back in range(len(normals)):
-        Q = _mirrored(Q, normals[-1 - back])
+    for back in range(len(reflectors)):
+        v, tau = reflectors[-1 - back]
+        Q = _mirrored(Q, v, tau)
     return Q, torch.slice(A, -2, None, columns).triu()
 
 
@@ -62,7 +67,7 @@ def qr(A: Tensor, mode: str = "reduced") -> _linalg_qr:
     if mode != "reduced" and mode != "complete" and mode != "r":
         raise RuntimeError(f"linalg.qr: mode must be 'reduced', 'complete' or 'r', got '{mode}'")
     columns = A.size(-2) if mode == "complete" else min(A.size(-2), A.size(-1))
-    Q, R = _householder_qr(_untracked(A).to(torch.float64), columns)
+    Q, R = _householder_qr(_doubled(_untracked(A)), columns)
     Q = A.new_zeros([0]) if mode == "r" else prim.derived(_column_major(Q.to(A.dtype)), "orthogonal_factor(A)", A)
     return _linalg_qr(Q, prim.derived(_column_major(R.to(A.dtype)), "triangular_factor(A)", A))
 

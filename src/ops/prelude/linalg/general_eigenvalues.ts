@@ -10,9 +10,14 @@ class _linalg_eig(NamedTuple):
 def _eigen_rows(A: Tensor, with_vectors: bool, name: str) -> Tensor:
     _check_square(A, name)
     side = A.size(-1)
-    matrices: List[List[float]] = A.detach().reshape([_size_product(A.shape[:-2]), side * side]).tolist()
-    found = [prim.eigen(matrix, torch.finfo(A.dtype).eps, with_vectors) for matrix in matrices]
-    parts = torch.tensor(found, dtype=A.dtype, device=A.device)
+    numbers = torch.view_as_real(A.detach().resolve_conj()) if A.is_complex() else A.detach().unsqueeze(-1)
+    matrices: List[List[float]] = numbers.reshape([_size_product(A.shape[:-2]), side * side * numbers.size(-1)]).tolist()
+    epsilon = torch.finfo(A.dtype).eps
+    if A.is_complex():
+        found = [prim.complex_eigen(matrix, epsilon, with_vectors) for matrix in matrices]
+    else:
+        found = [prim.eigen(matrix, epsilon, with_vectors) for matrix in matrices]
+    parts = torch.tensor(found, dtype=numbers.dtype, device=A.device)
     return torch.view_as_complex(parts.view(A.shape[:-2] + [1 + side * int(with_vectors), side, 2]))
 
 

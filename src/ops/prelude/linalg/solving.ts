@@ -23,8 +23,8 @@ class _linalg_cholesky_ex(NamedTuple):
 
 def _check_matrices(A: Tensor, name: str) -> None:
     _require_rank_at_least(name, A, 2)
-    if A.dtype != torch.float32 and A.dtype != torch.float64:
-        raise RuntimeError(f"{name}: expected float32 or float64, got {A.dtype}")
+    if A.dtype != torch.float32 and A.dtype != torch.float64 and not A.is_complex():
+        raise RuntimeError(f"{name}: expected float32, float64 or a complex dtype, got {A.dtype}")
 
 
 def _check_square(A: Tensor, name: str) -> None:
@@ -46,7 +46,7 @@ def _identity_like(A: Tensor) -> Tensor:
 
 # The layout of PyTorch's results, which decides whether a later view or reshape aliases.
 def _column_major(matrices: Tensor) -> Tensor:
-    return matrices.transpose(-1, -2).contiguous().transpose(-1, -2)
+    return matrices.resolve_conj().transpose(-1, -2).contiguous().transpose(-1, -2)
 
 
 # Turns a sequence of row swaps into the original row that each row ends up holding.
@@ -142,7 +142,7 @@ def det(A: Tensor) -> Tensor:
 
 def slogdet(A: Tensor) -> _linalg_slogdet:
     factors = _determinant_factors(A, "linalg.slogdet")
-    return _linalg_slogdet(factors.sign().prod(-1), factors.abs().log().sum(-1))
+    return _linalg_slogdet(factors.sgn().prod(-1), factors.abs().log().sum(-1))
 
 
 def cholesky_ex(A: Tensor, *, upper: bool = False, check_errors: bool = False) -> _linalg_cholesky_ex:

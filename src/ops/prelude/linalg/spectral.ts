@@ -1,5 +1,5 @@
-# Singular values and symmetric eigenvalues, in float64: by one-sided Jacobi rotations, or the latter on the CPU by QR steps.
-# A vector's sign is not defined, and may be the opposite of LAPACK's.
+# Singular values and Hermitian eigenvalues, in double precision: by one-sided Jacobi rotations, or the latter for a real
+# matrix on the CPU by QR steps. A vector's sign or phase is not defined, and may differ from LAPACK's.
 
 
 class _linalg_svd(NamedTuple):
@@ -24,14 +24,15 @@ class _linalg_lstsq(NamedTuple):
 def _rotate_pairs(upper: Tensor, lower: Tensor, width: int) -> Tuple[Tensor, Tensor, Tensor]:
     first = upper[..., :width]
     second = lower[..., :width]
-    first_square = (first * first).sum(-1, True)
-    second_square = (second * second).sum(-1, True)
-    overlap = (first * second).sum(-1, True)
+    first_square = _squared_size(first).sum(-1, True)
+    second_square = _squared_size(second).sum(-1, True)
+    overlap = (first * second.conj_physical()).sum(-1, True)
     skewed = overlap.abs() > 1e-15 * (first_square * second_square).sqrt() + 1e-60
     gap = second_square - first_square
-    tangent = torch.where(skewed, 2.0 * overlap / (gap + torch.copysign(torch.hypot(gap, 2.0 * overlap), gap)), 0.0)
-    cosine = torch.rsqrt(1.0 + tangent * tangent)
-    return cosine * (upper - tangent * lower), cosine * (lower + tangent * upper), skewed
+    root = torch.copysign(torch.hypot(gap, 2.0 * overlap.abs()), gap)
+    tangent = torch.where(skewed, 2.0 * overlap / (gap + root), 0.0)
+    cosine = torch.rsqrt(1.0 + _squared_size(tangent))
+    return cosine * (upper - tangent * lower), cosine * (lower + tangent.conj_physical() * upper), skewed
 
 
 # In a sweep every row meets every other, as in a round-robin tournament, and ends where it began.
@@ -56,11 +57,11 @@ def _orthogonalize_rows(rows: Tensor, width: int) -> Tensor:
     return rows[..., :count, :]
 
 
-# Matrices in float64 with elements of at most 1, so that squares stay in range, and their [..., 1] scales.
+# Matrices in double precision with elements of at most 1, so that squares stay in range, and their [..., 1] scales.
 def _unit_scaled(A: Tensor, name: str) -> Tuple[Tensor, Tensor]:
     if not bool(A.isfinite().all()):
         raise RuntimeError(f"{name}: the matrix holds an infinity or a NaN")
-    x = _untracked(A).to(torch.float64)
+    x = _doubled(_untracked(A))
     scales = _pad_constant(x.abs().flatten(-2), [0, 1], 1e-300).amax([-1], True)
     return x / scales.unsqueeze(-1), scales
 
@@ -80,7 +81,7 @@ def svdvals(A: Tensor) -> Tensor:
     _check_matrices(A, "linalg.svdvals")
     wide, scales = _unit_scaled(A if A.size(-2) <= A.size(-1) else A.transpose(-1, -2), "linalg.svdvals")
     lengths = torch.linalg.vector_norm(_orthogonalize_rows(wide, wide.size(-1)), 2.0, [-1])
-    return prim.derived((lengths.sort(-1, True).values * scales).to(A.dtype), "singular_values(A)", A)
+    return prim.derived((lengths.sort(-1, True).values * scales).to(A.real.dtype), "singular_values(A)", A)
 
 
 def svd(A: Tensor, full_matrices: bool = True) -> _linalg_svd:
@@ -90,8 +91,8 @@ def svd(A: Tensor, full_matrices: bool = True) -> _linalg_svd:
     rows, basis = _rotated_with_basis(wide)
     # QR normalises the rows, and completes them to a basis where some are zero or missing.
     Q, R = _householder_qr(rows.transpose(-1, -2), wide.size(-1) if full_matrices else wide.size(-2))
-    basis = torch.where(R.diagonal(0, -2, -1).unsqueeze(-1) < 0, -basis, basis).to(A.dtype)
-    S = (torch.linalg.vector_norm(rows, 2.0, [-1]) * scales).to(A.dtype)
+    basis = torch.where(R.diagonal(0, -2, -1).real.unsqueeze(-1) < 0, -basis, basis).to(A.dtype).conj()
+    S = (torch.linalg.vector_norm(rows, 2.0, [-1]) * scales).to(A.real.dtype)
     U = basis.transpose(-1, -2) if is_wide else Q.to(A.dtype)
     Vh = Q.to(A.dtype).transpose(-1, -2) if is_wide else basis
     return _linalg_svd(
@@ -101,31 +102,33 @@ def svd(A: Tensor, full_matrices: bool = True) -> _linalg_svd:
     )
 
 
-def _symmetric(A: Tensor, UPLO: str, name: str) -> Tensor:
+def _hermitian(A: Tensor, UPLO: str, name: str) -> Tensor:
     _check_square(A, name)
     if UPLO.upper() != "L" and UPLO.upper() != "U":
         raise RuntimeError(f"{name}: UPLO must be 'L' or 'U', got '{UPLO}'")
-    lower = A if UPLO.upper() == "L" else A.transpose(-1, -2)
-    return lower.tril() + lower.tril(-1).transpose(-1, -2)
+    lower = A if UPLO.upper() == "L" else A.mH
+    return lower.tril(-1) + lower.tril(-1).mH + lower.diagonal(0, -2, -1).real.diag_embed()
 
 
-# The eigenvectors as rows, and their values.
+# The conjugates of the eigenvectors as rows, and their values.
 def _diagonalized(x: Tensor) -> Tuple[Tensor, Tensor]:
     if _has_decompositions(x):
         return prim.diagonalize(x)
-    # Shifted until no eigenvalue is negative, a symmetric matrix has its eigenvectors as singular vectors.
+    # Shifted until no eigenvalue is negative, a Hermitian matrix has its eigenvectors as singular vectors.
     shift = torch.linalg.vector_norm(x, 2.0, [-2, -1], True)
     basis = _rotated_with_basis(shift * _identity_like(x) - x)[1]
-    return basis, (torch.matmul(basis, x) * basis).sum(-1)
+    return basis, (torch.matmul(basis, x) * basis.conj()).real.sum(-1)
 
 
 def eigh(A: Tensor, UPLO: str = "L") -> _linalg_eigh:
-    x, scales = _unit_scaled(_symmetric(A, UPLO, "linalg.eigh"), "linalg.eigh")
+    x, scales = _unit_scaled(_hermitian(A, UPLO, "linalg.eigh"), "linalg.eigh")
     basis, unordered = _diagonalized(x)
     values, order = unordered.sort(-1)
-    vectors = basis.gather(-2, order.unsqueeze(-1).expand(basis.shape)).transpose(-1, -2)
+    vectors = basis.gather(-2, order.unsqueeze(-1).expand(basis.shape)).mH
+    if A.is_complex():  # LAPACK's start with a real number.
+        vectors = vectors * torch.where(vectors[..., :1, :] == 0, 1.0, vectors[..., :1, :].sgn().conj())
     return _linalg_eigh(
-        prim.derived((values * scales).to(A.dtype), "eigenvalues(A, UPLO)", A, UPLO),
+        prim.derived((values * scales).to(A.real.dtype), "eigenvalues(A, UPLO)", A, UPLO),
         prim.derived(_column_major(vectors.to(A.dtype)), "eigenvectors(A, UPLO)", A, UPLO),
     )
 
@@ -150,7 +153,7 @@ def _significant(S: Tensor, A: Tensor, atol: Optional[Operand], rtol: Optional[O
 def matrix_rank(
     A: Tensor, *, atol: Optional[Operand] = None, rtol: Optional[Operand] = None, hermitian: bool = False
 ) -> Tensor:
-    S = torch.linalg.svdvals(_symmetric(A, "L", "linalg.matrix_rank") if hermitian else A)
+    S = torch.linalg.svdvals(_hermitian(A, "L", "linalg.matrix_rank") if hermitian else A)
     return _significant(S, A, atol, rtol).sum(-1)
 
 
@@ -161,14 +164,14 @@ def matrix_rank(A: Tensor, tol: Operand, hermitian: bool = False) -> Tensor:
 def _pseudoinverse_and_rank(A: Tensor, atol: Optional[Operand], rtol: Optional[Operand]) -> Tuple[Tensor, Tensor]:
     U, S, Vh = torch.linalg.svd(_untracked(A), False)
     kept = _significant(S, A, atol, rtol)
-    scaled = Vh.transpose(-1, -2) * torch.where(kept, S.reciprocal(), 0.0).unsqueeze(-2)
-    return torch.matmul(scaled, U.transpose(-1, -2)), kept.sum(-1)
+    scaled = Vh.mH * torch.where(kept, S.reciprocal(), 0.0).unsqueeze(-2)
+    return torch.matmul(scaled, U.mH), kept.sum(-1)
 
 
 def pinv(
     A: Tensor, *, atol: Optional[Operand] = None, rtol: Optional[Operand] = None, hermitian: bool = False
 ) -> Tensor:
-    inverse = _pseudoinverse_and_rank(_symmetric(A, "L", "linalg.pinv") if hermitian else A, atol, rtol)[0]
+    inverse = _pseudoinverse_and_rank(_hermitian(A, "L", "linalg.pinv") if hermitian else A, atol, rtol)[0]
     return prim.derived(inverse, "pinv(A)", A)
 
 
@@ -191,7 +194,7 @@ def lstsq(A: Tensor, B: Tensor, rcond: Optional[float] = None, *, driver: Option
     sides = B.unsqueeze(-1) if _holds_vectors(A, B) else B
     solution = torch.matmul(prim.derived(inverse, "pinv(A)", A), sides)
     batch = solution.shape[:-2]
-    residuals = singular_values = A.new_zeros([0])
+    residuals = singular_values = A.real.new_zeros([0])
     if method != "gelsy" and is_full and A.size(-2) > A.size(-1):
         residuals = (torch.matmul(A, solution) - sides).abs().square().sum(-2)
     if method == "gelsd" or method == "gelss":

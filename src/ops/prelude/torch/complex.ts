@@ -84,13 +84,12 @@ def cdouble(self: Tensor) -> Tensor:
     return _cast(self, torch.complex128)
 
 
-# The kernels' running products and sums of exponentials are for real numbers. These double the reach of each element.
-def _complex_scan(x: Tensor, combine: str, dim: int) -> Tensor:
+# The kernels' running products are for real numbers. Each step here doubles the reach of every element.
+def _complex_cumprod(x: Tensor, dim: int) -> Tensor:
     running = torch.atleast_1d(x).movedim(dim, -1)
     reach = 1
     while reach < running.size(-1):
-        early, late = running[..., :-reach], running[..., reach:]
-        running = torch.cat([running[..., :reach], early * late if combine == "prod" else torch.logaddexp(early, late)], -1)
+        running = torch.cat([running[..., :reach], running[..., :-reach] * running[..., reach:]], -1)
         reach *= 2
     return _contiguous_copy(running.movedim(-1, dim)).view(x.shape)
 
@@ -109,3 +108,11 @@ def _complex_log_of_sum(a: Tensor, b: Tensor) -> Tensor:
     beyond = torch.where(lesser.real < 0, lesser, (lesser.exp() + greater.exp()).log())
     is_infinite = lesser.real.isinf() & (lesser.real == greater.real)
     return torch.where(is_infinite, beyond, greater + torch.where(is_infinite, 0.0, lesser - greater).exp().log1p())
+
+
+# In order, since that decides which multiple of 2 pi each imaginary part gets.
+def _complex_logcumsumexp(x: Tensor, dim: int) -> Tensor:
+    sums = torch.atleast_1d(x).unbind(dim)
+    for i in range(1, len(sums)):
+        sums[i] = _complex_log_of_sum(sums[i], sums[i - 1])
+    return torch.stack(sums, dim).view(x.shape) if len(sums) > 0 else x.clone()

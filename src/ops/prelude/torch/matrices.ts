@@ -27,6 +27,8 @@ def slogdet(self: Tensor) -> _slogdet:
 
 def logdet(self: Tensor) -> Tensor:
     sign, magnitude = torch.linalg.slogdet(self)
+    if self.is_complex():
+        return sign.log() + magnitude
     return torch.where(sign < 0, math.nan, magnitude)
 
 
@@ -40,9 +42,9 @@ def matrix_exp(self: Tensor) -> Tensor:
 
 def cholesky_solve(self: Tensor, input2: Tensor, upper: bool = False) -> Tensor:
     _check_system(input2, self, "cholesky_solve")
-    lower = input2.transpose(-1, -2) if upper else input2
+    lower = input2.mH if upper else input2
     halfway = prim.solve_triangular(lower, self, False, False)
-    return _column_major(prim.solve_triangular(lower.transpose(-1, -2), halfway, True, False))
+    return _column_major(prim.solve_triangular(lower.mH, halfway, True, False))
 
 
 def cholesky_inverse(self: Tensor, upper: bool = False) -> Tensor:
@@ -59,7 +61,7 @@ def pinverse(self: Tensor, rcond: float = 1e-15) -> Tensor:
 def svd(self: Tensor, some: bool = True, compute_uv: bool = True) -> _svd:
     U, S, Vh = torch.linalg.svd(self, not (some and compute_uv))
     if compute_uv:
-        return _svd(U, S, Vh.transpose(-1, -2))
+        return _svd(U, S, Vh.mH)
     return _svd(torch.zeros_like(U), S, torch.zeros_like(Vh))
 
 

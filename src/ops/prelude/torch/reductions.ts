@@ -183,11 +183,11 @@ def cumsum(self: Tensor, dim: int, *, dtype: Optional[dtype] = None) -> Tensor:
 
 def cumprod(self: Tensor, dim: int, *, dtype: Optional[dtype] = None) -> Tensor:
     x = _accumulated(self, dtype)
-    return _complex_scan(x, "prod", dim) if x.is_complex() else prim.scan(x, "prod", dim)
+    return _complex_cumprod(x, dim) if x.is_complex() else prim.scan(x, "prod", dim)
 
 
 def logcumsumexp(self: Tensor, dim: int) -> Tensor:
-    return _complex_scan(self, "logsumexp", dim) if self.is_complex() else prim.scan(self, "logsumexp", dim)
+    return _complex_logcumsumexp(self, dim) if self.is_complex() else prim.scan(self, "logsumexp", dim)
 
 
 def cummax(self: Tensor, dim: int) -> _cummax:

@@ -1,4 +1,4 @@
-# QR in LAPACK's compact form. Q is a product of reflectors I - tau v v^T, and each v lies below the diagonal, less the
+# QR in LAPACK's compact form. Q is a product of reflectors I - tau v v^H, and each v lies below the diagonal, less the
 # 1 that it starts with.
 
 
@@ -9,15 +9,14 @@ class _geqrf(NamedTuple):
 
 def geqrf(self: Tensor) -> _geqrf:
     _check_matrices(self, "geqrf")
-    A = self.detach().double()
+    A = _doubled(self.detach())
     vectors = torch.zeros_like(A)
     tau = A.new_zeros(A.shape[:-2] + [min(A.size(-2), A.size(-1))])
     for step in range(tau.size(-1)):
-        normal = _householder_vector(torch.slice(A, -1, step, step + 1), step)
-        A = _mirrored(A, normal)
-        lead = normal[..., step, :]
-        vectors[..., step] = normal[..., 0] / lead.masked_fill(lead == 0, 1.0)
-        tau[..., step] = 2 * lead[..., 0].square()
+        v, scale = _householder_reflector(torch.slice(A, -1, step, step + 1), step)
+        A = _mirrored(A, v, scale.conj())
+        vectors[..., step] = v[..., 0]
+        tau[..., step] = scale[..., 0, 0]
     packed = _column_major((A.triu() + vectors.tril(-1)).to(self.dtype))
     return _geqrf(prim.derived(packed, "geqrf(self)", self), prim.derived(tau.to(self.dtype), "geqrf(self)", self))
 
@@ -29,14 +28,14 @@ def _check_reflectors(packed: Tensor, tau: Tensor, name: str) -> None:
         raise RuntimeError(f"{name}: tau of shape {list(tau.shape)} does not fit reflectors of {list(packed.shape)}")
 
 
-# Q x, or Q^T x.
+# Q x, or Q^H x.
 def _reflected(packed: Tensor, tau: Tensor, x: Tensor, transpose: bool) -> Tensor:
     count = tau.size(-1)
     vectors = packed.tril(-1) + torch.eye(packed.size(-2), packed.size(-1), dtype=packed.dtype, device=packed.device)
     for turn in range(count):
         step = turn if transpose else count - 1 - turn
-        v = torch.slice(vectors, -1, step, step + 1)
-        x = x - tau[..., step, None, None] * v * torch.matmul(v.transpose(-1, -2), x)
+        scale = tau[..., step, None, None]
+        x = _mirrored(x, torch.slice(vectors, -1, step, step + 1), scale.conj() if transpose else scale)
     return x
 
 
@@ -59,4 +58,4 @@ def ormqr(self: Tensor, input2: Tensor, input3: Tensor, left: bool = True, trans
         raise RuntimeError(f"ormqr: a Q of size {self.size(-2)} does not fit matrices of {list(input3.shape)}")
     if left:
         return _contiguous_copy(_reflected(self, input2, input3, transpose).transpose(-1, -2)).transpose(-1, -2)
-    return _contiguous_copy(_reflected(self, input2, input3.transpose(-1, -2), not transpose)).transpose(-1, -2)
+    return _contiguous_copy(_reflected(self, input2, input3.mH, not transpose).conj()).transpose(-1, -2)

@@ -32,6 +32,9 @@ static bool write_key(Evaluator *e, const Object *key, Text *out)
         text_printf(out, "@%p", (const void *)key);
     } else if (key->value.kind == VALUE_STRING) {
         write_string_key(key->value.string, out);
+    } else if (key->value.kind == VALUE_COMPLEX) {
+        const double *parts = key->value.number->parts;
+        text_printf(out, parts[1] == 0 ? "n%La" : "n%La,%La", parts[0] + 0.0L, parts[1] + 0.0L);
     } else if (value_is_number(key->value)) {
         text_printf(out, "n%La", key->value.kind == VALUE_FLOAT ? key->value.f + 0.0L : (long double)key->value.i);
     } else {

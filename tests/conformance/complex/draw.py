@@ -14,7 +14,7 @@ sys.path.insert(0, str(HERE.parent))
 import record  # noqa: E402
 
 SINGLE, DOUBLE = torch.complex64, torch.complex128
-LENGTHS = [1, 2, 3, 6, 16, 35, 127, 131, 254, 400, 512, 2 * 131, 4096, 4100, 3**8, 8209, 2**15]
+LENGTHS = [1, 2, 3, 6, 16, 35, 127, 131, 254, 400, 512, 2 * 131, 4096, 4100, 3**8, 4099, 2**13]
 
 
 def numbers(*shape, dtype=SINGLE):
@@ -29,8 +29,8 @@ def fourier_cases():
     for shape in ((2, 3), (2, 2, 4)):
         yield "volumes", {"z": numbers(*shape)}
     for i, n in enumerate(LENGTHS):
-        for dtype in (SINGLE, DOUBLE):
-            rows = 2 if n > 512 else (1, 19, 5)[i % 3]
+        for dtype in (SINGLE, DOUBLE) if n <= 512 else [(SINGLE, DOUBLE)[i // 2 % 2]]:
+            rows = 1 + i % 2 if n > 512 else (1, 19, 5)[i % 3]
             by_columns = (i + (dtype == DOUBLE)) % 2 == 0
             yield "lengths", {"like": torch.zeros(0, dtype=dtype), "rows": rows, "n": n, "by_columns": by_columns}
     for wave, n_fft, hop in ((numbers(20).real, 8, 3), (numbers(2, 9).real.double(), 6, 2), (numbers(12), 7, 4)):

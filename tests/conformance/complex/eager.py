@@ -30,7 +30,7 @@ def scalars(z):
 def parts(z):
     z = z.clone()
     z.imag = z.real * 2
-    return z, z.cdouble().dtype == torch.cdouble
+    return z, z.cdouble().dtype == torch.cdouble, torch.tensor([1j, 2, z[0]])
 
 
 def directional(z):

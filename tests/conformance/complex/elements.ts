@@ -23,7 +23,7 @@ def edges(z: Tensor) -> List[Tensor]:
 def conversions(z: Tensor) -> List[Tensor]:
     filled = torch.zeros_like(z).fill_(2 - 1j)
     filled[0] = 3j
-    made = [torch.full([2], 1j), torch.tensor([1j, 2 + 0j]), torch.linspace(0, 1 + 2j, 3), z.real.long() * 1j]
+    made = [torch.full([2], 1j), torch.linspace(0, 1 + 2j, 3), z.real.long() * 1j]
     return [z.to(torch.complex128), z.to(torch.complex64), z.float(), z.long(), z.real.to(z.dtype), filled] + made
 
 

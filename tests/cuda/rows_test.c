@@ -1,6 +1,7 @@
 /* Kernels that work along rows, against the CPU's. */
 #include <math.h>
 
+#include "runtime/backend/fourier.h"
 #include "suites.h"
 #include "trial.h"
 
@@ -187,6 +188,33 @@ START_TEST(normalizations)
 }
 END_TEST
 
+static bool fourier(Backend *backend, const Launch *launch, const Trial *trial, Error *err)
+{
+    return backend->fourier(backend, launch, (Fourier){(FourierKind)trial->choice, 1 + trial->flag}, err);
+}
+
+START_TEST(fourier_transforms)
+{
+    Trial trial;
+    start_rows(&trial, _i, 1);
+    trial_size(&trial, 'b', 1, _i % 3 == 0 ? 20 : 2);
+    if (_i % 25 == 24) trial_fixed_size(&trial, 'b', 1, 1);
+    for (int lane = 0; lane < trial.lane_count; lane++) {
+        int64_t *length = &trial.sizes['n' - 'a'][lane];
+        if (*length > 6000) *length = 6000 - lane; /* Long enough to be split. */
+        while (!fourier_is_direct(*length))
+            --*length;
+        trial.sizes['h' - 'a'][lane] = *length / 2 + 1;
+    }
+    trial.choice = _i % 4;
+    DType pairs = pick(0, 1) ? DTYPE_COMPLEX64 : DTYPE_COMPLEX128, parts = dtype_of_parts(pairs);
+    bool of_reals = trial.choice == FOURIER_OF_REALS, to_reals = trial.choice == FOURIER_TO_REALS;
+    trial_add(&trial, of_reals ? "abh" : "abn", to_reals ? parts : pairs, 0);
+    trial_add(&trial, to_reals ? "abh" : "abn", of_reals ? parts : pairs, BROADCAST);
+    trial_run(&trial, fourier);
+}
+END_TEST
+
 Suite *rows_suite(void)
 {
     Suite *suite = suite_create("rows");
@@ -198,5 +226,6 @@ Suite *rows_suite(void)
     add_trials(suite, nonzeros, 50);
     add_trials(suite, softmaxes, 100);
     add_trials(suite, normalizations, 100);
+    add_trials(suite, fourier_transforms, 100);
     return suite;
 }

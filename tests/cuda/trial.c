@@ -113,7 +113,7 @@ static int64_t lay_out(const Trial *trial, int lane, const char *dims, const Pat
 
 static void fill_small(Buffer *buffer)
 {
-    DType dtype = buffer->operand.dtype;
+    DType dtype = dtype_of_parts(buffer->operand.dtype);
     if (!dtype_is_float(dtype)) {
         buffer_fill_integers(buffer, dtype == DTYPE_BOOL ? 0 : -9, dtype == DTYPE_BOOL ? 1 : 9);
         return;
@@ -243,7 +243,7 @@ static bool is_in_failed_lane(const Trial *trial, const Buffer *buffer, const Fa
 static void compare_buffer(const Trial *trial, int operand, const Outcome *expected, const Outcome *got)
 {
     const Buffer *buffer = &trial->buffers[operand];
-    DType dtype = buffer->operand.dtype;
+    DType dtype = dtype_of_parts(buffer->operand.dtype);
     if (!expected->contents[operand] || !got->contents[operand]) ck_abort_msg("operand %d was not read back", operand);
     for (size_t at = 0; at < buffer->bytes; at += dtype_size(dtype)) {
         const char *a = expected->contents[operand] + at, *b = got->contents[operand] + at;

@@ -69,7 +69,7 @@ class Values(unittest.TestCase):
         self.refuses("expected a number", "same", x=[None])
 
     def test_numpy_scalars_keep_their_dtype(self):
-        for x in (np.float64(1e9 + 0.25), np.float16(1.5), np.uint8(200), np.int32(-5), np.True_, np.complex64(1j)):
+        for x in (np.float64(1e9 + 0.25), np.float16(1.5), np.uint8(200), np.int32(-5), np.True_, np.complex128(1j)):
             assert_array_equal(model["same"].run(x=x), np.array(x), strict=True)
             assert_array_equal(model["same"].batch([{"x": [x, x]}])[0], np.array([x, x]), strict=True)
         assert_array_equal(model["same"].run(x=[0.1, np.float64(0.1)]), np.array([0.1, 0.1]), strict=True)
@@ -87,7 +87,6 @@ class Values(unittest.TestCase):
         self.refuses("fits float32, got 16777217", "same", x=[0.5, 2**24 + 1])
         self.refuses("fits float32, got 16777217", "same", x=[np.ones(1, "f"), np.array([2**24 + 1])])
         self.refuses("would become 9007199254740992", "worded", x=2**53 + 1)
-        self.refuses("dtype", "same", x=np.complex128(1))
         self.refuses("masked", "same", x=np.ma.array([1, 2], mask=[False, True]))
 
     def test_plain_values_come_back(self):
@@ -112,7 +111,7 @@ class Values(unittest.TestCase):
         for words, x in [("set", set()), ("64 bits", 2**63), ("itself", cycle), ("UTF-8", "\ud800")]:
             self.refuses(f"argument 'x': .*{words}", "anything", x=x)
         self.refuses("datetime64", "same", x=np.ones(1, "M8[s]"))
-        self.refuses("dtype", "same", x=np.ones(1, np.complex128))
+        self.refuses("dtype", "same", x=np.ones(1, np.clongdouble))
         self.refuses("pathlib.Path", "same", x="x.npy")
 
     def test_results_are_separate_and_outlive_the_model(self):

@@ -139,12 +139,18 @@ static Object *test_number(Evaluator *e, Var *number, const Object *wanted)
     bool takes_bool = is_among_classes(builtin(e, "bool"), wanted);
     bool takes_int = is_among_classes(builtin(e, "int"), wanted);
     bool takes_float = is_among_classes(builtin(e, "float"), wanted);
-    if (takes_bool == takes_int && takes_int == takes_float) return object_bool(e, takes_int);
-    if (takes_int) return object_of_var(e, emit_not(&e->fn, emit_kind_test(e, number, TYPE_FLOAT)));
-    Var *test = emit_kind_test(e, number, takes_bool ? TYPE_BOOL : TYPE_FLOAT);
-    if (takes_bool && takes_float)
-        test = emit_binary(&e->fn, OPERATOR_BIT_OR, test, emit_kind_test(e, number, TYPE_FLOAT));
-    return object_of_var(e, test);
+    bool takes_complex = is_among_classes(builtin(e, "complex"), wanted);
+    if (takes_int && takes_float) return object_bool(e, true);
+    const bool takes[] = {
+        [TYPE_BOOL] = takes_bool, [TYPE_INT] = takes_int, [TYPE_FLOAT] = takes_float, [TYPE_COMPLEX] = takes_complex};
+    Var *test = NULL;
+    for (TypeKind kind = TYPE_BOOL; kind <= TYPE_COMPLEX; kind++) {
+        if (!takes[kind]) continue;
+        Var *next = emit_kind_test(e, number, kind);
+        test = test ? emit_binary(&e->fn, OPERATOR_BIT_OR, test, next) : next;
+        if (!test) return NULL;
+    }
+    return test ? object_of_var(e, test) : object_bool(e, false);
 }
 
 static Object *test_instance_narrowed(Evaluator *e, Object **args, int count, const void *data)

@@ -90,16 +90,19 @@ static bool is_negligible(const ComplexSchur *s, int64_t k)
     double nearby = size_of(H(k - 1, k - 1)) + size_of(H(k, k));
     if (nearby == 0) nearby = (k - 2 >= s->low ? cabs(H(k - 1, k - 2)) : 0) + (k < s->high ? cabs(H(k + 1, k)) : 0);
     if (below > s->epsilon * nearby) return false;
-    double own = size_of(H(k, k)), gap = size_of(H(k - 1, k - 1) - H(k, k)), scale = fmax(own, gap) + fmax(below, above);
+    double own = size_of(H(k, k)), gap = size_of(H(k - 1, k - 1) - H(k, k)),
+           scale = fmax(own, gap) + fmax(below, above);
     return below * (above / scale) <= fmax(tiny, s->epsilon * own * (gap / scale));
 }
 
-/* The eigenvalue of the last 2 by 2 block that is nearer to its corner. Now and then an arbitrary one breaks a cycle. */
+/* The eigenvalue of the last 2 by 2 block that is nearer to its corner. Now and then an arbitrary one breaks a cycle.
+ */
 static Complex choose_shift(const ComplexSchur *s, int64_t top, int64_t end, int64_t sweeps)
 {
     if (sweeps % (2 * SWEEPS_BEFORE_ODD_SHIFT) == 0) return H(end, end) + 0.75 * cabs(H(end, end - 1));
     if (sweeps % SWEEPS_BEFORE_ODD_SHIFT == 0) return H(top, top) + 0.75 * cabs(H(top + 1, top));
-    Complex coupling = csqrt(H(end - 1, end)) * csqrt(H(end, end - 1)), half_gap = (H(end - 1, end - 1) - H(end, end)) / 2;
+    Complex coupling = csqrt(H(end - 1, end)) * csqrt(H(end, end - 1)),
+            half_gap = (H(end - 1, end - 1) - H(end, end)) / 2;
     if (coupling == 0) return H(end, end);
     double scale = fmax(size_of(coupling), size_of(half_gap));
     Complex root = scale * csqrt(half_gap / scale * (half_gap / scale) + coupling / scale * (coupling / scale));

@@ -50,7 +50,7 @@ def element_cases():
     for b in (numbers(3), numbers(1, dtype=DOUBLE), numbers(1, dtype=DOUBLE)[0], numbers(3).real.double()):
         yield "arithmetic", {"a": numbers(3), "b": b}
     yield "edges", {"z": torch.tensor([0j, complex(math.inf, 1), complex(0, math.nan), complex(-1, -math.inf)])}
-    for entry in ("greatest", "ordered", "rounded", "written_to_reals"):
+    for entry in ("bessel", "greatest", "ordered", "rounded", "written_to_reals"):
         yield entry, {"z": numbers(2)}
 
 

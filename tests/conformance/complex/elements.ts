@@ -38,6 +38,10 @@ def products(a: Tensor, b: Tensor) -> List[Tensor]:
     return [a @ b, a.mH @ b, torch.addmm(a, a, b, beta=1j, alpha=0.5), torch.vdot(a[0], b[0]), convolved]
 
 
+def bessel(z: Tensor) -> Tensor:
+    return torch.special.i1(z)
+
+
 def greatest(z: Tensor) -> Tensor:
     return z.max()
 

@@ -21,7 +21,7 @@ def slopes(results: List[Tensor], x: Tensor) -> List[Tensor]:
 def elements(z: Tensor) -> List[Tensor]:
     z = z.clone().requires_grad_()
     parts = [z.abs(), z.angle(), z.real, z.imag, z.conj(), z.sgn(), torch.view_as_real(z), z.real * 1j]
-    formulas = [z * z.conj(), 1 / z, z.exp(), z.sqrt(), z.asin(), z.tanh(), z**z, z ** (1 + 1j), 2**z, z.sigmoid()]
+    formulas = [z * z.conj(), 1 / z, z.exp(), z.sqrt(), z.asin(), z.tanh(), z**z, z ** (1 + 1j), 2**z, z.sinc()]
     return slopes(parts + formulas + [z.prod(0), z.cumprod(1), z.std(), z.logsumexp(0), z.norm(), z @ z.mH], z)
 
 
@@ -40,7 +40,8 @@ def factorizations(z: Tensor) -> List[Tensor]:
     u, s, vh = torch.linalg.svd(z, False)
     levels, basis = torch.linalg.eigh(definite)
     values, vectors = torch.linalg.eig(a)
-    results = [torch.linalg.solve(a, wide), torch.linalg.det(a), torch.linalg.cholesky(definite), torch.linalg.pinv(z)]
+    results = [torch.linalg.solve(a, wide), torch.linalg.det(a), torch.linalg.pinv(z), torch.linalg.cholesky(definite)]
+    results.append(torch.linalg.cholesky(a + a.mH + 20 * torch.eye(a.size(0)), upper=True))
     results += list(torch.linalg.qr(z)) + list(torch.linalg.qr(wide)) + list(torch.linalg.slogdet(a))
     return slopes(results + [s, u @ vh, levels, basis.abs(), values, vectors.abs()], z)
 

@@ -194,6 +194,7 @@ def instance_norm(
 
 def local_response_norm(input: Tensor, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0) -> Tensor:
     _require_rank_at_least("local_response_norm", input, 3)
+    _refuse_complex("local_response_norm", input.dtype)
     squares = F.pad(input.square().transpose(1, -1), [size // 2, (size - 1) // 2])
     local_mean = squares.unfold(-1, size, 1).mean(-1).transpose(1, -1)
     return input / (local_mean * alpha + k).pow(beta)

@@ -10,7 +10,7 @@ def _d_logit_self(grad: Tensor, self: Tensor, eps: Optional[float]) -> Tensor:
 
 # Near 0 the difference cancels, and the first terms of the series take over.
 def _d_sinc_self(grad: Tensor, self: Tensor) -> Tensor:
-    angle = self.double() * math.pi
+    angle = _doubled(self) * math.pi
     is_small = angle.abs() < 1e-3
     safe = torch.where(is_small, 1.0, angle)
     slope = torch.where(is_small, angle * (angle * angle / 30 - 1 / 3), (safe.cos() - safe.sin() / safe) / safe)

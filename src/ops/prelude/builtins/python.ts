@@ -8,15 +8,15 @@ def _check_int(estimate: float, result: Scalar) -> None:
 
 
 def _check_sum(a: Scalar, b: Scalar, result: Scalar) -> None:
-    _check_int(float(a) + float(b), result)
+    _check_int(a.real + b.real, result)
 
 
 def _check_difference(a: Scalar, b: Scalar, result: Scalar) -> None:
-    _check_int(float(a) - float(b), result)
+    _check_int(a.real - b.real, result)
 
 
 def _check_product(a: Scalar, b: Scalar, result: Scalar) -> None:
-    _check_int(float(a) * float(b), result)
+    _check_int(a.real * b.real, result)
 
 
 def _check_shift(a: Scalar, b: Scalar, result: Scalar) -> None:

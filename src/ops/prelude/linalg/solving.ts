@@ -147,11 +147,11 @@ def slogdet(A: Tensor) -> _linalg_slogdet:
 
 def cholesky_ex(A: Tensor, *, upper: bool = False, check_errors: bool = False) -> _linalg_cholesky_ex:
     _check_square(A, "linalg.cholesky")
-    lower = prim.cholesky(A.transpose(-1, -2) if upper else A).tril()
+    lower = prim.cholesky(A.mH if upper else A).tril()
     info = _first_failure(lower.diagonal(0, -2, -1).isnan())
     if check_errors and bool(info.any()):
         raise RuntimeError("linalg.cholesky: the matrix is not positive definite")
-    return _linalg_cholesky_ex(_column_major(lower.transpose(-1, -2) if upper else lower), info)
+    return _linalg_cholesky_ex(_column_major(lower.mH if upper else lower), info)
 
 
 def cholesky(A: Tensor, *, upper: bool = False) -> Tensor:

@@ -9,6 +9,8 @@ from _views import _Viewed
 def _exact_class(value):
     found = _tsi.class_of(value)
     if found is _Number:
+        if isinstance(value, complex):
+            return complex
         return float if isinstance(value, float) else bool if isinstance(value, bool) else int
     if hasattr(found, "_scalar_mark"):
         return value._exact_class()

@@ -1,11 +1,16 @@
 class Number:
     def _has_instance(value):
+        return isinstance(value, (int, float, complex))
+
+
+Complex = Number
+
+
+class Real(Number):
+    def _has_instance(value):
         return isinstance(value, (int, float))
 
 
-Complex = Real = Number
-
-
-class Integral(Number):
+class Integral(Real):
     def _has_instance(value):
         return isinstance(value, int)

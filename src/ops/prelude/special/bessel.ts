@@ -60,24 +60,24 @@ def _cylinder_functions(x: Tensor, order: int) -> Tuple[Tensor, Tensor]:
 
 
 def bessel_j0(input: Tensor) -> Tensor:
-    return _cast(_cylinder_functions(input.detach().double().abs(), 0)[0], _real_dtype(input))
+    return _cast(_cylinder_functions(_real_double(input.detach()).abs(), 0)[0], _real_dtype(input))
 
 
 def bessel_j1(input: Tensor) -> Tensor:
-    x = input.detach().double()
+    x = _real_double(input.detach())
     return _cast(_cylinder_functions(x.abs(), 1)[0] * x.sign(), _real_dtype(input))
 
 
 def bessel_y0(input: Tensor) -> Tensor:
-    return _cast(_cylinder_functions(input.detach().double(), 0)[1], _real_dtype(input))
+    return _cast(_cylinder_functions(_real_double(input.detach()), 0)[1], _real_dtype(input))
 
 
 def bessel_y1(input: Tensor) -> Tensor:
-    return _cast(_cylinder_functions(input.detach().double(), 1)[1], _real_dtype(input))
+    return _cast(_cylinder_functions(_real_double(input.detach()), 1)[1], _real_dtype(input))
 
 
 def spherical_bessel_j0(input: Tensor) -> Tensor:
-    x = input.detach().double()
+    x = _real_double(input.detach())
     return _cast(torch.where(x == 0, 1.0, torch.where(x.isinf(), 0.0, x.sin() / x)), _real_dtype(input))
 
 
@@ -94,12 +94,12 @@ def _scaled_bessel_i1(x: Tensor) -> Tensor:
 
 
 def i1e(input: Tensor) -> Tensor:
-    result = _cast(_scaled_bessel_i1(_untracked(input).double()), _real_dtype(input))
+    result = _cast(_scaled_bessel_i1(_real_double(_untracked(input))), _real_dtype(input))
     return prim.derived(result, "i1e(input)", input)
 
 
 def i1(input: Tensor) -> Tensor:
-    x = _untracked(input).double()
+    x = _real_double(_untracked(input))
     return prim.derived(_cast(_scaled_bessel_i1(x) * x.abs().exp(), _real_dtype(input)), "i1(input)", input)
 
 
@@ -139,7 +139,7 @@ def _near_bessel_k(x: Tensor, order: int) -> Tensor:
 
 
 def _bessel_k(input: Tensor, order: int, scaled: bool) -> Tensor:
-    x = input.detach().double()
+    x = _real_double(input.detach())
     near, far = _near_bessel_k(x, order), _far_scaled_bessel_k(x, float(order))
     result = torch.where(x <= 2, near * x.exp(), far) if scaled else torch.where(x <= 2, near, far * torch.exp(-x))
     return _cast(result, _real_dtype(input))
@@ -174,7 +174,7 @@ def _airy_series(x: Tensor, centre: float, value: float, slope: float) -> Tensor
 
 
 def airy_ai(input: Tensor) -> Tensor:
-    x = input.detach().double()
+    x = _real_double(input.detach())
     root = x.abs().sqrt()
     phase = x.abs() * root * (2 / 3)
     decaying = _far_scaled_bessel_k(phase, 1 / 3) * torch.exp(-phase) * root / (math.pi * math.sqrt(3.0))

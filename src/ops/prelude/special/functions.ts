@@ -24,7 +24,7 @@ def ndtr(input: Tensor) -> Tensor:
 
 
 def i0e(input: Tensor) -> Tensor:
-    return _cast(_scaled_bessel(input.double().abs()), _real_dtype(input))
+    return _cast(_scaled_bessel(_real_double(input).abs()), _real_dtype(input))
 
 
 # exp(x^2) erfc(x), in float64. Past 20 the factors near the ends of its range, and the asymptotic series takes over.
@@ -36,18 +36,18 @@ def _scaled_erfc(x: Tensor) -> Tensor:
 
 
 def erfcx(input: Tensor) -> Tensor:
-    return prim.derived(_cast(_scaled_erfc(_untracked(input).double()), _real_dtype(input)), "erfcx(input)", input)
+    return prim.derived(_cast(_scaled_erfc(_real_double(_untracked(input))), _real_dtype(input)), "erfcx(input)", input)
 
 
 def log_ndtr(input: Tensor) -> Tensor:
-    t = _untracked(input).double() * math.sqrt(0.5)
+    t = _real_double(_untracked(input)) * math.sqrt(0.5)
     result = torch.where(t < 0, (_scaled_erfc(-t) / 2).log() - t * t, (t.erfc() / -2).log1p())
     return prim.derived(_cast(result, _real_dtype(input)), "log_ndtr(input)", input)
 
 
 # In the tails 2 p - 1 has lost p's digits, so there Newton's method solves log_ndtr(x) = log p.
 def ndtri(input: Tensor) -> Tensor:
-    p = _untracked(input).double()
+    p = _real_double(_untracked(input))
     tail = torch.minimum(p, 1 - p)
     target = tail.log()
     root = -torch.sqrt(-2 * target - torch.log(-4 * math.pi * target))

@@ -220,7 +220,7 @@ def rad2deg(self: Tensor) -> Tensor:
 
 def gcd(self: Tensor, other: Tensor) -> Tensor:
     stored = torch.result_type(self, other)
-    if prim.is_float_dtype(stored) or stored == torch.bool:
+    if _is_inexact(stored) or stored == torch.bool:
         raise RuntimeError(f"gcd and lcm need integers, not {stored}")
     first, second = self.to(stored).abs(), other.to(stored).abs()
     larger, smaller = torch.maximum(first, second), torch.minimum(first, second)

@@ -105,8 +105,9 @@ def _complex_product(x: Tensor, dim: int) -> Tensor:
 def _complex_log_of_sum(a: Tensor, b: Tensor) -> Tensor:
     greater, lesser = torch.where(a.real < b.real, b, a), torch.where(a.real < b.real, a, b)
     # Equal infinities have no difference.
-    beyond = torch.where(lesser.real < 0, lesser, (lesser.exp() + greater.exp()).log())
     is_infinite = lesser.real.isinf() & (lesser.real == greater.real)
+    powers = torch.where(is_infinite, lesser, 0.0).exp() + torch.where(is_infinite, greater, 0.0).exp()
+    beyond = torch.where(lesser.real < 0, lesser, powers.log())
     return torch.where(is_infinite, beyond, greater + torch.where(is_infinite, 0.0, lesser - greater).exp().log1p())
 
 

@@ -73,6 +73,8 @@ def _dtype_or(wanted: Optional[dtype], otherwise: dtype) -> dtype:
 
 
 def _dtype_of_number(value: Scalar) -> dtype:
+    if isinstance(value, complex):
+        return torch.complex64
     if isinstance(value, bool):
         return torch.bool
     if isinstance(value, float):
@@ -100,6 +102,13 @@ def _cast_if_given(x: Tensor, wanted: Optional[dtype]) -> Tensor:
     if wanted is None:
         return x
     return _cast(x, wanted)
+
+
+# For a function of real numbers alone. double() would drop an imaginary part.
+def _real_double(x: Tensor) -> Tensor:
+    if x.is_complex():
+        raise RuntimeError("this function is not defined for complex tensors")
+    return x.double()
 
 
 # To float64, or complex128.

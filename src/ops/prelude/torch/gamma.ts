@@ -62,7 +62,7 @@ def polygamma(n: int, input: Tensor) -> Tensor:
         raise RuntimeError(f"polygamma: n must not be negative, but is {n}")
     if n == 0:
         return input.digamma()
-    x = _untracked(input).double()
+    x = _real_double(_untracked(input))
     if n == 1:
         result = _trigamma(x)
     else:

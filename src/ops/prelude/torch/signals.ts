@@ -15,7 +15,7 @@ def _scaled_bessel(x: Tensor) -> Tensor:
 
 
 def i0(self: Tensor) -> Tensor:
-    x = self.double().abs()
+    x = _real_double(self).abs()
     return _cast(_scaled_bessel(x) * x.exp(), _real_dtype(self))
 
 

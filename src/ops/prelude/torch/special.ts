@@ -16,6 +16,8 @@ def sinc(self: Tensor) -> Tensor:
 # Two operands as tensors to compute on, and the dtype of a real function of them.
 def _real_pair(first: Operand, second: Operand) -> Tuple[Tensor, Tensor, dtype]:
     stored = torch.result_type(first, second)
+    if stored.is_complex:
+        raise RuntimeError("this function is not defined for complex tensors")
     if not prim.is_float_dtype(stored):
         stored = torch.float32
     working = _working_dtype(stored)
@@ -77,7 +79,7 @@ def _refine_erfinv(root: Tensor, target: Tensor) -> Tensor:
 
 # Winitzki's approximation has nearly three digits, and each refinement triples them.
 def erfinv(self: Tensor) -> Tensor:
-    target = _untracked(self).double().abs()
+    target = _real_double(_untracked(self)).abs()
     logarithm = torch.log1p(-target) + torch.log1p(target)
     middle = 2 / (math.pi * 0.147) + logarithm / 2
     root = ((middle * middle - logarithm / 0.147).sqrt() - middle).clamp_min(0.0).sqrt()
@@ -99,7 +101,7 @@ def _positive_digamma(x: Tensor) -> Tensor:
 
 
 def digamma(self: Tensor) -> Tensor:
-    x = _untracked(self).double()
+    x = _real_double(_untracked(self))
     direct = _positive_digamma(torch.where(x < 0, 1 - x, x))
     reflected = torch.where(x == x.floor(), math.nan, direct - math.pi / torch.tan(math.pi * x.frac()))
     result = _cast(torch.where(x < 0, reflected, torch.where(x == 0, -1 / x, direct)), _real_dtype(self))

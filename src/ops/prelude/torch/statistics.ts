@@ -149,7 +149,7 @@ def bincount(self: Tensor, weights: Optional[Tensor] = None, minlength: int = 0)
         return prim.full([bins], 0, torch.int64, self.device).scatter_(0, self.long(), 1, reduce="add")
     if not weights.is_same_size(self):
         raise RuntimeError(f"bincount: there are {self.numel()} values, but weights of shape {list(weights.shape)}")
-    amounts = weights if weights.dtype == torch.float32 else weights.double()
+    amounts = weights if weights.dtype == torch.float32 else _real_double(weights)
     return amounts.new_zeros([bins]).scatter_add_(0, self.long(), amounts)
 
 

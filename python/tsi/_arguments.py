@@ -138,6 +138,8 @@ class _Builder:
         self.size += _VALUE_BYTES
         if isinstance(value, enum.Enum):
             value = value.value
+        if isinstance(value, complex):
+            value = np.complex128(value)
         if isinstance(value, np.generic):
             if value.dtype.kind in c.CODES:
                 return c.new_scalar(value.tobytes(), c.CODES[value.dtype.kind], 8 * value.itemsize)

@@ -49,7 +49,7 @@ class Values(unittest.TestCase):
         self.assertEqual(caught.exception.kind, "refused")
 
     def test_arrays_of_every_dtype_and_layout(self):
-        for dtype in ["bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64", ">f4", "F"]:
+        for dtype in ["bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64", ">f4", "F", "D"]:
             whole = np.arange(24).reshape(2, 3, 4).astype(dtype)
             unaligned = np.frombuffer(b"\0" + whole.tobytes(), dtype, offset=1)
             views = [whole, whole.T, whole[::-1, :, 1::2], whole[:0], whole[1, 1, 1, ...], unaligned]
@@ -88,6 +88,10 @@ class Values(unittest.TestCase):
         self.refuses("fits float32, got 16777217", "same", x=[np.ones(1, "f"), np.array([2**24 + 1])])
         self.refuses("would become 9007199254740992", "worded", x=2**53 + 1)
         self.refuses("masked", "same", x=np.ma.array([1, 2], mask=[False, True]))
+
+    def test_complex_numbers(self):
+        for z in (1 + 2j, np.complex64(1 + 2j), np.array(1 + 2j), 3.0, 2):
+            self.assertEqual(model["turned"].run(z=z), z * 1j)
 
     def test_plain_values_come_back(self):
         value = {"a": [1, 2.0, True, None, "é\0z"], 5: (-(2**63), float("inf")), "empty": [(), {}]}

@@ -110,3 +110,7 @@ def endless(x: float) -> float:
 
 def slow_draw(turns: int) -> float:
     return draw() * spin(turns)
+
+
+def turned(z: complex) -> complex:
+    return z * 1j

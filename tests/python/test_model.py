@@ -49,7 +49,8 @@ class Values(unittest.TestCase):
         self.assertEqual(caught.exception.kind, "refused")
 
     def test_arrays_of_every_dtype_and_layout(self):
-        for dtype in ["bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64", ">f4", "F", "D"]:
+        exact = ["bool", "uint8", "int8", "int16", "int32", "int64"]
+        for dtype in [*exact, "float16", "float32", "float64", ">f4", "complex64", "complex128"]:
             whole = np.arange(24).reshape(2, 3, 4).astype(dtype)
             unaligned = np.frombuffer(b"\0" + whole.tobytes(), dtype, offset=1)
             views = [whole, whole.T, whole[::-1, :, 1::2], whole[:0], whole[1, 1, 1, ...], unaligned]

@@ -22,8 +22,13 @@ def filtered(x):
 def scalars(z):
     first = z[0].item()
     number = complex(z[1]) ** 2
-    kinds = isinstance(first, complex), isinstance(first, float), isinstance(1j, complex), isinstance(z.real[0].item(), complex)
-    text = [str(1j), str(-2.5 + 0j), repr(complex(0.0, -1e20)), f"{1j ** 2}"]
+    kinds = (
+        isinstance(first, complex),
+        isinstance(first, float),
+        isinstance(1j, complex),
+        isinstance(z.real[0].item(), complex),
+    )
+    text = [str(1j), str(-2.5 + 0j), repr(complex(0.0, -1e20)), f"{1j**2}"]
     return first * first + 1, first.real, number.imag, number.conjugate(), kinds, text, {1: 2, 1j: 3}[1j], bool(number)
 
 

@@ -13,7 +13,8 @@ def functions(z: Tensor) -> List[Tensor]:
 
 def arithmetic(a: Tensor, b: Tensor) -> List[Tensor]:
     results = [a + b, a - b, a * b, a / b, a**b, a**2, a**-0.5, 2j**a, torch.add(a, b, alpha=1 - 2j), a * 1j + b.abs()]
-    return results + [a == b, torch.where(a.real > 0, a, b), torch.lerp(a * 1j, a * 2j, 0.3j), torch.logaddexp(a * 1j, b * 1j)]
+    results += [a == b, torch.where(a.real > 0, a, b)]
+    return results + [torch.lerp(a * 1j, a * 2j, 0.3j), torch.logaddexp(a * 1j, b * 1j)]
 
 
 def edges(z: Tensor) -> List[Tensor]:

@@ -20,7 +20,8 @@ def transforms(z: Tensor, n: int, dim: int, norm: str):
 
 def volumes(z: Tensor):
     x = z.imag
-    return [torch.fft.fftn(z), torch.fft.ifft2(x), torch.fft.rfftn(x), torch.fft.irfft2(z), torch.fft.hfftn(z), torch.fft.ihfft2(x)]
+    whole = [torch.fft.fftn(z), torch.fft.ifft2(x)]
+    return whole + [torch.fft.rfftn(x), torch.fft.irfft2(z), torch.fft.hfftn(z), torch.fft.ihfft2(x)]
 
 
 # A few elements of each result, and one sum that all of them enter.

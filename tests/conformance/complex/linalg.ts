@@ -9,7 +9,8 @@ def systems(a: Tensor, b: Tensor) -> List[Tensor]:
     lower = torch.linalg.cholesky(definite)
     sign, size = torch.linalg.slogdet(a)
     factors, pivots = torch.linalg.lu_factor(a)
-    solved = [torch.linalg.solve(a, b), torch.cholesky_solve(b, lower), torch.linalg.lu_solve(factors, pivots, b, adjoint=True)]
+    solved = [torch.linalg.solve(a, b), torch.cholesky_solve(b, lower)]
+    solved.append(torch.linalg.lu_solve(factors, pivots, b, adjoint=True))
     return solved + [torch.linalg.inv(a), torch.linalg.det(a), sign, size, lower, factors, torch.linalg.matrix_exp(a)]
 
 

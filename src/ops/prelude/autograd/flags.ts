@@ -4,7 +4,7 @@
 @method
 def requires_grad_(self: Tensor, requires_grad: bool = True) -> Tensor:
     if requires_grad and not _is_inexact(self.dtype):
-        raise RuntimeError(f"only floating-point and complex tensors can require gradients, but this one is {self.dtype}")
+        raise RuntimeError(f"only floating-point and complex tensors can require gradients, not {self.dtype}")
     prim.track(self, requires_grad, False)
     return self
 

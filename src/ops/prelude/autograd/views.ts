@@ -122,8 +122,8 @@ def _d_nest_holder(grad: Tensor, holder_like: Tensor, output_like: Tensor) -> Te
     return _through_storage(grad, holder_like, output_like)
 
 
-# A view may differ from its base in sign, or be a part of its complex elements. So the next steps go by the real numbers
-# that are stored. This gives the gradient of those, for a tensor that is like `like`.
+# A view may differ from its base in sign, or be a part of its complex elements. So the next steps go by the real
+# numbers that are stored. This gives the gradient of those, for a tensor that is like `like`.
 def _stored_gradient(grad: Tensor, like: Tensor) -> Tensor:
     if like.is_complex():
         return torch.view_as_real(grad.resolve_conj() if like.is_conj() else grad.conj_physical())

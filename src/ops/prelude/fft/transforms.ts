@@ -119,7 +119,9 @@ def ifftn(
     return _transform_axes(input if len(axes) > 0 else _as_complex(_fourier_operand(input)).clone(), axes, norm, True)
 
 
-def ifft2(input: Tensor, s: Optional[List[int]] = None, dim: List[int] = [-2, -1], norm: Optional[str] = None) -> Tensor:
+def ifft2(
+    input: Tensor, s: Optional[List[int]] = None, dim: List[int] = [-2, -1], norm: Optional[str] = None
+) -> Tensor:
     return torch.fft.ifftn(input, s, dim, norm)
 
 
@@ -130,7 +132,9 @@ def rfftn(
     return _transform_axes(torch.fft.rfft(input, n, last, norm), others, norm, False)
 
 
-def rfft2(input: Tensor, s: Optional[List[int]] = None, dim: List[int] = [-2, -1], norm: Optional[str] = None) -> Tensor:
+def rfft2(
+    input: Tensor, s: Optional[List[int]] = None, dim: List[int] = [-2, -1], norm: Optional[str] = None
+) -> Tensor:
     return torch.fft.rfftn(input, s, dim, norm)
 
 
@@ -141,7 +145,9 @@ def ihfftn(
     return _transform_axes(torch.fft.ihfft(input, n, last, norm), others, norm, True)
 
 
-def ihfft2(input: Tensor, s: Optional[List[int]] = None, dim: List[int] = [-2, -1], norm: Optional[str] = None) -> Tensor:
+def ihfft2(
+    input: Tensor, s: Optional[List[int]] = None, dim: List[int] = [-2, -1], norm: Optional[str] = None
+) -> Tensor:
     return torch.fft.ihfftn(input, s, dim, norm)
 
 
@@ -152,7 +158,9 @@ def irfftn(
     return torch.fft.irfft(_transform_axes(input, others, norm, True), n, last, norm)
 
 
-def irfft2(input: Tensor, s: Optional[List[int]] = None, dim: List[int] = [-2, -1], norm: Optional[str] = None) -> Tensor:
+def irfft2(
+    input: Tensor, s: Optional[List[int]] = None, dim: List[int] = [-2, -1], norm: Optional[str] = None
+) -> Tensor:
     return torch.fft.irfftn(input, s, dim, norm)
 
 
@@ -163,7 +171,9 @@ def hfftn(
     return torch.fft.hfft(_transform_axes(input, others, norm, False), n, last, norm)
 
 
-def hfft2(input: Tensor, s: Optional[List[int]] = None, dim: List[int] = [-2, -1], norm: Optional[str] = None) -> Tensor:
+def hfft2(
+    input: Tensor, s: Optional[List[int]] = None, dim: List[int] = [-2, -1], norm: Optional[str] = None
+) -> Tensor:
     return torch.fft.hfftn(input, s, dim, norm)
 
 

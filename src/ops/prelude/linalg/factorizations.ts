@@ -25,8 +25,8 @@ class _linalg_lu(NamedTuple):
     U: Tensor
 
 
-# The v and tau of a reflector I - tau v v^H. Its adjoint clears a [..., rows, 1] column below `start`, and leaves a real
-# number there. v is 1 at `start`.
+# The v and tau of a reflector I - tau v v^H. Its adjoint clears a [..., rows, 1] column below `start`, and leaves a
+# real number there. v is 1 at `start`.
 def _householder_reflector(column: Tensor, start: int) -> Tuple[Tensor, Tensor]:
     rows = prim.iota(column.size(-2), column.device).unsqueeze(1)
     below = torch.where(rows > start, column, 0.0)

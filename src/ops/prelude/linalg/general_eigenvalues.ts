@@ -11,7 +11,7 @@ def _eigen_rows(A: Tensor, with_vectors: bool, name: str) -> Tensor:
     _check_square(A, name)
     side = A.size(-1)
     numbers = torch.view_as_real(A.detach().resolve_conj()) if A.is_complex() else A.detach().unsqueeze(-1)
-    matrices: List[List[float]] = numbers.reshape([_size_product(A.shape[:-2]), side * side * numbers.size(-1)]).tolist()
+    matrices: List[List[float]] = _stacked_matrices(numbers.flatten(-2)).flatten(1).tolist()
     epsilon = torch.finfo(A.dtype).eps
     if A.is_complex():
         found = [prim.complex_eigen(matrix, epsilon, with_vectors) for matrix in matrices]

@@ -1,5 +1,5 @@
-# Singular values and Hermitian eigenvalues, in double precision: by one-sided Jacobi rotations, or the latter for a real
-# matrix on the CPU by QR steps. A vector's sign or phase is not defined, and may differ from LAPACK's.
+# Singular values and Hermitian eigenvalues, in double precision: by one-sided Jacobi rotations, or the latter for a
+# real matrix on the CPU by QR steps. A vector's sign or phase is not defined, and may differ from LAPACK's.
 
 
 class _linalg_svd(NamedTuple):

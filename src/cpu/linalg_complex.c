@@ -6,7 +6,7 @@
 /* C's own product would stop to look for infinities. */
 static double complex times(double complex a, double complex b)
 {
-    return CMPLX(creal(a) * creal(b) - cimag(a) * cimag(b), creal(a) * cimag(b) + cimag(a) * creal(b));
+    return __builtin_complex(creal(a) * creal(b) - cimag(a) * cimag(b), creal(a) * cimag(b) + cimag(a) * creal(b));
 }
 
 static void subtract_multiple(double complex *from, const double complex *row, double complex factor, int64_t count)

@@ -11,7 +11,7 @@ enum { MAX_MULTIPLIED_POWER = 100 }; /* Python's. */
 
 static double complex argument(const Call *call, int index)
 {
-    return CMPLX(complex_part_of(call->args[index], false), complex_part_of(call->args[index], true));
+    return __builtin_complex(complex_part_of(call->args[index], false), complex_part_of(call->args[index], true));
 }
 
 static bool give_complex(Value *result, double complex number, Error *err)

@@ -103,7 +103,7 @@ const int64_t *staging_offsets(Worker *worker, const ImageBatch *batch, const St
     return offsets;
 }
 
-static Volume volume_of(const Operand *operand, int lane)
+Volume volume_of(const Operand *operand, int lane)
 {
     const int64_t *sizes = operand_sizes(operand, lane), *strides = operand_strides(operand, lane);
     int64_t width = (int64_t)dtype_size(operand->dtype);
@@ -145,7 +145,8 @@ static bool open_batch(Machine *machine, const Launch *launch, int lane, ImageBa
     }
     batch->weight = matrix_dense(batch->dtype, operand_data(weight, lane), filters, depth);
     batch->derived = weight->derived;
-    if (launch->operand_count <= BIAS) return true;
+    epilogue_open(batch, lane);
+    if (launch_own_operands(launch) <= BIAS) return true;
     batch->bias = stage_bias(machine->workers, &launch->operands[BIAS], lane, filters);
     return batch->bias != NULL;
 }
@@ -202,7 +203,8 @@ static bool is_like_previous(const Launch *launch, int lane)
 {
     for (int i = 0; i < launch->operand_count; i++) {
         const Operand *operand = &launch->operands[i];
-        if (i >= WEIGHT && operand_data(operand, lane) != operand_data(operand, lane - 1)) return false;
+        bool is_parameter = i >= WEIGHT && i < launch_own_operands(launch);
+        if (is_parameter && operand_data(operand, lane) != operand_data(operand, lane - 1)) return false;
         const int64_t *shape = operand_sizes(operand, lane), *previous = operand_sizes(operand, lane - 1);
         if (shape != previous && memcmp(shape, previous, 2 * operand->rank * sizeof *shape) != 0) return false;
     }
@@ -219,8 +221,9 @@ static bool add_lane(Machine *machine, const Launch *launch, int lane, ImageBatc
     int64_t width = (int64_t)dtype_size(batch->dtype);
     for (int64_t n = 0; n < sizes[IMAGE_DIM]; n++) {
         if (batch->image_count == MAX_IMAGES && !close_batch(machine, batch)) return false;
-        images[batch->image_count++] = (Image){operand_data(out, lane) + n * operand_strides(out, lane)[0] * width,
-                                               operand_data(in, lane) + n * operand_strides(in, lane)[0] * width};
+        images[batch->image_count++] =
+            (Image){operand_data(out, lane) + n * operand_strides(out, lane)[0] * width,
+                    operand_data(in, lane) + n * operand_strides(in, lane)[0] * width, lane, n};
     }
     return true;
 }
@@ -230,6 +233,13 @@ bool cpu_convolve(Backend *self, const Launch *launch, const Convolution *window
     Machine *machine = machine_of(self);
     Image *images = worker_scratch(machine->workers, CONVOLUTION_SLOT_IMAGES, MAX_IMAGES, sizeof *images);
     ImageBatch batch = {.window = window, .dtype = launch->operands[OUT].dtype, .images = images};
+    Schedule epilogue;
+    if (launch->epilogue) {
+        pointwise_plan(&epilogue, machine->kernels, launch->epilogue);
+        batch.epilogue = &epilogue;
+        batch.extras = launch->operands + launch_own_operands(launch);
+        batch.extra_count = launch->epilogue_operands;
+    }
     bool ok = images != NULL;
     for (int lane = 0; ok && lane < launch->count; lane++)
         ok = add_lane(machine, launch, lane, &batch, images);

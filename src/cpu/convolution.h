@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cpu/matrix.h"
+#include "cpu/pointwise.h"
 
 enum {
     CONVOLUTION_SLOT_IMAGES,
@@ -22,6 +23,8 @@ typedef struct {
 
 typedef struct {
     char *out, *in;
+    int lane;
+    int64_t number; /* Among the lane's. */
 } Image;
 
 /* Images, from any lanes, that have one shape and one weight. None is empty. */
@@ -35,7 +38,24 @@ typedef struct {
     const char *bias; /* Adjacent elements of the working dtype, or NULL. */
     const Image *images;
     int64_t image_count;
+    const Schedule *epilogue; /* May be NULL. */
+    const Operand *extras;    /* Its own operands, */
+    Volume extra_volumes[EPILOGUE_MAX_OPERANDS];
+    int extra_count;
+    bool is_flat; /* in all of which the positions are evenly spaced. */
 } ImageBatch;
+
+/* Some channels of one group of an image's output, at consecutive positions. */
+typedef struct {
+    const Image *image;
+    int64_t group, channel, channels, position, positions;
+} Region;
+
+Volume volume_of(const Operand *operand, int lane);
+/* For images like those of this lane. */
+void epilogue_open(ImageBatch *batch, int lane);
+/* Runs the epilogue, if there is one, on a part that has been stored. */
+bool epilogue_finish(const ImageBatch *batch, Worker *worker, const Region *region);
 
 /* Channels with their padding, in the working dtype. Along an axis with p phases, padded position u is element u / p
  * of phase u % p, so that positions p apart are adjacent. */

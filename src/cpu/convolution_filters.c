@@ -215,6 +215,19 @@ static void store_block(const Operands *operands, const KernelSet *kernels, cons
     }
 }
 
+static bool finish_block(const Operands *operands, Worker *worker, const Block *block)
+{
+    int64_t positions = volume_positions(&operands->batch->out);
+    Region region = {.group = operands->group, .channel = block->column, .channels = block->columns};
+    for (int64_t row = block->row; row < block->row + block->rows; row += region.positions) {
+        region.image = &operands->images[row / positions];
+        region.position = row % positions;
+        region.positions = min_i64(block->row + block->rows - row, positions - region.position);
+        if (!epilogue_finish(operands->batch, worker, &region)) return false;
+    }
+    return true;
+}
+
 static bool compute_blocks(const void *context, Worker *worker, int64_t begin, int64_t end)
 {
     const Operands *operands = context;
@@ -235,6 +248,7 @@ static bool compute_blocks(const void *context, Worker *worker, int64_t begin, i
                          block.columns % real->width == 0;
         multiply_block(operands, worker->kernels, &block);
         if (!block.in_place) store_block(operands, worker->kernels, &block);
+        if (batch->epilogue && !finish_block(operands, worker, &block)) return false;
     }
     return true;
 }

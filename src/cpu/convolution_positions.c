@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     ImageBatch batch;
     Convolution window;
-    int64_t in_offset, out_offset;
+    int64_t in_offset, out_offset, first_position;
     bool is_padded;
     int64_t count; /* Of sums, from the first window to the last. */
     bool in_place; /* The sums can go straight to the output. */
@@ -46,6 +46,7 @@ static void cut_band(const Operands *operands, int64_t index, Band *band)
     int64_t start = first * batch->window->stride[axis] - batch->window->padding[axis];
     int64_t end = start + band_span(operands, size), skipped = min_i64(max_i64(start, 0), batch->in.size[axis]);
     *band = (Band){*batch, *batch->window, skipped * batch->in.step[axis], first * batch->out.step[axis], .count = 1};
+    band->first_position = first * (volume_positions(&batch->out) / batch->out.size[axis]);
     band->batch.window = &band->window;
     band->batch.out.size[axis] = size;
     band->batch.in.size[axis] = max_i64(min_i64(end, batch->in.size[axis]) - skipped, 0);
@@ -116,7 +117,8 @@ static bool compute_band(const Operands *operands, Worker *worker, const Band *b
     else
         slide_integers(&slide);
     if (!band->in_place) store_sums(operands, worker->kernels, &batch->out, out, &slide);
-    return true;
+    Region region = {image, group, 0, batch->out.channels, band->first_position, volume_positions(&batch->out)};
+    return epilogue_finish(operands->batch, worker, &region);
 }
 
 /* The range counts the bands of the groups of all images. */

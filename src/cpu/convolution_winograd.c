@@ -221,6 +221,26 @@ static void store_lines(const Operands *operands, const KernelSet *kernels, cons
     }
 }
 
+static bool finish_lines(const Operands *operands, Worker *worker, const Run *run, int64_t filter, int64_t filters)
+{
+    const ImageBatch *batch = operands->batch;
+    int64_t width = batch->out.size[X], height = min_i64(operands->size, batch->out.size[Y] - run->y);
+    Region region = {&batch->images[run->image],
+                     operands->group,
+                     filter,
+                     filters,
+                     run->y * width + run->x,
+                     min_i64(run->count * operands->size, width - run->x)};
+    if (region.positions == width) {
+        region.positions *= height;
+        height = 1;
+    }
+    for (; height > 0; height--, region.position += width) {
+        if (!epilogue_finish(batch, worker, &region)) return false;
+    }
+    return true;
+}
+
 static float energy(const RealKernels *real, const char *pixel, int64_t channels)
 {
     float sum;
@@ -252,8 +272,9 @@ static bool has_swamped_output(const Operands *operands, const KernelSet *kernel
     return false;
 }
 
-static void transform_sums(const Operands *operands, const KernelSet *kernels, const Block *block, int64_t filter)
+static bool transform_sums(const Operands *operands, Worker *worker, const Block *block, int64_t filter)
 {
+    const KernelSet *kernels = worker->kernels;
     const ImageBatch *batch = operands->batch;
     int64_t bias_offset = (operands->group * batch->out.channels + filter) * (int64_t)sizeof(float);
     for (int64_t tile = 0; tile < block->count;) {
@@ -266,8 +287,10 @@ static void transform_sums(const Operands *operands, const KernelSet *kernels, c
         if (!is_finite || has_swamped_output(operands, kernels, &run, &squares))
             __atomic_store_n(&operands->is_spoilt[run.image], true, __ATOMIC_RELAXED);
         store_lines(operands, kernels, &run, &squares, filter);
+        if (!finish_lines(operands, worker, &run, filter, squares.channels)) return false;
         tile += run.count;
     }
+    return true;
 }
 
 /* The extra lines keep tiles and points from being a power of two apart. */
@@ -300,7 +323,7 @@ static bool compute_blocks(const void *context, Worker *worker, int64_t begin, i
             transform_inputs(operands, worker->kernels, &block);
         }
         multiply_points(operands, worker->kernels, &block, filter);
-        transform_sums(operands, worker->kernels, &block, filter);
+        if (!transform_sums(operands, worker, &block, filter)) return false;
     }
     return true;
 }

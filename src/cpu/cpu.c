@@ -125,6 +125,7 @@ static bool transfer(Backend *self, void *to, const void *from, size_t bytes, Er
 
 static const Backend entries = {
     .device = DEVICE_CPU,
+    .takes_epilogues = true,
     .destroy = destroy,
     .allocate = allocate,
     .release = release,
@@ -146,7 +147,6 @@ static const Backend entries = {
     .mix = cpu_mix,
     .search = cpu_search,
     .matmul = cpu_matmul,
-    .matmul_plus = cpu_matmul,
     .matmul_int8 = cpu_matmul_int8,
     .convolve = cpu_convolve,
     .softmax = cpu_softmax,

@@ -27,7 +27,7 @@ typedef struct {
     int64_t strip_step;
     int64_t row_count, blocks, columns;
     int64_t out_offset;
-    bool add_bias, add_addend;
+    bool add_bias;
 } Int8Panel;
 
 typedef struct {

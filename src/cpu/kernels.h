@@ -63,8 +63,8 @@ typedef struct {
 
 typedef struct {
     const char *left;
-    char *out;                 /* Adjacent elements, */
-    const char *bias, *addend; /* as are these, which are added in this order. */
+    char *out;        /* Adjacent elements, */
+    const char *bias; /* as are these. */
 } ProductRow;
 
 /* Some rows of a product, times a few adjacent columns of its right operand. */
@@ -72,11 +72,11 @@ typedef struct {
     const ProductRow *rows;
     int64_t row_count, depth, columns;
     int64_t left_offset, left_step; /* Where in each left row to start, and how to go along it. */
-    int64_t out_offset;             /* Where in each row of out, bias and addend the columns start. */
+    int64_t out_offset;             /* Where in each row of out and bias the columns start. */
     const char *right;
     int64_t right_step;
     bool resume; /* Continue the sums that are in `out`. */
-    bool add_bias, add_addend;
+    bool add_bias;
     const char *upcoming; /* Memory to fetch meanwhile. */
     int64_t upcoming_bytes;
 } Panel;

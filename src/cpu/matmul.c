@@ -4,8 +4,9 @@
 #include "cpu/product.h"
 #include "runtime/backend/formulas.h"
 
-enum { OUT, LEFT, RIGHT, BIAS, ADDEND, OPERANDS };
-enum { SLOT_QUEUE = PRODUCT_SLOTS };
+/* The parts that operands play. Those of an epilogue come last. */
+enum { OUT, LEFT, RIGHT, BIAS, FIRST_EXTRA, OPERANDS = FIRST_EXTRA + EPILOGUE_MAX_OPERANDS };
+enum { SLOT_QUEUE = PRODUCT_SLOTS, SLOT_TABLES };
 enum { QUEUE_ROWS = 1536, NARROW_COLUMNS = 8, TALL_ROWS = 12, BLAS_MIN_SIDE = 192 };
 
 /* One lane's operands at one position in the batch dimensions. */
@@ -17,12 +18,17 @@ typedef struct {
 typedef struct {
     Machine *machine;
     bool is_quantized;
+    const Schedule *epilogue; /* May be NULL. */
+    int parts;
+    ProductRow *rows;
+    char **tables; /* For an epilogue: QUEUE_ROWS for the output, and then for each of its own operands. */
     Product product;
 } Queue;
 
 static Item plane_item(const Plane *plane, int64_t row)
 {
-    Item item = {.has_bias = plane->launch->operand_count > BIAS};
+    Item item; /* Large, and filled as far as it is used. */
+    item.has_bias = launch_own_operands(plane->launch) > BIAS;
     for (int i = 0; i < plane->launch->operand_count; i++)
         item.matrices[i] = plane_matrix(plane, i, row);
     return item;
@@ -38,6 +44,9 @@ static bool flush(Queue *queue)
 /* Whether the two can share a queue, provided that their right operands are at the same address. */
 static bool same_layout(const Product *a, const Product *b)
 {
+    for (int i = 0; i < a->grid_count; i++) {
+        if (a->grids[i].step != b->grids[i].step) return false;
+    }
     return a->right.rows == b->right.rows && a->right.columns == b->right.columns &&
            a->right.row_step == b->right.row_step && a->right.step == b->right.step && a->left_step == b->left_step &&
            a->out_step == b->out_step && a->bias_step == b->bias_step;
@@ -56,7 +65,7 @@ static bool is_same_for_all_rows(const Plane *plane, int operand)
 static bool is_better_transposed(const Plane *plane, const Item *item)
 {
     const Matrix *out = &item->matrices[OUT];
-    if (out->rows == 1 || plane->launch->operand_count > ADDEND) return false;
+    if (out->rows == 1) return false;
     if (out->columns > 1 && out->row_step < out->step) return true;
     if (out->columns > NARROW_COLUMNS || is_same_for_all_rows(plane, RIGHT)) return false;
     if (out->columns == 1 && out->rows >= TALL_ROWS) return true;
@@ -64,13 +73,20 @@ static bool is_better_transposed(const Plane *plane, const Item *item)
 }
 
 /* Queues the same rows of a stretch of the plane's positions. */
-static void add_rows(Product *product, const Grid grids[OPERANDS], int64_t begin, int64_t end)
+static void add_rows(Queue *queue, const Grid grids[OPERANDS], int64_t begin, int64_t end)
 {
-    Grid left = grids[LEFT], out = grids[OUT], bias = grids[BIAS], addend = grids[ADDEND];
+    Product *product = &queue->product;
+    Grid left = grids[LEFT], out = grids[OUT], bias = grids[BIAS];
     ProductRow *row = product->rows + product->row_count;
-    product->row_count += end - begin;
     for (int64_t r = begin; r < end; r++)
-        *row++ = (ProductRow){grid_row(&left, r), grid_row(&out, r), grid_row(&bias, r), grid_row(&addend, r)};
+        *row++ = (ProductRow){grid_row(&left, r), grid_row(&out, r), grid_row(&bias, r)};
+    for (int i = 0; queue->epilogue && i <= queue->parts - FIRST_EXTRA; i++) {
+        Grid grid = grids[i == 0 ? OUT : FIRST_EXTRA + i - 1];
+        char **table = queue->tables + i * (int64_t)QUEUE_ROWS + product->row_count;
+        for (int64_t r = begin; r < end; r++)
+            *table++ = grid_row(&grid, r);
+    }
+    product->row_count += end - begin;
 }
 
 static bool enqueue(Queue *queue, const Grid grids[OPERANDS], int64_t count, char *right)
@@ -81,7 +97,7 @@ static bool enqueue(Queue *queue, const Grid grids[OPERANDS], int64_t count, cha
     for (int64_t begin = 0, end; begin < count; begin = end) {
         if (product->row_count == QUEUE_ROWS && !flush(queue)) return false;
         end = min_i64(count, begin + QUEUE_ROWS - product->row_count);
-        add_rows(product, grids, begin, end);
+        add_rows(queue, grids, begin, end);
     }
     return true;
 }
@@ -92,38 +108,49 @@ static bool enqueue_plane(Queue *queue, const Plane *plane, const Item *item, co
     Grid grids[OPERANDS];
     const Grid *right = &plane->grids[sources[RIGHT]];
     if (item->matrices[OUT].rows == 1 && !right->table && right->row_step == 0) {
-        for (int i = 0; i < OPERANDS; i++)
+        for (int i = 0; i < queue->parts; i++)
             grids[i] = plane->grids[sources[i]];
         return enqueue(queue, grids, plane->rows, grid_row(right, 0));
     }
     for (int64_t r = 0; r < plane->rows; r++) {
-        for (int i = 0; i < OPERANDS; i++)
+        for (int i = 0; i < queue->parts; i++)
             grids[i] = (Grid){.data = grid_row(&plane->grids[sources[i]], r), .row_step = item->matrices[i].row_step};
         if (!enqueue(queue, grids, item->matrices[OUT].rows, grids[RIGHT].data)) return false;
     }
     return true;
 }
 
+static void add_epilogue(Product *product, const Queue *queue, const Item *item)
+{
+    product->epilogue = queue->epilogue;
+    product->grids[0] = product->grids[1] = (Grid){.table = queue->tables, .step = item->matrices[OUT].step};
+    product->grid_count = 2;
+    for (int part = FIRST_EXTRA; part < queue->parts; part++) {
+        char **table = queue->tables + (1 + part - FIRST_EXTRA) * (int64_t)QUEUE_ROWS;
+        product->grids[product->grid_count++] = (Grid){.table = table, .step = item->matrices[part].step};
+    }
+}
+
 static bool multiply_floats(Queue *queue, const Plane *plane, const Item *given)
 {
     bool transposed = !queue->is_quantized && is_better_transposed(plane, given);
-    bool has_addend = plane->launch->operand_count > ADDEND;
-    /* The output stands in for what is absent, and is not read. */
-    int sources[OPERANDS] = {OUT, transposed ? RIGHT : LEFT, transposed ? LEFT : RIGHT, given->has_bias ? BIAS : OUT,
-                             has_addend ? ADDEND : OUT};
+    /* The output stands in for an absent bias, and is not read. */
+    int sources[OPERANDS] = {OUT, transposed ? RIGHT : LEFT, transposed ? LEFT : RIGHT, given->has_bias ? BIAS : OUT};
+    for (int i = FIRST_EXTRA; i < queue->parts; i++)
+        sources[i] = launch_own_operands(plane->launch) + i - FIRST_EXTRA;
     Item item;
-    for (int i = 0; i < OPERANDS; i++)
+    for (int i = 0; i < queue->parts; i++)
         item.matrices[i] = transposed ? matrix_transposed(&given->matrices[sources[i]]) : given->matrices[sources[i]];
 
     Product next = {.right = item.matrices[RIGHT],
                     .derived = plane->launch->operands[sources[RIGHT]].derived,
-                    .rows = queue->product.rows,
+                    .rows = queue->rows,
                     .left_step = item.matrices[LEFT].step,
                     .out_step = item.matrices[OUT].step,
                     .bias_step = item.matrices[BIAS].step,
                     .is_quantized = queue->is_quantized,
-                    .has_bias = given->has_bias,
-                    .has_addend = has_addend};
+                    .has_bias = given->has_bias};
+    if (queue->epilogue) add_epilogue(&next, queue, &item);
     if (queue->product.row_count == 0 || !same_layout(&queue->product, &next)) {
         if (!flush(queue)) return false;
         queue->product = next;
@@ -199,14 +226,22 @@ static bool multiply_plane(const Plane *plane, Worker *worker)
 static bool multiply_launch(Backend *self, const Launch *launch, bool is_quantized, Error *err)
 {
     Machine *machine = machine_of(self);
-    Queue queue = {
-        machine, is_quantized, {.rows = worker_scratch(machine->workers, SLOT_QUEUE, QUEUE_ROWS, sizeof(ProductRow))}};
+    Queue queue = {machine, is_quantized, .parts = FIRST_EXTRA + launch->epilogue_operands};
+    queue.rows = worker_scratch(machine->workers, SLOT_QUEUE, QUEUE_ROWS, sizeof(ProductRow));
+    Schedule epilogue;
+    if (launch->epilogue) {
+        pointwise_plan(&epilogue, machine->kernels, launch->epilogue);
+        queue.epilogue = &epilogue;
+        queue.tables =
+            worker_scratch(machine->workers, SLOT_TABLES, 1 + launch->epilogue_operands, QUEUE_ROWS * sizeof(char *));
+    }
+    bool has_room = queue.rows && (queue.tables || !launch->epilogue);
     Walk walk = {.visit = multiply_plane,
                  .context = &queue,
                  .rank = launch->operands->rank - 2,
                  .one_column = true,
                  .one_thread = true};
-    return machine_finish(machine, queue.product.rows && walk_planes(machine, launch, &walk) && flush(&queue), err);
+    return machine_finish(machine, has_room && walk_planes(machine, launch, &walk) && flush(&queue), err);
 }
 
 bool cpu_matmul(Backend *self, const Launch *launch, Error *err)

@@ -49,6 +49,17 @@ static Matrix fetch_panel(const Tiling *tiling, Worker *worker, const Block *blo
     return panel;
 }
 
+bool product_finish(Worker *worker, const Product *product, int64_t row, int64_t rows, int64_t column, int64_t columns)
+{
+    if (!product->epilogue || columns <= 0) return true;
+    Plane plane; /* Large, and filled as far as it is used. */
+    plane.rows = rows;
+    plane.columns = columns;
+    for (int i = 0; i < product->grid_count; i++)
+        plane.grids[i] = grid_from(&product->grids[i], row, column);
+    return pointwise_compute(product->epilogue, &plane, worker);
+}
+
 static bool multiply_block(const Tiling *tiling, Worker *worker, const Block *block, int64_t begin, int64_t end)
 {
     const Product *product = tiling->product;
@@ -60,8 +71,8 @@ static bool multiply_block(const Tiling *tiling, Worker *worker, const Block *bl
                    .left_offset = block->k * product->left_step,
                    .left_step = product->left_step,
                    .resume = block->k > 0,
-                   .add_bias = product->has_bias && is_last,
-                   .add_addend = product->has_addend && is_last};
+                   .add_bias = product->has_bias && is_last};
+    int64_t finished = begin, group = columns_per_finish(block->rows);
     for (int64_t column = begin; column < end; column += real->panel_width) {
         panel.columns = min_i64(end - column, real->panel_width);
         Matrix right = fetch_panel(tiling, worker, block, column, panel.columns);
@@ -76,6 +87,10 @@ static bool multiply_block(const Tiling *tiling, Worker *worker, const Block *bl
             panel.upcoming_bytes = next.rows * next.row_step;
         }
         real->multiply(&panel);
+        int64_t reached = column + panel.columns;
+        if (!is_last || (reached - finished < group && reached < end)) continue;
+        if (!product_finish(worker, product, block->row, block->rows, finished, reached - finished)) return false;
+        finished = reached;
     }
     return true;
 }
@@ -158,6 +173,12 @@ static bool stage_bias(Worker *worker, const Product *product)
     return bias.data != NULL;
 }
 
+static bool finish_rows(const void *context, Worker *worker, int64_t begin, int64_t end)
+{
+    const Product *product = context;
+    return product_finish(worker, product, begin, end - begin, 0, product->right.columns);
+}
+
 static bool multiply_into_scratch(Machine *machine, const Product *product)
 {
     DType dtype = product->right.dtype, working = working_dtype(dtype);
@@ -169,12 +190,16 @@ static bool multiply_into_scratch(Machine *machine, const Product *product)
         targets[r] = product->rows[r].out;
         product->rows[r].out = matrix_row(&out, r);
     }
-    if (!multiply(machine, product)) return false;
+    Product unfinished = *product;
+    unfinished.epilogue = NULL;
+    if (!multiply(machine, &unfinished)) return false;
     for (int64_t r = 0; r < rows; r++) {
         Matrix to = {dtype, targets[r], 1, columns, 0, product->out_step}, from = matrix_part(&out, r, 0, 1, columns);
         matrix_copy(machine->kernels, &to, &from);
     }
-    return true;
+    if (!product->epilogue) return true;
+    return machine_split(machine, finish_rows, product, rows,
+                         (double)(rows * columns) * product->epilogue->program->count / 2);
 }
 
 static bool is_ready_row(const Product *product, int64_t step)

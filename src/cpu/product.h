@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/matrix.h"
+#include "cpu/pointwise.h"
 
 /* The scratch slots that this takes. A caller may use those from PRODUCT_SLOTS on. */
 enum {
@@ -22,7 +23,9 @@ typedef struct {
     int64_t row_count;
     bool is_quantized;
     bool has_bias;
-    bool has_addend; /* Then its elements are adjacent, and of a working dtype. */
+    const Schedule *epilogue;              /* May be NULL. */
+    Grid grids[2 + EPILOGUE_MAX_OPERANDS]; /* Its operands, with a table of the rows. */
+    int grid_count;
 } Product;
 
 /* Spoils `rows`. */
@@ -41,6 +44,16 @@ static inline Matrix product_left_row(const Product *product, int64_t row)
 {
     return (Matrix){product->right.dtype, (char *)product->rows[row].left, 1, product->right.rows, 0,
                     product->left_step};
+}
+
+/* Runs the epilogue, if there is one, on a finished part. */
+bool product_finish(Worker *worker, const Product *product, int64_t row, int64_t rows, int64_t column, int64_t columns);
+
+/* How many columns to finish at once. They are still in the second-level cache, and worth a call. */
+static inline int64_t columns_per_finish(int64_t rows)
+{
+    enum { LEAST = 256, ELEMENTS = 16 << 10 };
+    return round_up(divide_up(ELEMENTS, rows), LEAST);
 }
 
 /* Parts of product_compute, for rows whose `out` and `bias` are by now adjacent floats. */

@@ -90,11 +90,16 @@ static bool multiply_panels(const void *context, Worker *worker, int64_t begin, 
         panel.rows += row;
         panel.left += row * whole->blocks;
         panel.row_count = min_i64(whole->row_count - row, rows);
+        int64_t finished = begin * width, group = columns_per_finish(panel.row_count);
         for (int64_t column = begin * width; column < end * width; column += width) {
             panel.strips = whole->strips + column / STRIP_COLUMNS * whole->strip_step;
             panel.columns = min_i64(whole->columns - column, width);
             panel.out_offset = column * (int64_t)sizeof(float);
             worker->int8->multiply(&panel);
+            int64_t reached = column + panel.columns;
+            if (reached - finished < group && column + width < end * width) continue;
+            if (!product_finish(worker, job->product, row, panel.row_count, finished, reached - finished)) return false;
+            finished = reached;
         }
     }
     return true;
@@ -115,8 +120,7 @@ bool multiply_int8(Machine *machine, const Product *product)
                             .row_count = rows,
                             .blocks = blocks,
                             .columns = right->columns,
-                            .add_bias = product->has_bias,
-                            .add_addend = product->has_addend};
+                            .add_bias = product->has_bias};
     return machine_split(machine, quantize_rows, &job, rows, (double)rows * (double)right->rows) &&
            machine_split(machine, multiply_panels, &job, divide_up(right->columns, machine->workers->int8->panel_width),
                          product_work(product));

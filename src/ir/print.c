@@ -94,7 +94,7 @@ static void write_fused(const Fused *fused, Text *out)
 static void write_operator(Printer *printer, const Node *node)
 {
     text_append(printer->out, node->op->schema, op_name_length(node->op));
-    bool is_fused = node->op->id == ID_FUSED;
+    bool is_fused = node->op->primitive && node->data;
     if (is_fused || node->op->id == ID_ISINSTANCE || node->op->id == ID_HAS_KIND) {
         text_putc(printer->out, '[');
         if (is_fused) {

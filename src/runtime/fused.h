@@ -25,6 +25,8 @@ static inline bool step_failed(const FusedStep *step, Error *err)
 
 typedef struct {
     int count;
+    int first_arg;    /* If it is a part of another operator: where among that one's arguments its own start. */
+    bool may_reorder; /* Of a convolution's epilogue: nothing can tell how the result lies in memory. */
     FusedStep steps[FUSED_MAX_STEPS]; /* The last is the result. */
 } Fused;
 

@@ -138,7 +138,7 @@ static bool plan_all(Run *run, Error *err)
     for (int lane = 0; lane < run->plan_count; lane++) {
         int example = run->ctx->active->examples[lane];
         if (!plan_example(run, &plan, example, err)) {
-            if (run->plan_count == 1 || !call_fail(call, example, err)) return false;
+            if (run->plan_count == 1 || run->job->is_tentative || !call_fail(call, example, err)) return false;
             continue;
         }
         uint64_t key = rank_key(run->job, &plan);

@@ -37,6 +37,7 @@ struct Job {
     bool componentwise;     /* The kernel only moves or sums elements, so complex ones go a part at a time. */
     bool takes_complex;     /* The kernel computes with complex elements. Without either, they are refused. */
     bool elementwise;       /* The rule only broadcasts, and the kernel cannot fault: see packed.h. */
+    bool is_tentative;      /* If the rule refuses an example, the job fails, and no example does. */
     bool can_fault;         /* Examples that fault are failed, but stay active until the operator ends. */
     const Site *fault_site; /* Where, if not at the operator. */
 };

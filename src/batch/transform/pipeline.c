@@ -107,7 +107,8 @@ bool pipeline_run(BatchProgram *program, const TransformOptions *options, Error 
         run(p, &pass_grouped_attention);
         run(p, &pass_extreme_sums);
         run(p, &pass_fuse);
-        run(p, &pass_product_sums);
+        run(p, &pass_epilogues);
+        run(p, &pass_channels_last);
     }
     compact(p, &program->setup);
     compact(p, &program->body);

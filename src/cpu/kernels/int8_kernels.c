@@ -172,7 +172,6 @@ SPECIALISED void finish_vector(const Int8Panel *panel, const ProductRow *row, in
 {
     int64_t offset = panel->out_offset + vector * VECTOR_BYTES;
     if (panel->add_bias) sums += vector_load_first(row->bias + offset, count);
-    if (panel->add_addend) sums += vector_load_first(row->addend + offset, count);
     vector_store_first(row->out + offset, sums, count);
 }
 

@@ -36,11 +36,6 @@ SPECIALISED void begin_tile(TileSums sums, TileShape shape, const Panel *panel, 
             sums[r][v] = panel->resume ? load_in_tile(out, shape, v) : vector_of(0);
         }
     }
-    for (int r = 0; panel->add_addend && r < shape.rows; r++) {
-        UNROLLED
-        for (int at = 0; at < shape.vectors * VECTOR_BYTES; at += CACHE_LINE)
-            __builtin_prefetch(rows[r].addend + panel->out_offset + at, 0, 2);
-    }
 }
 
 /* Adds one row of the right operand, times the element at `offset` in each left row. */
@@ -86,11 +81,11 @@ SPECIALISED void accumulate_tile(TileSums sums, TileShape shape, const Panel *pa
     }
 }
 
-SPECIALISED void add_terms(TileSums sums, TileShape shape, const ProductRow *rows, int64_t offset, bool of_bias)
+SPECIALISED void add_bias(TileSums sums, TileShape shape, const ProductRow *rows, int64_t offset)
 {
     UNROLLED
     for (int r = 0; r < shape.rows; r++) {
-        const char *terms = (of_bias ? rows[r].bias : rows[r].addend) + offset;
+        const char *terms = rows[r].bias + offset;
         UNROLLED
         for (int v = 0; v < shape.vectors; v++)
             sums[r][v] += load_in_tile(terms, shape, v);
@@ -100,8 +95,7 @@ SPECIALISED void add_terms(TileSums sums, TileShape shape, const ProductRow *row
 SPECIALISED void finish_tile(TileSums sums, TileShape shape, const Panel *panel, const ProductRow *rows)
 {
     int64_t offset = panel->out_offset;
-    if (panel->add_bias) add_terms(sums, shape, rows, offset, true);
-    if (panel->add_addend) add_terms(sums, shape, rows, offset, false);
+    if (panel->add_bias) add_bias(sums, shape, rows, offset);
     UNROLLED
     for (int r = 0; r < shape.rows; r++) {
         char *out = rows[r].out + offset;

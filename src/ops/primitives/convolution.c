@@ -4,6 +4,7 @@
 #include "batch/rules/copy.h"
 #include "ops/complex/complex.h"
 #include "ops/inference/inference.h"
+#include "ops/primitives/epilogue.h"
 
 enum { INPUT, WEIGHT, BIAS, STRIDE, PADDING, DILATION, GROUPS };
 enum { MAX_SPACING = INT32_MAX }; /* Of strides, padding and dilation, so that sums of sizes cannot overflow. */
@@ -98,6 +99,12 @@ static bool split_groups(Layout *layout, int64_t groups, int rank, int missing, 
     return true;
 }
 
+static bool arrange_as_images(const Job *job, Layout *layout, Error *err)
+{
+    const Setting *setting = job->data;
+    return split_groups(layout, setting->groups, setting->rank, CONVOLUTION_RANK - setting->rank, err);
+}
+
 static bool convolution_rule(const Job *job, Plan *plan, Error *err)
 {
     const Setting *setting = job->data;
@@ -111,7 +118,7 @@ static bool convolution_rule(const Job *job, Plan *plan, Error *err)
     if (job->input_count > BIAS && !(layout_insert(bias, 0, images, 0, err) && split_groups(bias, groups, 0, 0, err)))
         return false;
     return layout_insert(weight, 0, images, 0, err) && split_groups(weight, groups, rank, missing, err) &&
-           split_groups(input, groups, rank, missing, err) && split_groups(out, groups, rank, missing, err);
+           arrange_as_images(job, input, err) && arrange_as_images(job, out, err);
 }
 
 static bool convolution_kernel(const Job *job, Backend *backend, const Launch *launch, Error *err)
@@ -154,14 +161,24 @@ static bool convolution(Call *call, Value *result, Error *err)
     inputs[WEIGHT] = is_contiguous_for_all(call, weight) ? tensor_retain(weight)
                                                          : tensor_clone(call, weight, dtype, ORDER_CONTIGUOUS, err);
     Job job = {call, convolution_rule, convolution_kernel, &setting, .result_count = 1, count, {dtype}, inputs};
-    bool ok = inputs[WEIGHT] && job_return(&job, result, err);
+    bool ok = inputs[WEIGHT] && head_return(&job, result, err);
     tensor_release(inputs[WEIGHT]);
     return ok;
 }
 
+static bool convolution_then(Call *call, Value *result, Error *err)
+{
+    return epilogue_run(call, &(Head){convolution, arrange_as_images}, result, err);
+}
+
+#define PARAMETERS                                                                                   \
+    "input: Tensor, weight: Tensor, bias: Optional[Tensor], stride: List[int], padding: List[int], " \
+    "dilation: List[int], groups: int"
+
 static const Op ops[] = {
-    {"prim.convolution(input: Tensor, weight: Tensor, bias: Optional[Tensor], stride: List[int], padding: List[int], "
-     "dilation: List[int], groups: int) -> Tensor",
-     .primitive = convolution, .derivative = "convolution", .infer = infer_convolution},
+    {"prim.convolution(" PARAMETERS ") -> Tensor", .primitive = convolution, .id = ID_CONVOLUTION,
+     .derivative = "convolution", .infer = infer_convolution},
+    {"prim.convolution_then(" PARAMETERS ", *args: Operand) -> Tensor", .primitive = convolution_then,
+     .ragged = ALL_ARGS << (GROUPS + 1), .id = ID_CONVOLUTION_THEN},
 };
 OP_FAMILY(convolution, ops);

@@ -62,8 +62,7 @@ int fused_small_step(const Call *call, const Fused *chain)
     for (int s = 0; s < chain->count - 1; s++) {
         const FusedStep *step = &chain->steps[s];
         int source = sources[FUSED_MAX_ARGS + s] = source_of_step(step, sources);
-        bool is_costly = pointwise_rule_of(step->op) == RULE_TO_FLOAT || step->op == POINTWISE_pow;
-        if (source < 0 || !is_costly) continue;
+        if (source < 0 || !pointwise_is_costly(step->op)) continue;
         const Tensor *tensor = call->args[source].tensor;
         if (MIN_SHRINKAGE * elements_of(tensor_sizes(tensor, call_first(call)), tensor->rank) <= elements) found = s;
     }

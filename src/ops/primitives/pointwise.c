@@ -1,10 +1,11 @@
 /* Element-wise operators, alone or fused: PyTorch's promotion, broadcasting and strides, then one launch. */
+#include "ops/primitives/pointwise.h"
+
 #include "base/memory.h"
 #include "batch/rules/copy.h"
 #include "ops/complex/complex.h"
 #include "ops/inference/inference.h"
 #include "ops/nested/rules.h"
-#include "runtime/fused.h"
 
 static const struct {
     const char *name;
@@ -29,29 +30,6 @@ PointwiseRule pointwise_rule_of(PointwiseOp op)
 {
     return formulas[op].rule;
 }
-
-/* Within a category of dtypes, a lesser standing does not widen a greater one. */
-typedef enum { STANDING_NUMBER, STANDING_ZERO_DIM, STANDING_TENSOR, STANDINGS } Standing;
-
-/* An argument, or the result of a step. */
-typedef struct {
-    DType dtype;
-    Standing standing;
-    int step;  /* Of the program; -1 until it is loaded. */
-    int input; /* Of the job, for an argument that is one; else -1. */
-} Term;
-
-typedef struct {
-    Call *call;
-    const FusedStep *steps;
-    int step_count;
-    Term terms[FUSED_MAX_ARGS + FUSED_MAX_STEPS];
-    Tensor *inputs[JOB_MAX_INPUTS];
-    int input_count;
-    uint32_t spent;            /* Of the inputs. */
-    const FusedStep *division; /* The first step that can fault. */
-    PointwiseProgram program;
-} Builder;
 
 static Term term_of(Value value, int example)
 {
@@ -113,7 +91,7 @@ static int emit_term(Builder *builder, int index, DType dtype)
 }
 
 /* Works out each step's layout, as if it ran alone. Only errors and unusual strides need this. */
-static bool follow_steps(const Builder *builder, const Plan *plan, Layout *last, Error *err)
+static bool follow_steps(const Builder *builder, const Layout *inputs, Layout *last, Error *err)
 {
     Layout results[FUSED_MAX_STEPS], operands[3];
     for (int index = 0; index < builder->step_count; index++) {
@@ -125,7 +103,7 @@ static bool follow_steps(const Builder *builder, const Plan *plan, Layout *last,
             int source = step->inputs[i], input = builder->terms[source].input;
             operands[i].rank = 0;
             operands[i].offset = 0;
-            if (input >= 0) layout_copy(&operands[i], &plan->in[input]);
+            if (input >= 0) layout_copy(&operands[i], &inputs[input]);
             if (source >= FUSED_MAX_ARGS) layout_copy(&operands[i], &results[source - FUSED_MAX_ARGS]);
             if (!layout_broadcast(result, &operands[i], err)) return step_failed(step, err);
         }
@@ -138,12 +116,13 @@ static bool follow_steps(const Builder *builder, const Plan *plan, Layout *last,
 
 static bool shapes_rule(const Job *job, Plan *plan, Error *err)
 {
-    return follow_steps(job->data, plan, &plan->results[0], err);
+    return follow_steps(job->data, plan->in, &plan->results[0], err);
 }
 
 /* Before `step` is refused: an example whose shapes clash in an earlier step must get that error instead. */
 static bool earlier_shapes_fit(Builder *builder, const FusedStep *step, Error *err)
 {
+    if (builder->is_tentative) return false;
     int step_count = builder->step_count;
     builder->step_count = (int)(step - builder->steps);
     Job check = {
@@ -243,7 +222,7 @@ static bool emit_step(Builder *builder, int index, Error *err)
     DType dtype = formula_dtype(step->op, &terms[step->inputs[rule == RULE_SELECT]], &terms[step->inputs[arity - 1]]);
     if (!check_dtypes(builder, step, dtype, err)) {
         Error earlier;
-        if (!earlier_shapes_fit(builder, step, &earlier)) *err = earlier;
+        if (!builder->is_tentative && !earlier_shapes_fit(builder, step, &earlier)) *err = earlier;
         return false;
     }
     PointwiseStep formula = {.op = dtype == DTYPE_UINT64 ? formula_for_uint64(step->op) : step->op, .dtype = dtype};
@@ -305,18 +284,21 @@ static bool is_row_major(const Layout *layout)
     return true;
 }
 
+bool pointwise_result_layout(const Builder *builder, const Layout *inputs, Layout *result, Error *err)
+{
+    result->rank = 0;
+    bool usual = true;
+    for (int i = 0; usual && i < builder->input_count; i++)
+        usual = is_row_major(&inputs[i]) && layout_broadcast(result, &inputs[i], err);
+    if (!usual) return follow_steps(builder, inputs, result, err);
+    layout_make_contiguous(result);
+    return true;
+}
+
 static bool pointwise_rule(const Job *job, Plan *plan, Error *err)
 {
     Layout *result = &plan->results[0];
-    result->rank = 0;
-    bool usual = true;
-    for (int i = 0; usual && i < job->input_count; i++)
-        usual = is_row_major(&plan->in[i]) && layout_broadcast(result, &plan->in[i], err);
-    if (usual) {
-        layout_make_contiguous(result);
-    } else if (!follow_steps(job->data, plan, result, err)) {
-        return false;
-    }
+    if (!pointwise_result_layout(job->data, plan->in, result, err)) return false;
     for (int i = 0; i < job->input_count; i++) {
         if (!layout_expand(&plan->in[i], result, err)) return false;
     }
@@ -328,16 +310,40 @@ static bool pointwise_kernel(const Job *job, Backend *backend, const Launch *lau
     return backend->pointwise(backend, launch, &((const Builder *)job->data)->program, err);
 }
 
+static void start_builder(Builder *builder, Call *call, const FusedStep *steps, int count)
+{
+    builder->call = call;
+    builder->steps = steps;
+    builder->step_count = count;
+    builder->input_count = builder->program.count = 0;
+    builder->spent = 0;
+    builder->division = NULL;
+    builder->is_tentative = false;
+}
+
+void pointwise_release(Builder *builder)
+{
+    while (builder->input_count > 0)
+        tensor_release(builder->inputs[--builder->input_count]);
+}
+
+bool pointwise_build_tentatively(Builder *builder, Call *call, const Fused *chain, DType dtype)
+{
+    start_builder(builder, call, chain->steps, chain->count);
+    builder->is_tentative = true;
+    for (int i = 0; i < call->count; i++) {
+        if (dtype_category(term_of(call->args[i], call_first(call)).dtype) == CATEGORY_COMPLEX) return false;
+    }
+    Error ignored;
+    return build_program(builder, 0, &ignored) && !builder->division &&
+           builder->terms[FUSED_MAX_ARGS + chain->count - 1].dtype == dtype;
+}
+
 /* Only a whole operator may overwrite what is `spent`. A part of one may be followed by another, or be run again. */
 static bool run_steps(Call *call, uint32_t spent, const FusedStep *steps, int count, Value *result, Error *err)
 {
     Builder builder; /* Large, and filled as it is used. */
-    builder.call = call;
-    builder.steps = steps;
-    builder.step_count = count;
-    builder.input_count = builder.program.count = 0;
-    builder.spent = 0;
-    builder.division = NULL;
+    start_builder(&builder, call, steps, count);
     bool ok = build_program(&builder, spent, err);
     if (ok) {
         Job job = {call, pointwise_rule, pointwise_kernel, &builder, .result_count = 1, .inputs = builder.inputs};
@@ -350,8 +356,7 @@ static bool run_steps(Call *call, uint32_t spent, const FusedStep *steps, int co
         if (builder.division) job.fault_site = builder.division->site;
         ok = job_return(&job, result, err);
     }
-    for (int i = 0; i < builder.input_count; i++)
-        tensor_release(builder.inputs[i]);
+    pointwise_release(&builder);
     return ok;
 }
 
@@ -361,7 +366,7 @@ static bool single(Call *call, Value *result, Error *err)
     return run_steps(call, call->spent, &step, 1, result, err);
 }
 
-static bool fused(Call *call, Value *result, Error *err)
+bool pointwise_run_whole(Call *call, Value *result, Error *err)
 {
     const Fused *chain = call->data;
     int first = fused_small_step(call, chain);
@@ -372,7 +377,7 @@ static bool fused(Call *call, Value *result, Error *err)
     bool ok = pointwise_run_fused(&part.call, &known, err);
     if (ok) {
         fused_part(&part, call, chain->count - 1, first, known);
-        ok = fused(&part.call, result, err);
+        ok = pointwise_run_whole(&part.call, result, err);
         value_release(known);
     }
     call->groups = part.call.groups;
@@ -453,7 +458,7 @@ static Fact infer_result_type(Inference *inference)
 #define PARAMETERS_3 "(condition: Tensor, self: Operand, other: Operand)"
 
 static const Op ops[] = {
-    {"prim.fused(*args: Operand) -> Tensor", .primitive = fused, .ragged = ALL_ARGS, .id = ID_FUSED,
+    {"prim.fused(*args: Operand) -> Tensor", .primitive = pointwise_run_whole, .ragged = ALL_ARGS, .id = ID_FUSED,
      .nested = nested_broadcast},
     {"torch.result_type(tensor: Operand, other: Operand) -> dtype", .primitive = result_type, .flags = OP_TOTAL,
      .ragged = ALL_ARGS, .nested = nested_whole, .infer = infer_result_type},

@@ -5,8 +5,8 @@
 #include "ops/complex/complex.h"
 #include "ops/inference/inference.h"
 #include "ops/nested/rules.h"
+#include "ops/primitives/epilogue.h"
 #include "ops/primitives/quantized_product.h"
-#include "runtime/fused.h"
 
 /* Broadcasts all but the last two dimensions of the operands against each other; `batch` gets those sizes. */
 static bool broadcast_batches(Layout *operands, int count, Layout *batch, Error *err)
@@ -48,6 +48,13 @@ static void finish_matrices(Layout *batch, int64_t rows, int64_t columns)
 
 enum { MATMUL, LINEAR };
 
+/* A vector operand's missing dimension comes back. */
+static bool arrange_as_product(const Job *job, Layout *layout, Error *err)
+{
+    if (job->inputs[1]->rank == 1 && !layout_insert(layout, layout->rank, 1, 0, err)) return false;
+    return job->inputs[0]->rank != 1 || layout_insert(layout, layout->rank - 1, 1, 0, err);
+}
+
 static bool product_rule(const Job *job, Plan *plan, Error *err)
 {
     Layout *left = &plan->in[0], *right = &plan->in[1], *out = &plan->out[0], *result = &plan->results[0];
@@ -68,12 +75,8 @@ static bool product_rule(const Job *job, Plan *plan, Error *err)
     layout_copy(result, out);
     if (left_is_vector) layout_remove(result, result->rank - 2);
     if (right_is_vector) layout_remove(result, result->rank - 1);
-    for (Layout *bias = &plan->in[2]; bias < &plan->in[job->input_count]; bias++) {
-        if (!layout_expand(bias, result, err)) return false;
-        if (right_is_vector && !layout_insert(bias, bias->rank, 1, 0, err)) return false;
-        if (left_is_vector && !layout_insert(bias, bias->rank - 1, 1, 0, err)) return false;
-    }
-    return true;
+    Layout *bias = &plan->in[2];
+    return job->input_count == 2 || (layout_expand(bias, result, err) && arrange_as_product(job, bias, err));
 }
 
 static bool product_kernel(const Job *job, Backend *backend, const Launch *launch, Error *err)
@@ -104,71 +107,12 @@ static bool product(Call *call, Value *result, Error *err)
     if (!take_inputs(&job, inputs, err)) return false;
     if (dtype_is_complex(job.dtypes[0])) return complex_product(call, product, result, err);
     if (job.dtypes[0] == DTYPE_BOOL) return error_set(err, "a matrix product is not defined for bool tensors");
-    return job_return(&job, result, err);
+    return head_return(&job, result, err);
 }
 
-/* Whether the sum is, for every example, contiguous and of the product's shape. */
-static bool addend_fits(const Call *call, const Tensor *left, const Tensor *right, const Tensor *addend)
+static bool product_then(Call *call, Value *result, Error *err)
 {
-    if (right->rank != 2 || addend->rank == 0 || addend->rank > left->rank) return false;
-    const Cohort *active = call->ctx->active;
-    int plans = left->shape_step || right->shape_step || addend->shape_step ? active->count : 1;
-    for (int lane = 0; lane < plans; lane++) {
-        int example = active->examples[lane];
-        Layout own;
-        tensor_layout(addend, example, &own);
-        int64_t columns = tensor_sizes(right, example)[call->op->variant == LINEAR ? 0 : 1];
-        const int64_t *leading = tensor_sizes(left, example) + left->rank - own.rank;
-        if (!layout_is_contiguous(&own) || own.size[own.rank - 1] != columns) return false;
-        if (memcmp(own.size, leading, (own.rank - 1) * sizeof *leading) != 0) return false;
-    }
-    return true;
-}
-
-static bool may_add_in_product(const Call *call, Tensor *const *inputs, int count)
-{
-    const Tensor *left = inputs[0], *right = inputs[1], *addend = inputs[count - 1];
-    for (int i = 0; i < count; i++) {
-        if (inputs[i]->dtype != DTYPE_FLOAT32 || inputs[i]->device != left->device) return false;
-    }
-    /* A product that all examples share must stay one product. */
-    if (tensor_varies(addend) && !tensor_varies(left) && !tensor_varies(right)) return false;
-    return context_backend(call->ctx, left->device)->matmul_plus && !call->ctx->has_resized &&
-           addend_fits(call, left, right, addend);
-}
-
-static bool multiply_then_add(Call *call, Value *result, Error *err)
-{
-    int addend = call->count - 1;
-    Value terms[2] = {value_none(), call->args[addend]};
-    Call part = *call;
-    part.count = addend;
-    bool ok = product(&part, &terms[0], err);
-    if (ok) {
-        part.args = terms;
-        part.count = 2;
-        ok = pointwise_run_fused(&part, result, err);
-        value_release(terms[0]);
-    }
-    call->groups = part.groups;
-    return ok;
-}
-
-static bool product_plus_kernel(const Job *job, Backend *backend, const Launch *launch, Error *err)
-{
-    return launch_product(job, backend, launch, backend->matmul_plus, err);
-}
-
-/* Call.data is the addition, as a Fused of the product and then the addend. */
-static bool product_plus(Call *call, Value *result, Error *err)
-{
-    Tensor *inputs[4] = {call->args[0].tensor, call->args[1].tensor};
-    Job job = {call, product_rule, product_plus_kernel, .result_count = 1, .input_count = 2, {DTYPE_FLOAT32}, inputs};
-    for (int i = 2; i < call->count; i++) {
-        if (call_optional_tensor(call, i)) inputs[job.input_count++] = call->args[i].tensor;
-    }
-    if (!may_add_in_product(call, inputs, job.input_count)) return multiply_then_add(call, result, err);
-    return job_return(&job, result, err);
+    return epilogue_run(call, &(Head){product, arrange_as_product}, result, err);
 }
 
 static bool attention_rule(const Job *job, Plan *plan, Error *err)
@@ -306,10 +250,10 @@ static const Op ops[] = {
      .nested = nested_each_matrix, .derivative = "matmul", .infer = infer_matmul},
     {"F.linear(input: Tensor, weight: Tensor, bias: Optional[Tensor] = None) -> Tensor", .primitive = product,
      .variant = LINEAR, .id = ID_LINEAR, .nested = nested_linear, .derivative = "linear", .infer = infer_linear},
-    {"prim.matmul_plus(self: Tensor, other: Tensor, addend: Tensor) -> Tensor", .primitive = product_plus,
-     .variant = MATMUL, .id = ID_MATMUL_PLUS},
-    {"prim.linear_plus(input: Tensor, weight: Tensor, bias: Optional[Tensor], addend: Tensor) -> Tensor",
-     .primitive = product_plus, .variant = LINEAR, .id = ID_LINEAR_PLUS},
+    {"prim.matmul_then(self: Tensor, other: Tensor, *args: Operand) -> Tensor", .primitive = product_then,
+     .ragged = ALL_ARGS, .variant = MATMUL, .id = ID_MATMUL_THEN},
+    {"prim.linear_then(input: Tensor, weight: Tensor, bias: Optional[Tensor], *args: Operand) -> Tensor",
+     .primitive = product_then, .ragged = ALL_ARGS, .variant = LINEAR, .id = ID_LINEAR_THEN},
     {"prim.attention(query: Tensor, key: Tensor, value: Tensor, bias: Optional[Tensor], scale: float, causal: bool)"
      " -> Tensor",
      .primitive = attention, .id = ID_ATTENTION, .nested = nested_each_matrix, .derivative = "attention",

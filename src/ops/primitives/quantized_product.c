@@ -2,7 +2,7 @@
 
 #include "runtime/tensor/storage_alias.h"
 
-enum { RIGHT = 2, MAX_OPERANDS = 5 };
+enum { RIGHT = 2, MAX_OPERANDS = 4 + EPILOGUE_MAX_OPERANDS };
 /* Less would save nothing. It is also more than a circuit's tensors have, so those need not know of quantising. */
 enum { MIN_SIDE = 16, MIN_ELEMENTS = 4096 };
 
@@ -49,7 +49,9 @@ bool launch_product(const Job *job, Backend *backend, const Launch *launch, Prod
         Operand operands[MAX_OPERANDS];
         for (int i = 0; i < launch->operand_count; i++)
             operands[i] = from_lane(launch->operands[i], lane);
-        Launch part = {.count = end - lane, .operand_count = launch->operand_count, .operands = operands};
+        Launch part = *launch;
+        part.count = end - lane;
+        part.operands = operands;
         if (!(weight ? launch_int8(backend, &part, &operands[RIGHT], weight, err) : exact(backend, &part, err)))
             return false;
     }

@@ -57,7 +57,17 @@ typedef struct {
     int operand_count;
     const Operand *operands;
     Fault *faults; /* One per lane, cleared, in host memory; NULL where nothing can fail. */
+    /* Only for a back end that takes epilogues, and its products and convolutions in floats other than float64.
+     * A program to run on the result, which is its operand 0 and its operand 1. Its others are the launch's last
+     * `epilogue_operands`, which have the result's sizes. */
+    const PointwiseProgram *epilogue;
+    int epilogue_operands;
 } Launch;
+
+static inline int launch_own_operands(const Launch *launch)
+{
+    return launch->operand_count - launch->epilogue_operands;
+}
 
 static inline char *operand_data(const Operand *operand, int lane)
 {
@@ -112,7 +122,8 @@ typedef struct Circuit Circuit;
 typedef struct Backend Backend;
 struct Backend {
     Device device;
-    const char *kernels; /* Which set is in use: "avx512". */
+    const char *kernels;  /* Which set is in use: "avx512". */
+    bool takes_epilogues; /* See Launch. */
     void (*destroy)(Backend *self);
 
     /* Aligned to 64 bytes and not cleared. Not NULL for 0 bytes. `release` is told the same size. */
@@ -163,10 +174,7 @@ struct Backend {
 
     /* out [b..., m, n], left [b..., m, k], right [b..., k, n], and optionally bias [b..., m, n]. Not bool. */
     bool (*matmul)(Backend *self, const Launch *launch, Error *err);
-    /* Optional. The same in float32, with a contiguous `out`, and a last operand [b..., m, n] that is added after any
-     * bias. The elements of that operand's rows are adjacent. */
-    bool (*matmul_plus)(Backend *self, const Launch *launch, Error *err);
-    /* Optional. Either of those two, in floats other than float64, with `left` and `right` rounded to 8 bits. The
+    /* Optional. The same in floats other than float64, with `left` and `right` rounded to 8 bits. The
      * scales of a row or a column come from that row or column alone. */
     bool (*matmul_int8)(Backend *self, const Launch *launch, Error *err);
     /* out [n, g, f, positions...], in [n, g, c, sizes...], weight [n, g, f, c, taps...], and optionally bias [n, g, f]:

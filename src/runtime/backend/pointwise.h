@@ -27,6 +27,12 @@ const char *pointwise_name(PointwiseOp op);
 int pointwise_arity(PointwiseOp op);
 PointwiseRule pointwise_rule_of(PointwiseOp op);
 
+static inline bool pointwise_is_costly(PointwiseOp op)
+{
+    return pointwise_rule_of(op) == RULE_TO_FLOAT || op == POINTWISE_pow;
+}
+
+enum { EPILOGUE_MAX_OPERANDS = 8 };
 enum { POINTWISE_MAX_STEPS = 192, POINTWISE_MAX_INPUTS = 24 };
 
 /* A formula's inputs are earlier steps of its own dtype, and its result is rounded or wrapped to that dtype.

@@ -1,6 +1,7 @@
 /* Fused attention. A block of queries goes from scores to weights to output while its scores are in the cache. */
 #include "cpu/entries.h"
 #include "cpu/packing.h"
+#include "cpu/pointwise.h"
 
 #include <string.h>
 
@@ -12,6 +13,7 @@ enum { FEW_QUERIES = 2, BLOCK_ROWS = 24 };
 typedef struct {
     double scale;
     bool causal;
+    const Schedule *scoring; /* For a launch with an epilogue, unless that is empty; else NULL. */
 } Attention;
 
 /* All but `bias` have adjacent elements of the working dtype. */
@@ -22,7 +24,9 @@ typedef struct {
     Matrix out, query, key, value, bias, scores;
     const char *packed_keys; /* If this is not NULL, `key` is as it was given. */
     const char *next_keys;   /* The next head's, to fetch early. */
-    bool has_bias;
+    const Plane *plane;
+    int64_t row; /* Of that. */
+    bool has_bias, is_spelled;
 } Head;
 
 static Panel panel_of_rows(ProductRow *rows, const Matrix *out, const Matrix *left)
@@ -73,6 +77,24 @@ static bool weigh_keys(const Head *head, const Matrix *scores, int64_t first_que
     return true;
 }
 
+/* As the separate operators would. */
+static bool weigh_as_spelled(const Head *head, const Matrix *scores, int64_t first_query)
+{
+    const Launch *launch = head->plane->launch;
+    Plane block; /* Large, and filled as far as it is used. */
+    block.rows = scores->rows;
+    block.columns = scores->columns;
+    block.grids[0] = block.grids[1] = (Grid){scores->data, .row_step = scores->row_step, .step = scores->step};
+    for (int i = 0; i < launch->epilogue_operands; i++) {
+        Matrix operand = plane_matrix(head->plane, launch_own_operands(launch) + i, head->row);
+        block.grids[2 + i] =
+            (Grid){matrix_row(&operand, first_query), .row_step = operand.row_step, .step = operand.step};
+    }
+    if (head->how.scoring && !pointwise_compute(head->how.scoring, &block, head->worker)) return false;
+    head->real->softmax(&block.grids[0], &block.grids[0], scores->rows, scores->columns, false);
+    return true;
+}
+
 static void mix_values(const Head *head, const Matrix *out, const Matrix *weights)
 {
     if (out->rows == 1) {
@@ -100,7 +122,7 @@ static bool attend(const Head *head)
         Matrix queries = matrix_part(&head->query, first, 0, rows, head->query.columns);
         Matrix out = matrix_part(&head->out, first, 0, rows, head->out.columns);
         score_keys(head, &scores, &queries);
-        if (!weigh_keys(head, &scores, first)) return false;
+        if (!(head->is_spelled ? weigh_as_spelled : weigh_keys)(head, &scores, first)) return false;
         mix_values(head, &out, &scores);
     }
     return true;
@@ -112,7 +134,7 @@ static bool stage_keys_and_values(Head *head, const Plane *plane, int64_t row)
     DType working = working_dtype(key.dtype);
     head->value = stage_input(head->worker, VALUE, &value, working);
     if (!head->value.data) return false;
-    if (head->query.rows <= FEW_QUERIES) {
+    if (head->query.rows <= FEW_QUERIES && !head->is_spelled) {
         head->key = stage_input(head->worker, KEY, &key, working);
         return head->key.data != NULL;
     }
@@ -136,6 +158,7 @@ static bool stage_head(Head *head, const Plane *plane, int64_t row)
     head->query = stage_input(worker, QUERY, &query, working);
     head->scores = matrix_scratch(worker, SLOT_SCORES, working, min_i64(query.rows, BLOCK_ROWS),
                                   round_up(plane_matrix(plane, KEY, row).rows, head->real->width));
+    head->row = row;
     head->next_keys = grid_row(&plane->grids[KEY], min_i64(row + 1, plane->rows - 1));
     if (head->has_bias) head->bias = plane_matrix(plane, BIAS, row);
     if (!head->out.data || !head->query.data || !head->scores.data) return false;
@@ -148,7 +171,9 @@ static bool attend_plane(const Plane *plane, Worker *worker)
     Head head = {.how = *(const Attention *)plane->context,
                  .worker = worker,
                  .real = real_kernels(worker->kernels, plane->launch->operands->dtype),
-                 .has_bias = plane->launch->operand_count > BIAS};
+                 .plane = plane,
+                 .has_bias = launch_own_operands(plane->launch) > BIAS,
+                 .is_spelled = plane->launch->epilogue != NULL};
     for (int64_t r = 0; r < plane->rows; r++) {
         if (!stage_head(&head, plane, r) || !attend(&head)) return false;
         Matrix out = plane_matrix(plane, OUT, r);
@@ -159,8 +184,11 @@ static bool attend_plane(const Plane *plane, Worker *worker)
 
 bool cpu_attention(Backend *self, const Launch *launch, double scale, bool causal, Error *err)
 {
+    Schedule scoring;
+    bool has_steps = launch->epilogue && launch->epilogue->count > 0;
+    if (has_steps) pointwise_plan(&scoring, machine_of(self)->kernels, launch->epilogue);
     Walk walk = {.visit = attend_plane,
-                 .context = &(Attention){scale, causal},
+                 .context = &(Attention){scale, causal, has_steps ? &scoring : NULL},
                  .rank = launch->operands->rank - 2,
                  .one_column = true,
                  .cost = 8};

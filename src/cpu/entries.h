@@ -10,6 +10,8 @@ bool cpu_random(Backend *self, const Launch *launch, Distribution distribution, 
 
 bool cpu_reduce(Backend *self, const Launch *launch, Combine combine, Error *err);
 bool cpu_reduce_index(Backend *self, const Launch *launch, Combine combine, Error *err);
+bool cpu_reduce_fused(Backend *self, const Launch *launch, const PointwiseProgram *program, Combine combine,
+                      bool with_indices, Error *err);
 bool cpu_scan(Backend *self, const Launch *launch, Combine combine, Error *err);
 bool cpu_sort(Backend *self, const Launch *launch, bool descending, Error *err);
 bool cpu_nonzero(Backend *self, const Launch *launch, Error *err);

@@ -1,8 +1,9 @@
-/* The extremes along one dimension, with their indices: of an operand, or of the sum of two. */
+/* The extremes along one dimension, with their indices. */
+#include "cpu/extremes.h"
+
 #include <string.h>
 
 #include "cpu/entries.h"
-#include "cpu/matrix.h"
 
 enum { VALUES, INDICES, IN, ADDEND };
 
@@ -21,25 +22,9 @@ static Matrix line_at(const Plane *plane, int operand, int64_t row, int64_t colu
     return line;
 }
 
-/* Its `data` is NULL if there is no memory. */
-static Matrix add_lines(Worker *worker, const Matrix *left, const Matrix *right)
-{
-    Matrix a = stage_input(worker, IN, left, left->dtype), b = stage_input(worker, ADDEND, right, left->dtype);
-    Matrix sum = matrix_scratch(worker, VALUES, left->dtype, 1, left->columns);
-    if (!a.data || !b.data || !sum.data) return (Matrix){0};
-    Formula *add = real_kernels(worker->kernels, sum.dtype)->formulas[POINTWISE_add];
-    add(sum.data, (FormulaInput[3]){{a.data, 1}, {b.data, 1}}, sum.columns);
-    return sum;
-}
-
 static bool find_at(const Plane *plane, Worker *worker, int64_t row, int64_t column, bool greatest)
 {
     Matrix line = line_at(plane, IN, row, column);
-    if (plane->launch->operand_count > ADDEND) {
-        Matrix addend = line_at(plane, ADDEND, row, column);
-        line = add_lines(worker, &line, &addend);
-        if (!line.data) return false;
-    }
     Matrix staged = stage_input(worker, IN, &line, working_dtype(line.dtype));
     if (!staged.data) return false;
     int64_t *index = (int64_t *)grid_at(&plane->grids[INDICES], row, column);
@@ -56,8 +41,7 @@ static bool is_adjacent(const Plane *plane, int operand)
     return plane->grids[operand].step == (int64_t)dtype_size(plane->launch->operands[operand].dtype);
 }
 
-/* With a vector across neighbouring positions. That needs any addend to be the same for all of them. */
-static bool find_across(const Plane *plane, Worker *worker, bool greatest)
+bool find_across(const Plane *plane, Worker *worker, bool greatest)
 {
     bool adds = plane->launch->operand_count > ADDEND;
     int wide = adds && plane->grids[IN].step == 0 ? ADDEND : IN, narrow = IN + ADDEND - wide;
@@ -98,8 +82,7 @@ static bool find_in_plane(const Plane *plane, Worker *worker)
 
 bool cpu_reduce_index(Backend *self, const Launch *launch, Combine combine, Error *err)
 {
-    /* Of two inputs, either may be broadcast, so the output's order is followed. */
-    const Operand *leader = &launch->operands[launch->operand_count > ADDEND ? VALUES : IN];
+    const Operand *leader = &launch->operands[IN];
     Walk walk = {.visit = find_in_plane, .context = &combine, .rank = launch->operands->rank, .leader = leader};
     return walk_launch(self, launch, &walk, err);
 }

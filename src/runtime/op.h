@@ -34,6 +34,7 @@ enum {
     OP_ADDS_DIM = 1 << 11,     /* Has one more dimension, which the argument `dim` names. */
     OP_MAKES_NESTED = 1 << 12, /* A nested tensor over the storage of a dense one. */
     OP_DETACHES = 1 << 13,     /* A constant for gradients, whatever its arguments. */
+    OP_ONLY_PLANS = 1 << 20,   /* Has the right dtype and sizes, but one element that means nothing. */
     /* What `variant` is */
     OP_POINTWISE = 1 << 14,    /* Its PointwiseOp. */
     OP_AUTOGRAD = 1 << 15,     /* Its AutogradOp. */
@@ -54,8 +55,10 @@ typedef enum {
     ID_DICT_KEYS, ID_DICT_VALUES, ID_DICT_ITEMS, ID_LISTED_KEY, ID_LISTED_VALUE, ID_LISTED_ITEM, ID_DICT_LENGTH,
     ID_DICT_HAS,
     /* What passes join, and what they make of it */
-    ID_FUSED, ID_MATMUL, ID_MATMUL_THEN, ID_LINEAR, ID_LINEAR_THEN, ID_CONVOLUTION, ID_CONVOLUTION_THEN, ID_REDUCE_INDEX, ID_REDUCE_INDEX_OF_SUM, ID_CAT,
-    ID_CAT_PAIR, ID_GROW, ID_COMPACT, ID_EXPAND, ID_RESHAPE, ID_RESHAPED_SIZES, ID_ATTENTION, ID_GROUPED_ATTENTION,
+    ID_FUSED, ID_ASSIGNED, ID_MATMUL, ID_MATMUL_THEN, ID_LINEAR, ID_LINEAR_THEN, ID_CONVOLUTION, ID_CONVOLUTION_THEN,
+    ID_REDUCE, ID_REDUCE_OF, ID_REDUCE_INDEX, ID_REDUCE_INDEX_OF, ID_CAT, ID_CAT_PAIR, ID_GROW, ID_COMPACT, ID_EXPAND,
+    ID_RESHAPE, ID_RESHAPED_SIZES, ID_ATTENTION, ID_GROUPED_ATTENTION, ID_SOFTMAX, ID_MATMUL_SIZES, ID_FUSED_SIZES,
+    ID_SOFTMAX_SIZES, ID_SPELLED_ATTENTION,
     /* Views and writes */
     ID_VIEW, ID_SELECT, ID_PERMUTE, ID_SUBSCRIPT, ID_ASSIGN_SUBSCRIPT, ID_ADD_SUBSCRIPT, ID_ASSIGN_RESULT,
     ID_ASSIGN_OUT, ID_BECOME, ID_RESIZE_STORAGE, ID_CHECK_STORED,

@@ -213,3 +213,17 @@ bool number_check_fits(Call *call, Value number, DType dtype, Error *err)
     }
     return !call->groups;
 }
+
+bool check_assigned_dtype(DType target, DType result, Error *err)
+{
+    if (dtype_category(result) <= dtype_category(target)) return true;
+    return error_set(err, "a result of %s cannot be written into a tensor of %s", dtype_name(result),
+                     dtype_name(target));
+}
+
+bool check_assigned_sizes(const Layout *target, const Layout *result, Error *err)
+{
+    if (layout_same_sizes(target, result)) return true;
+    return error_set(err, "a result of shape %s cannot be written into a tensor of shape %s",
+                     layout_describe(result).text, layout_describe(target).text);
+}

@@ -3,6 +3,10 @@
 
 #include "batch/rules/job.h"
 
+/* What an in-place operator asks of its result. */
+bool check_assigned_dtype(DType target, DType result, Error *err);
+bool check_assigned_sizes(const Layout *target, const Layout *result, Error *err);
+
 typedef enum { ORDER_KEEP, ORDER_CONTIGUOUS } Order;
 
 bool kernel_copy(const Job *job, Backend *backend, const Launch *launch, Error *err);

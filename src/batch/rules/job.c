@@ -25,7 +25,8 @@ typedef struct {
     Tensor *inputs[JOB_MAX_INPUTS]; /* On `device`. */
     Device device;
     bool uncommitted, varies;
-    int plan_count; /* 1, or one for each lane. */
+    bool only_plans; /* See OP_ONLY_PLANS. */
+    int plan_count;  /* 1, or one for each lane. */
     Column results[JOB_MAX_RESULTS], operands[MAX_OPERANDS];
     size_t *result_bytes[JOB_MAX_RESULTS];
 } Run;
@@ -91,12 +92,14 @@ static bool start_columns(Run *run, const Plan *plan, Error *err)
     return true;
 }
 
-static void record_plan(Run *run, const Plan *plan, int lane)
+static void record_plan(Run *run, Plan *plan, int lane)
 {
     const Job *job = run->job;
     for (int i = 0; i < job->result_count; i++) {
+        if (run->only_plans) memset(plan->results[i].stride, 0, sizeof plan->results[i].stride);
         column_put(&run->results[i], lane, &plan->results[i]);
-        run->result_bytes[i][lane] = layout_numel(&plan->results[i]) * dtype_size(job->dtypes[i]);
+        run->result_bytes[i][lane] =
+            (run->only_plans ? 1 : layout_numel(&plan->results[i])) * dtype_size(job->dtypes[i]);
     }
     for (int i = 0; i < job->result_count + job->input_count; i++)
         column_put(&run->operands[i], lane, planned_operand(job, plan, i));
@@ -195,7 +198,7 @@ static bool allocate_result(Run *run, int index, Tensor **result, Error *err)
     TensorParts parts = {.dtype = run->job->dtypes[index], .rank = column->rank, .uncommitted = run->uncommitted};
     parts.shape = column->shapes;
     parts.shape_step = planned_each ? 2 * column->rank : 0;
-    parts.storage = index == 0 ? spent_storage(run) : NULL;
+    parts.storage = index == 0 && !run->only_plans ? spent_storage(run) : NULL;
     if (!parts.storage && !run->varies && run->ctx->active->count > 1)
         parts.storage = storage_new_common(run->ctx, run->device, bytes[0], err);
     else if (!parts.storage)
@@ -369,7 +372,7 @@ static bool run_by_lanes(Run *run, Tensor **results, Error *err)
     int made = 0;
     for (; ok && made < job->result_count; made++)
         ok = allocate_result(run, made, &results[made], err);
-    if (ok && job->kernel) ok = launch_kernel(run, results, err);
+    if (ok && job->kernel && !run->only_plans) ok = launch_kernel(run, results, err);
     for (int i = 0; !ok && i < made; i++) {
         tensor_release(results[i]);
         results[i] = NULL;
@@ -377,18 +380,19 @@ static bool run_by_lanes(Run *run, Tensor **results, Error *err)
     return ok;
 }
 
-bool job_run(const Job *job, Tensor **results, Error *err)
+static bool run_job(const Job *job, bool only_plans, Tensor **results, Error *err)
 {
     for (int i = 0; job->kernel && i < job->input_count; i++) {
         if (job->inputs[i]->negated) return job_run_resolved(job, results, err);
     }
     Run run;
+    run.only_plans = only_plans;
     run.job = job;
     run.ctx = job->call->ctx;
     memset(run.inputs, 0, job->input_count * sizeof *run.inputs);
     bool ok = place_job(&run, err) && gather_inputs(&run, err);
     Packed packed;
-    if (ok && job->elementwise && run.plan_count > 1 && packed_find(job, run.inputs, &packed))
+    if (ok && job->elementwise && !only_plans && run.plan_count > 1 && packed_find(job, run.inputs, &packed))
         ok = packed_run(job, &packed, run.uncommitted, results, err);
     else if (ok)
         ok = run_by_lanes(&run, results, err);
@@ -397,10 +401,15 @@ bool job_run(const Job *job, Tensor **results, Error *err)
     return ok;
 }
 
+bool job_run(const Job *job, Tensor **results, Error *err)
+{
+    return run_job(job, false, results, err);
+}
+
 bool job_return(const Job *job, Value *result, Error *err)
 {
     Tensor *results[JOB_MAX_RESULTS] = {NULL, NULL};
-    if (!job_run(job, results, err)) return false;
+    if (!run_job(job, job->call->op->flags & OP_ONLY_PLANS, results, err)) return false;
     if (job->result_count == 1) return return_tensor(results[0], result);
     return return_pair(job->call->ctx, results[0], results[1], result, err);
 }

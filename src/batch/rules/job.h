@@ -43,7 +43,7 @@ struct Job {
 };
 
 bool job_run(const Job *job, Tensor **results, Error *err);
-/* Gives the one result, or a tuple of two. */
+/* Gives the one result, or a tuple of two. For an operator with OP_ONLY_PLANS, it launches nothing. */
 bool job_return(const Job *job, Value *result, Error *err);
 
 /* Runs a componentwise job's kernel on the real parts of its complex operands, and then on the imaginary ones. */

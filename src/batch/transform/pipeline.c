@@ -88,6 +88,7 @@ bool pipeline_run(BatchProgram *program, const TransformOptions *options, Error 
         if (!exposed || !run(p, &pass_fold)) break;
     }
     if (optimize) {
+        run(p, &pass_in_place);
         run(p, &pass_unlist_pairs);
         run(p, &pass_dead_code);
         run(p, &pass_invariants);
@@ -105,9 +106,10 @@ bool pipeline_run(BatchProgram *program, const TransformOptions *options, Error 
     if (optimize) {
         run(p, &pass_dead_code);
         run(p, &pass_grouped_attention);
-        run(p, &pass_extreme_sums);
         run(p, &pass_fuse);
+        run(p, &pass_spelled_attention);
         run(p, &pass_epilogues);
+        run(p, &pass_reductions);
         run(p, &pass_channels_last);
     }
     compact(p, &program->setup);

@@ -57,19 +57,14 @@ static bool convert(Call *call, Value *result, Error *err)
 static bool same_shape_rule(const Job *job, Plan *plan, Error *err)
 {
     (void)job;
-    if (layout_same_sizes(&plan->in[0], &plan->in[1])) return true;
-    return error_set(err, "a result of shape %s cannot be written into a tensor of shape %s",
-                     layout_describe(&plan->in[1]).text, layout_describe(&plan->in[0]).text);
+    return check_assigned_sizes(&plan->in[0], &plan->in[1], err);
 }
 
 /* The last step of an in-place operator, or of one with `out=`. */
 static bool write_result(Call *call, Tensor *target, Tensor *computed, Error *err)
 {
     Tensor *inputs[] = {target, computed};
-    if (dtype_category(computed->dtype) > dtype_category(target->dtype)) {
-        return error_set(err, "a result of %s cannot be written into a tensor of %s", dtype_name(computed->dtype),
-                         dtype_name(target->dtype));
-    }
+    if (!check_assigned_dtype(target->dtype, computed->dtype, err)) return false;
     Job check = {call, same_shape_rule, .input_count = 2, .inputs = inputs};
     return job_run(&check, NULL, err) && tensor_assign(call, target, computed, false, err);
 }

@@ -98,21 +98,11 @@ static uint32_t costly_inputs(const PointwiseProgram *program)
 
 static bool may_join(const Job *job, const Pending *pending)
 {
-    const Context *ctx = job->call->ctx;
-    DType dtype = job->dtypes[0];
-    if (!dtype_is_float(dtype) || dtype == DTYPE_FLOAT64 || ctx->has_resized) return false;
-    bool head_varies = false, chain_varies = false;
-    for (int i = 0; i < job->input_count; i++) {
-        if (job->inputs[i]->device != DEVICE_CPU) return false;
-        head_varies |= tensor_varies(job->inputs[i]);
-    }
-    for (int i = 1; i < pending->call.count; i++) {
-        Value arg = pending->args[i];
-        if (arg.kind == VALUE_TENSOR ? arg.tensor->device != DEVICE_CPU : !is_number(arg)) return false;
-        chain_varies |= value_differs(arg);
-    }
+    const Call *head = job->call;
+    if (!dtype_is_float(job->dtypes[0]) || job->dtypes[0] == DTYPE_FLOAT64) return false;
     /* A product that all examples share must stay one product. */
-    return context_backend(job->call->ctx, DEVICE_CPU)->takes_epilogues && (head_varies || !chain_varies);
+    if (!arguments_vary(head->args, head->count) && arguments_vary(pending->args, pending->call.count)) return false;
+    return arguments_suit_fusion(head) && arguments_suit_fusion(&pending->call);
 }
 
 /* Whatever goes wrong here is met again, and reported, when the two run apart. */
@@ -122,7 +112,8 @@ static bool try_joined(const Job *job, Pending *pending, Value *result, Error *e
     joined.job = job;
     joined.pending = pending;
     pending->args[0] = value_tensor(job->inputs[0]);
-    bool ok = pointwise_build_tentatively(&joined.builder, &pending->call, pending->chain, job->dtypes[0]);
+    bool ok = pointwise_build_tentatively(&joined.builder, &pending->call, pending->chain) &&
+              pointwise_result_dtype(&joined.builder) == job->dtypes[0];
     Tensor *inputs[JOB_MAX_INPUTS];
     Job whole = {job->call, joined_rule, joined_kernel, &joined, 1, 0, {job->dtypes[0]}, inputs, .is_tentative = true};
     for (int i = 0; i < job->input_count; i++)
@@ -145,7 +136,6 @@ bool head_return(const Job *job, Value *result, Error *err)
     return job_return(job, result, err);
 }
 
-/* Any example's will do, since the others are contiguous or are reordered too. */
 static bool has_reordered(const Cohort *active, const Tensor *tensor)
 {
     for (int lane = 0; tensor->rank > 0 && lane < (tensor->shape_step ? active->count : 1); lane++) {

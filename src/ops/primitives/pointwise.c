@@ -107,6 +107,11 @@ static bool follow_steps(const Builder *builder, const Layout *inputs, Layout *l
             if (source >= FUSED_MAX_ARGS) layout_copy(&operands[i], &results[source - FUSED_MAX_ARGS]);
             if (!layout_broadcast(result, &operands[i], err)) return step_failed(step, err);
         }
+        if (step->op == POINTWISE__assigned) {
+            layout_copy(result, &operands[0]);
+            if (!check_assigned_sizes(result, &operands[1], err)) return step_failed(step, err);
+            continue;
+        }
         for (int i = 0; i < arity; i++)
             layout_expand(&operands[i], result, err);
         layout_order_like(result, (const Layout *[]){&operands[0], &operands[1], &operands[2]}, arity);
@@ -130,6 +135,14 @@ static bool earlier_shapes_fit(Builder *builder, const FusedStep *step, Error *e
     bool fit = job_run(&check, NULL, err);
     builder->step_count = step_count;
     return fit;
+}
+
+/* Keeps the step's error, unless there is an earlier one. */
+static bool refuse_step(Builder *builder, const FusedStep *step, Error *err)
+{
+    Error earlier;
+    if (!builder->is_tentative && !earlier_shapes_fit(builder, step, &earlier)) *err = earlier;
+    return false;
 }
 
 /* Fails the examples for which this operand of the step is a negative number. */
@@ -213,6 +226,24 @@ static bool check_dtypes(const Builder *builder, const FusedStep *step, DType dt
     return step_failed(step, err);
 }
 
+static bool emit_assignment(Builder *builder, int index, Error *err)
+{
+    const FusedStep *step = &builder->steps[index];
+    Term result = builder->terms[step->inputs[0]];
+    if (!check_assigned_dtype(result.dtype, builder->terms[step->inputs[1]].dtype, err)) {
+        step_failed(step, err);
+        return refuse_step(builder, step, err);
+    }
+    result.input = -1;
+    result.step = emit_term(builder, step->inputs[1], result.dtype);
+    if (index + 1 == builder->step_count && result.step + 1 != builder->program.count)
+        result.step =
+            emit(builder, (PointwiseStep){.op = POINTWISE_CAST, .dtype = result.dtype, .inputs = {result.step}});
+    builder->terms[FUSED_MAX_ARGS + index] = result;
+    builder->assigns = true;
+    return true;
+}
+
 static bool emit_step(Builder *builder, int index, Error *err)
 {
     const FusedStep *step = &builder->steps[index];
@@ -220,11 +251,7 @@ static bool emit_step(Builder *builder, int index, Error *err)
     PointwiseRule rule = formulas[step->op].rule;
     const Term *terms = builder->terms;
     DType dtype = formula_dtype(step->op, &terms[step->inputs[rule == RULE_SELECT]], &terms[step->inputs[arity - 1]]);
-    if (!check_dtypes(builder, step, dtype, err)) {
-        Error earlier;
-        if (!builder->is_tentative && !earlier_shapes_fit(builder, step, &earlier)) *err = earlier;
-        return false;
-    }
+    if (!check_dtypes(builder, step, dtype, err)) return refuse_step(builder, step, err);
     PointwiseStep formula = {.op = dtype == DTYPE_UINT64 ? formula_for_uint64(step->op) : step->op, .dtype = dtype};
     if (!check_numbers(builder, step, formula.op, dtype, err)) return false;
     if (rule == RULE_DIVISION && !dtype_is_float(dtype) && !builder->division) builder->division = step;
@@ -268,7 +295,7 @@ static bool build_program(Builder *builder, uint32_t spent, Error *err)
         builder->inputs[builder->input_count++] = input;
     }
     for (int i = 0; i < builder->step_count; i++) {
-        if (!emit_step(builder, i, err)) return false;
+        if (!(builder->steps[i].op == POINTWISE__assigned ? emit_assignment : emit_step)(builder, i, err)) return false;
     }
     return true;
 }
@@ -287,7 +314,7 @@ static bool is_row_major(const Layout *layout)
 bool pointwise_result_layout(const Builder *builder, const Layout *inputs, Layout *result, Error *err)
 {
     result->rank = 0;
-    bool usual = true;
+    bool usual = !builder->assigns;
     for (int i = 0; usual && i < builder->input_count; i++)
         usual = is_row_major(&inputs[i]) && layout_broadcast(result, &inputs[i], err);
     if (!usual) return follow_steps(builder, inputs, result, err);
@@ -318,7 +345,7 @@ static void start_builder(Builder *builder, Call *call, const FusedStep *steps, 
     builder->input_count = builder->program.count = 0;
     builder->spent = 0;
     builder->division = NULL;
-    builder->is_tentative = false;
+    builder->is_tentative = builder->assigns = false;
 }
 
 void pointwise_release(Builder *builder)
@@ -327,7 +354,7 @@ void pointwise_release(Builder *builder)
         tensor_release(builder->inputs[--builder->input_count]);
 }
 
-bool pointwise_build_tentatively(Builder *builder, Call *call, const Fused *chain, DType dtype)
+bool pointwise_build_tentatively(Builder *builder, Call *call, const Fused *chain)
 {
     start_builder(builder, call, chain->steps, chain->count);
     builder->is_tentative = true;
@@ -335,8 +362,29 @@ bool pointwise_build_tentatively(Builder *builder, Call *call, const Fused *chai
         if (dtype_category(term_of(call->args[i], call_first(call)).dtype) == CATEGORY_COMPLEX) return false;
     }
     Error ignored;
-    return build_program(builder, 0, &ignored) && !builder->division &&
-           builder->terms[FUSED_MAX_ARGS + chain->count - 1].dtype == dtype;
+    return build_program(builder, 0, &ignored) && !builder->division;
+}
+
+DType pointwise_result_dtype(const Builder *builder)
+{
+    return builder->terms[builder->step_count > 0 ? FUSED_MAX_ARGS + builder->step_count - 1 : 0].dtype;
+}
+
+bool arguments_suit_fusion(const Call *call)
+{
+    for (int i = 0; i < call->count; i++) {
+        Value arg = call->args[i];
+        if (arg.kind == VALUE_LANES || (arg.kind == VALUE_TENSOR && arg.tensor->device != DEVICE_CPU)) return false;
+    }
+    return !call->ctx->has_resized && context_backend(call->ctx, DEVICE_CPU)->takes_epilogues;
+}
+
+bool arguments_vary(const Value *args, int count)
+{
+    for (int i = 0; i < count; i++) {
+        if (value_differs(args[i])) return true;
+    }
+    return false;
 }
 
 /* Only a whole operator may overwrite what is `spent`. A part of one may be followed by another, or be run again. */
@@ -348,11 +396,11 @@ static bool run_steps(Call *call, uint32_t spent, const FusedStep *steps, int co
     if (ok) {
         Job job = {call, pointwise_rule, pointwise_kernel, &builder, .result_count = 1, .inputs = builder.inputs};
         job.input_count = builder.input_count;
-        job.dtypes[0] = builder.terms[FUSED_MAX_ARGS + count - 1].dtype;
+        job.dtypes[0] = pointwise_result_dtype(&builder);
         job.spent = builder.spent;
         job.takes_complex = true;
         job.can_fault = builder.division != NULL;
-        job.elementwise = !job.can_fault;
+        job.elementwise = !job.can_fault && !builder.assigns;
         if (builder.division) job.fault_site = builder.division->site;
         ok = job_return(&job, result, err);
     }
@@ -437,6 +485,7 @@ static Fact infer_formula(Inference *inference)
 {
     PointwiseOp op = inference->op->variant;
     PointwiseRule rule = formulas[op].rule;
+    if (rule == RULE_ASSIGN) return infer_like_first(inference);
     int dtype =
         rule == RULE_COMPARE ? DTYPE_BOOL : inferred_dtype(inference, op, rule == RULE_SELECT, inference->count - 1);
     if (op == POINTWISE_abs && dtype != UNKNOWN) dtype = dtype_of_parts(dtype);
@@ -460,13 +509,16 @@ static Fact infer_result_type(Inference *inference)
 static const Op ops[] = {
     {"prim.fused(*args: Operand) -> Tensor", .primitive = pointwise_run_whole, .ragged = ALL_ARGS, .id = ID_FUSED,
      .nested = nested_broadcast},
+    {"prim.fused_sizes(*args: Operand) -> Tensor", .primitive = pointwise_run_fused, .flags = OP_ONLY_PLANS,
+     .ragged = ALL_ARGS, .id = ID_FUSED_SIZES},
     {"torch.result_type(tensor: Operand, other: Operand) -> dtype", .primitive = result_type, .flags = OP_TOTAL,
      .ragged = ALL_ARGS, .nested = nested_whole, .infer = infer_result_type},
 // clang-format off
 #define POINTWISE(name, arity, rule, real, integer) \
     {"torch." #name PARAMETERS_##arity " -> Tensor", .primitive = single, .flags = OP_POINTWISE, .ragged = ALL_ARGS, \
-     .variant = POINTWISE_##name, .nested = nested_broadcast, .infer = infer_formula, \
-     .derivative = RULE_##rule == RULE_COMPARE || RULE_##rule == RULE_INTEGRAL ? NULL : #name},
+     .variant = POINTWISE_##name, .id = RULE_##rule == RULE_ASSIGN ? ID_ASSIGNED : ID_NONE, \
+     .nested = nested_broadcast, .infer = infer_formula, \
+     .derivative = RULE_##rule == RULE_COMPARE || RULE_##rule == RULE_INTEGRAL || RULE_##rule == RULE_ASSIGN ? NULL : #name},
 // clang-format on
 #include "runtime/backend/pointwise.def"
 };

@@ -26,11 +26,17 @@ typedef struct {
     uint32_t spent;            /* Of the inputs. */
     const FusedStep *division; /* The first step that can fault. */
     bool is_tentative;         /* A refusal fails no example. */
+    bool assigns;              /* A step must have the shape of its target, and takes its strides. */
     PointwiseProgram program;
 } Builder;
 
-/* False unless the chain is sure to give `dtype`, if the shapes fit. Release the builder either way. */
-bool pointwise_build_tentatively(Builder *builder, Call *call, const Fused *chain, DType dtype);
+/* Whether an operator's arguments let it run a chain within its own kernel. */
+bool arguments_suit_fusion(const Call *call);
+bool arguments_vary(const Value *args, int count);
+
+/* False unless the chain is sure to succeed, if the shapes fit. Release the builder either way. */
+bool pointwise_build_tentatively(Builder *builder, Call *call, const Fused *chain);
+DType pointwise_result_dtype(const Builder *builder);
 void pointwise_release(Builder *builder);
 /* From the layouts of the builder's inputs. */
 bool pointwise_result_layout(const Builder *builder, const Layout *inputs, Layout *result, Error *err);

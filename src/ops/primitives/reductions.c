@@ -4,7 +4,10 @@
 #include "batch/rules/copy.h"
 #include "ops/inference/inference.h"
 #include "ops/nested/rules.h"
-#include "runtime/fused.h"
+#include "ops/primitives/pointwise.h"
+
+/* A longer row would not stay in the cache, and is as well stored. */
+enum { MAX_FUSED_LENGTH = 1 << 16 };
 
 static const char *const combine_names[] = {
     [COMBINE_SUM] = "sum", [COMBINE_PRODUCT] = "prod",        [COMBINE_MAX] = "max",
@@ -15,6 +18,7 @@ typedef struct {
     int combine;
     uint32_t dims;
     bool keep;
+    const Builder *producer; /* Of the elements, if they are not the job's one input. */
 } Reduction;
 
 static bool reduce_rule(const Job *job, Plan *plan, Error *err)
@@ -65,20 +69,28 @@ static Job job_along(Call *call)
     return job;
 }
 
-static bool reduce(Call *call, Value *result, Error *err)
+/* From the arguments `first` and after. */
+static bool read_reduction(const Call *call, int first, int rank, Reduction *reduction, Error *err)
 {
-    Reduction reduction = {.keep = call->args[3].i};
-    int rank = call->args[0].tensor->rank;
-    if (!call_choice(call, 1, combine_names, &reduction.combine, err) || !check_combine(call, reduction.combine, err))
-        return false;
-    if (call->args[2].kind == VALUE_INT) {
+    reduction->keep = call->args[first + 2].i;
+    if (!call_choice(call, first, combine_names, &reduction->combine, err)) return false;
+    if (call->args[first + 1].kind == VALUE_INT) {
         int dim;
-        if (!dim_wrap(call->args[2].i, rank, &dim, err)) return false;
-        reduction.dims = 1u << dim;
-    } else if (!call_dims(call, 2, rank, &reduction.dims, err)) {
+        if (!dim_wrap(call->args[first + 1].i, rank, &dim, err)) return false;
+        reduction->dims = 1u << dim;
+    } else if (!call_dims(call, first + 1, rank, &reduction->dims, err)) {
         return false;
     }
-    if (reduction.dims == 0) reduction.dims = UINT32_MAX;
+    if (reduction->dims == 0) reduction->dims = UINT32_MAX;
+    return true;
+}
+
+static bool reduce(Call *call, Value *result, Error *err)
+{
+    Reduction reduction = {0};
+    if (!read_reduction(call, 1, call->args[0].tensor->rank, &reduction, err) ||
+        !check_combine(call, reduction.combine, err))
+        return false;
     Job job = job_along(call);
     job.rule = reduce_rule;
     job.kernel = reduce_kernel;
@@ -87,54 +99,92 @@ static bool reduce(Call *call, Value *result, Error *err)
     return job_return(&job, result, err);
 }
 
-static bool sum_rule(const Job *job, Plan *plan, Error *err)
+/* Moves the reduced dimensions to the end, as one. False if they are not evenly spaced. */
+static bool merge_reduced(Layout *layout, uint32_t dims)
+{
+    int64_t length = 1, stride = 0;
+    for (int d = layout->rank - 1; d >= 0; d--) {
+        if (!(dims >> d & 1)) continue;
+        if (length == 1) stride = layout->stride[d];
+        if (layout->size[d] != 1 && layout->stride[d] != stride * length) return false;
+        length *= layout->size[d];
+        layout_remove(layout, d);
+    }
+    layout->size[layout->rank] = length;
+    layout->stride[layout->rank++] = stride;
+    return length > 0 && length <= MAX_FUSED_LENGTH;
+}
+
+static bool fused_rule(const Job *job, Plan *plan, Error *err)
 {
     const Reduction *reduction = job->data;
-    Layout sum = {0};
-    for (int i = 0; i < 2; i++) {
-        if (layout_broadcast(&sum, &plan->in[i], err)) continue;
-        return step_failed(((const Fused *)job->call->data)->steps, err);
+    Layout elements, first;
+    if (!pointwise_result_layout(reduction->producer, plan->in, &elements, err)) return false;
+    for (int i = 0; i < job->input_count; i++) {
+        if (!layout_expand(&plan->in[i], &elements, err)) return false;
+        if (!merge_reduced(&plan->in[i], reduction->dims)) return error_set(err, "the reduction is not one row");
     }
-    if (!layout_expand(&plan->in[0], &sum, err) || !layout_expand(&plan->in[1], &sum, err)) return false;
-    layout_move(&plan->in[1], __builtin_ctz(reduction->dims), sum.rank - 1);
-    return reduce_rule(job, plan, err);
-}
-
-static bool sum_kernel(const Job *job, Backend *backend, const Launch *launch, Error *err)
-{
-    return backend->reduce_index_of_sum(backend, launch, ((const Reduction *)job->data)->combine, err);
-}
-
-static bool add_then_reduce(Call *call, Value *result, Error *err)
-{
-    Value args[] = {call->args[0], call->args[1], call->args[2], call->args[3]};
-    Call part = *call;
-    part.args = (Value[]){call->args[0], call->args[4]};
-    part.count = 2;
-    bool ok = pointwise_run_fused(&part, &args[0], err);
-    if (ok) {
-        part.args = args;
-        ok = reduce(&part, result, err);
-        value_release(args[0]);
-    }
-    call->groups = part.groups;
+    layout_copy(&first, &plan->in[0]);
+    layout_copy(&plan->in[0], &elements);
+    bool ok = reduce_rule(job, plan, err);
+    layout_copy(&plan->in[0], &first);
     return ok;
 }
 
-/* Call.data is the addition, as a Fused. */
-static bool reduce_sum(Call *call, Value *result, Error *err)
+static bool fused_kernel(const Job *job, Backend *backend, const Launch *launch, Error *err)
 {
-    Tensor *inputs[] = {call->args[0].tensor, call->args[4].tensor};
-    DType dtype = inputs[0]->dtype;
-    int rank = inputs[0]->rank > inputs[1]->rank ? inputs[0]->rank : inputs[1]->rank, dim;
-    bool is_native = (dtype == DTYPE_FLOAT32 || dtype == DTYPE_FLOAT64) && inputs[1]->dtype == dtype;
-    if (!call->ctx->backend->reduce_index_of_sum || !is_native || rank == 0 ||
-        !dim_wrap(call->args[2].i, rank, &dim, err))
-        return add_then_reduce(call, result, err);
-    Reduction reduction = {.dims = 1u << dim, .keep = call->args[3].i};
-    Job job = {call,  sum_rule, sum_kernel, &reduction, .result_count = 2, .input_count = 2, {dtype, DTYPE_INT64},
-               inputs};
-    return call_choice(call, 1, combine_names, &reduction.combine, err) && job_return(&job, result, err);
+    const Reduction *reduction = job->data;
+    return backend->reduce_fused(backend, launch, &reduction->producer->program, reduction->combine,
+                                 job->result_count == 2, err);
+}
+
+/* Whatever goes wrong here is met again, and reported, when the two run apart. */
+static bool try_fused(Call *call, Call *chain, Value *result, Error *err)
+{
+    Builder builder; /* Large, and filled as it is used. */
+    Reduction reduction = {.producer = &builder};
+    bool ok = pointwise_build_tentatively(&builder, chain, call->data);
+    DType dtype = ok ? pointwise_result_dtype(&builder) : DTYPE_BOOL;
+    int rank = 0;
+    for (int i = 0; i < builder.input_count; i++)
+        rank = builder.inputs[i]->rank > rank ? builder.inputs[i]->rank : rank;
+    Job job = {call,
+               fused_rule,
+               fused_kernel,
+               &reduction,
+               call->op->variant,
+               builder.input_count,
+               {dtype, DTYPE_INT64},
+               builder.inputs,
+               .is_tentative = true};
+    ok = (dtype == DTYPE_FLOAT32 || dtype == DTYPE_FLOAT64) && rank > 0 &&
+         read_reduction(call, 0, rank, &reduction, err) && job_return(&job, result, err);
+    pointwise_release(&builder);
+    return ok;
+}
+
+/* Call.data is a chain, whose arguments follow the reduction's settings. */
+static bool reduce_of(Call *call, Value *result, Error *err)
+{
+    const Fused *steps = call->data;
+    Call chain = *call;
+    chain.args += steps->first_arg;
+    chain.count -= steps->first_arg;
+    chain.spent = 0;
+    err->kind = ERROR_INPUT;
+    if (arguments_suit_fusion(&chain) && fused_small_step(&chain, steps) < 0 && try_fused(call, &chain, result, err))
+        return true;
+    if (call->groups || err->kind == ERROR_MEMORY) return false;
+    Value args[] = {value_none(), call->args[0], call->args[1], call->args[2]};
+    bool ok = pointwise_run_whole(&chain, &args[0], err);
+    if (ok) {
+        chain.args = args;
+        chain.count = sizeof args / sizeof *args;
+        ok = reduce(&chain, result, err);
+        value_release(args[0]);
+    }
+    call->groups = chain.groups;
+    return ok;
 }
 
 /* Of an operator that treats each row along `dim` by itself. */
@@ -271,12 +321,15 @@ static bool normalize(Call *call, Value *result, Error *err)
 /* The variant is the number of results. */
 static const Op ops[] = {
     {"prim.reduce(self: Tensor, combine: str, dims: List[int], keepdim: bool) -> Tensor", .primitive = reduce,
-     .variant = 1, .nested = nested_along_dims, .dims = ARG(2), .derivative = "reduce", .infer = infer_reduce},
+     .variant = 1, .nested = nested_along_dims, .dims = ARG(2), .id = ID_REDUCE, .derivative = "reduce",
+     .infer = infer_reduce},
     {"prim.reduce_index(self: Tensor, combine: str, dim: int, keepdim: bool) -> " PAIR, .primitive = reduce,
      .variant = 2, .id = ID_REDUCE_INDEX, .nested = nested_along_dims, .dims = ARG(2), .derivative = "reduce_index",
      .infer = infer_reduce},
-    {"prim.reduce_index_of_sum(self: Tensor, combine: str, dim: int, keepdim: bool, other: Tensor) -> " PAIR,
-     .primitive = reduce_sum, .variant = 2, .id = ID_REDUCE_INDEX_OF_SUM},
+    {"prim.reduce_of(combine: str, dims: List[int], keepdim: bool, *args: Operand) -> Tensor", .primitive = reduce_of,
+     .ragged = ALL_ARGS << 3, .variant = 1, .id = ID_REDUCE_OF},
+    {"prim.reduce_index_of(combine: str, dim: int, keepdim: bool, *args: Operand) -> " PAIR, .primitive = reduce_of,
+     .ragged = ALL_ARGS << 3, .variant = 2, .id = ID_REDUCE_INDEX_OF},
     {"prim.scan(self: Tensor, combine: str, dim: int) -> Tensor", .primitive = scan, .variant = 1,
      .nested = nested_along_dims, .dims = ARG(2), .derivative = "scan", .infer = infer_like_first},
     {"prim.scan_index(self: Tensor, combine: str, dim: int) -> " PAIR, .primitive = scan, .variant = 2,
@@ -284,7 +337,9 @@ static const Op ops[] = {
     {"prim.sort(self: Tensor, dim: int, descending: bool, count: int) -> " PAIR, .primitive = sort, .ragged = ARG(3),
      .variant = 2, .nested = nested_along_dims, .dims = ARG(1), .derivative = "sort", .infer = infer_sort},
     {"prim.softmax(self: Tensor, dim: int, log: bool) -> Tensor", .primitive = softmax, .variant = 1,
-     .nested = nested_along_dims, .dims = ARG(1), .derivative = "softmax", .infer = infer_like_first},
+     .nested = nested_along_dims, .dims = ARG(1), .id = ID_SOFTMAX, .derivative = "softmax", .infer = infer_like_first},
+    {"prim.softmax_sizes(self: Tensor, dim: int, log: bool) -> Tensor", .primitive = softmax, .flags = OP_ONLY_PLANS,
+     .variant = 1, .id = ID_SOFTMAX_SIZES},
     {"prim.normalize(self: Tensor, weight: Optional[Tensor], bias: Optional[Tensor], eps: float, centre: bool) -> "
      "Tensor",
      .primitive = normalize, .variant = 1, .nested = nested_each_vector, .derivative = "normalize",

@@ -57,9 +57,9 @@ typedef struct {
     int operand_count;
     const Operand *operands;
     Fault *faults; /* One per lane, cleared, in host memory; NULL where nothing can fail. */
-    /* Only for a back end that takes epilogues, and its products and convolutions in floats other than float64.
-     * A program to run on the result, which is its operand 0 and its operand 1. Its others are the launch's last
-     * `epilogue_operands`, which have the result's sizes. */
+    /* Only for a back end that takes epilogues, and its products, convolutions and attention in floats other than
+     * float64. A program to run on the result, which is its operand 0 and its operand 1. Its others are the launch's
+     * last `epilogue_operands`, which have the result's sizes. */
     const PointwiseProgram *epilogue;
     int epilogue_operands;
 } Launch;
@@ -147,8 +147,10 @@ struct Backend {
     bool (*reduce)(Backend *self, const Launch *launch, Combine combine, Error *err);
     /* values [kept...], indices [kept...] (int64), in [kept..., n]: MAX or MIN, with n > 0. */
     bool (*reduce_index)(Backend *self, const Launch *launch, Combine combine, Error *err);
-    /* Optional. values, indices, left [kept..., n], right [kept..., n]: the same for left + right, in native floats. */
-    bool (*reduce_index_of_sum)(Backend *self, const Launch *launch, Combine combine, Error *err);
+    /* Optional. values [kept...], perhaps indices, then inputs [kept..., n] with n > 0: either of those two, of the
+     * float32 or float64 that `program` gives. Its operand 1 is the first input, and it cannot fault. */
+    bool (*reduce_fused)(Backend *self, const Launch *launch, const PointwiseProgram *program, Combine combine,
+                         bool with_indices, Error *err);
     /* out, in [..., n]: running SUM, PRODUCT or LOGSUMEXP.
      * values, indices (int64), in: running MAX or MIN, where ties go to the later index, as in PyTorch. */
     bool (*scan)(Backend *self, const Launch *launch, Combine combine, Error *err);
@@ -188,7 +190,9 @@ struct Backend {
     bool (*normalize)(Backend *self, const Launch *launch, bool centre, double epsilon, Error *err);
     /* out [b..., l, e], query [b..., l, d], key [b..., s, d], value [b..., s, e], and optionally bias [b..., l, s]:
      * softmax(query key^T * scale + bias) value, in floats. With `causal`, row i sees keys 0 to i.
-     * A row whose scores are all minus infinity gives zeros. */
+     * A row whose scores are all minus infinity gives zeros.
+     * With an epilogue, in float32, that program is run on the products in place of the scale and the bias, and may
+     * have no steps. The result then has the bits of `matmul`, `softmax` and `matmul`. */
     bool (*attention)(Backend *self, const Launch *launch, double scale, bool causal, Error *err);
 
     /* out, in [..., n]: discrete Fourier transforms of complex rows, where fourier_is_direct(n). One side of the other

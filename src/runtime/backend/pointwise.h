@@ -20,6 +20,7 @@ typedef enum {
     RULE_TO_FLOAT, /* Integers and bools become float32. */
     RULE_COMPARE,  /* Computed as 1 or 0 in the promoted dtype; a cast to bool follows. */
     RULE_SELECT,   /* The first operand is a bool, cast to the promoted dtype of the others. */
+    RULE_ASSIGN,   /* The second operand, as it would be once written into the first. It is only ever a cast. */
 } PointwiseRule;
 
 /* A formula's columns in pointwise.def. */

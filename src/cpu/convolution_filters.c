@@ -10,7 +10,9 @@ enum {
     BLOCK_COLUMNS = 128,      /* and of any panel's width. */
     PANEL_BYTES = 16 << 10,   /* Of one pass, so that it stays in the first-level cache. */
     STAGED_BYTES = 192 << 10, /* For each thread, unless one image needs more. */
+    ROW_DEPTH = 512,          /* Of one pass, if a window is a row of adjacent elements. */
     CLASHING_STEP = 1024,
+    CACHE_LINE = 64,
     MIN_TRANSPOSED_ROWS = 8,
 };
 
@@ -85,6 +87,8 @@ static bool plan_interleaved(Operands *operands)
     operands->staging =
         (Staging){.phases = {1, 1, 1}, .channel_step = (int64_t)dtype_size(working_dtype(batch->dtype))};
     operands->image_step = operands->staging.channel_step * batch->in.channels;
+    /* The taps of a window would compete for a few sets of the cache. */
+    if (operands->image_step % (CLASHING_STEP / 4) == 0) operands->image_step += CACHE_LINE;
     for (int d = CONVOLUTION_RANK - 1; d >= 0; d--) {
         operands->staging.step[d] = operands->image_step;
         if (__builtin_mul_overflow(operands->image_step, padded_size(batch, d), &operands->image_step)) return false;
@@ -119,6 +123,7 @@ static bool stage_lines(const void *context, Worker *worker, int64_t begin, int6
         memset(start + step[1] - margin, 0, margin);
         char *source = (char *)group_input(operands, image) + z * in->step[0] + y * in->step[1];
         Matrix to = matrix_dense(working_dtype(batch->dtype), start + margin, in->size[2], in->channels);
+        to.row_step = step[2];
         Matrix from = {batch->dtype, source, to.rows, to.columns, in->step[2], in->channel_step};
         matrix_copy(worker->kernels, &to, &from);
     }
@@ -172,9 +177,14 @@ static void multiply_block(const Operands *operands, const KernelSet *kernels, c
     ProductRow rows[BLOCK_ROWS];
     list_windows(operands, block, rows);
     int64_t total = operands->right.rows, most = PANEL_BYTES / (real->panel_width * block->sums.step);
+    bool is_row = total == operands->batch->in.channels && operands->staging.channel_step == block->sums.step;
+    if (is_row) most = ROW_DEPTH;
     int64_t depth = divide_up(total, divide_up(total, most));
     for (int64_t k = 0; k < total; k += depth) {
-        Panel panel = {.rows = rows, .row_count = block->sums.rows, .depth = min_i64(total - k, depth)};
+        Panel panel = {
+            .rows = rows, .row_count = is_row ? block->rows : block->sums.rows, .depth = min_i64(total - k, depth)};
+        panel.left_step = block->sums.step;
+        panel.left_offset = k * panel.left_step;
         panel.resume = k > 0;
         panel.add_bias = operands->batch->bias && k + panel.depth == total;
         for (int64_t column = 0; column < block->columns; column += real->panel_width) {
@@ -188,7 +198,11 @@ static void multiply_block(const Operands *operands, const KernelSet *kernels, c
                                        block->column + (is_last ? 0 : column + real->panel_width));
             panel.upcoming = matrix_row(&next, is_last ? k + panel.depth : k);
             panel.upcoming_bytes = panel.depth * next.row_step;
-            real->multiply_windows(&panel, operands->offsets + k);
+            if (is_row) {
+                real->multiply(&panel);
+            } else {
+                real->multiply_windows(&panel, operands->offsets + k);
+            }
         }
     }
 }

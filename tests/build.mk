@@ -41,6 +41,7 @@ test-examples: $(BUILD)/tsi
 test: test-weights
 test-weights: $(BUILD)/tsi
 	python3 tests/random/weights.py --tsi $(BUILD)/tsi
+	python3 tests/random/fusion.py --tsi $(BUILD)/tsi
 
 .PHONY: test-derivatives
 test-derivatives: $(BUILD)/tsi

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# An in-place operator on a tensor that nothing else can see needs no copy back.
+# An in-place operator on a tensor that nothing else can see is fused like any other.
 cat > in_place.ts <<'END'
 import torch
 import torch.nn.functional as F
@@ -23,7 +23,7 @@ def normalized(x: Tensor, mean: Tensor) -> Tensor:
 END
 
 gives 0 'tensor([2., 0.])' tsi run in_place.ts --entry unseen 'x=[1.0, -2.0]' --stats stats.json
-holds test "$(statistic kernel_calls)" = 2
+holds test "$(statistic kernel_calls)" = 1
 gives 0 'tensor([0.])' tsi run in_place.ts --entry seen 'x=[1.0, -2.0]'
 gives 0 '(tensor([0.]), 1, True)' tsi run in_place.ts --entry narrowed 'x=[1.0, -2.0]'
 

@@ -130,7 +130,7 @@ def is_close(got: Any, expected: Any) -> bool:
 
 
 def joined_operators(program: str) -> list[str]:
-    return re.findall(r"prim\.fused\[[^]]*\]|prim\.linear_plus", program)
+    return re.findall(r"prim\.fused\[[^]]*\]|prim\.linear_then\[[^]]*\]", program)
 
 
 def compare_forms(module: Job, functions: Job) -> Iterator[Verdict]:
@@ -148,7 +148,7 @@ def compare_forms(module: Job, functions: Job) -> Iterator[Verdict]:
     yield "setup makes the tokeniser's tables", "prim.dict" in setup and "prim.dict" not in body
     joined, their_joined = joined_operators(body), joined_operators(their_body)
     yield f"it joins {set(joined)}, and the functions {set(their_joined)}", set(joined) >= set(their_joined)
-    yield "each residual joins its product", joined.count("prim.linear_plus") == 2 * LAYERS
+    yield "each residual joins its product", sum("linear_then[add" in name for name in joined) == 2 * LAYERS
 
 
 def check(tsi: Path, root: Path) -> Iterator[Verdict]:
@@ -161,7 +161,7 @@ def check(tsi: Path, root: Path) -> Iterator[Verdict]:
             for message, ok in compare_forms(module, functions_job(tsi, case, root / case.folder)):
                 yield f"{name}: {message}", ok
     _, body = module_job(tsi, CASES["llama tokens"], root / "deep").program()
-    silu_count = body.count("prim.fused[t0 = sigmoid")
+    silu_count = body.count("prim.linear_then[t0 = sigmoid")
     yield f"silu is fused in {silu_count} of {DEEP_LAYERS} layers", silu_count == DEEP_LAYERS
     grouped_count = body.count("prim.grouped_attention")
     yield f"{grouped_count} of {DEEP_LAYERS} layers copy no keys", grouped_count == DEEP_LAYERS

@@ -127,7 +127,8 @@ static void check_colliding_scatter(Trial *trial)
         strides[0] = strides[1] = 0;
     }
     Error err;
-    ck_assert(scatter(trial->backend, &(Launch){trial->count, 3, trial->operands, trial->faults}, &options, &err));
+    ck_assert(
+        scatter(trial->backend, &(Launch){trial->count, 3, trial->operands, .faults = trial->faults}, &options, &err));
     for (int lane = 0; lane < trial->count; lane++) {
         float expected = 0;
         for (int64_t p = 0; p < trial_numel(trial, 1, lane); p++)

@@ -268,11 +268,11 @@ void trial_run(Trial *trial, TrialKernel *kernel, const void *options)
     Alone *alone = allocate(count * sizeof *alone);
     for (int lane = 0; lane < count; lane++) {
         copy_lane(trial, lane, &alone[lane]);
-        Launch launch = {1, operand_count, alone[lane].operands, &alone[lane].fault};
+        Launch launch = {1, operand_count, alone[lane].operands, .faults = &alone[lane].fault};
         REQUIRE(kernel(trial->threaded, &launch, options, &err), "%s", err.message);
     }
 
-    Launch launch = {count, operand_count, trial->operands, trial->faults};
+    Launch launch = {count, operand_count, trial->operands, .faults = trial->faults};
     Backend *backend = trial_draw(trial, 0, 1) ? trial->backend : trial->threaded;
     REQUIRE(kernel(backend, &launch, options, &err), "%s", err.message);
     for (int lane = 0; lane < count; lane++) {

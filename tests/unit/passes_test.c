@@ -256,7 +256,7 @@ START_TEST(fuses_a_chain_and_keeps_its_shared_part_apart)
 }
 END_TEST
 
-START_TEST(joins_a_product_to_a_lone_sum)
+START_TEST(joins_a_product_to_the_chain_that_alone_uses_it)
 {
     const char *source = "def forward(x: Tensor, w: Tensor) -> Tensor:\n"
                          "    y = x + x @ w\n"
@@ -264,9 +264,9 @@ START_TEST(joins_a_product_to_a_lone_sum)
                          "    return (y + z @ w).tanh() @ (z + x)\n";
     Rewritten result;
     rewrite_source(&result, source, "vs", false);
-    ck_assert_int_eq(occurrences(result.body, "prim.matmul_plus"), 1);
-    ck_assert_int_eq(occurrences(result.body, "torch.matmul"), 3);
-    ck_assert_int_eq(occurrences(result.body, "prim.fused[t0 = add("), 1);
+    ck_assert_int_eq(occurrences(result.body, "prim.matmul_then[add("), 1);
+    ck_assert_int_eq(occurrences(result.body, "prim.matmul_then[t0 = add("), 1);
+    ck_assert_int_eq(occurrences(result.body, "torch.matmul"), 2);
 }
 END_TEST
 
@@ -340,7 +340,7 @@ Suite *passes_suite(void)
     tcase_add_test(tests, appends_in_place_only_where_it_cannot_show);
     tcase_add_test(tests, compacts_what_leaves_a_loop_unless_it_is_written);
     tcase_add_test(tests, fuses_a_chain_and_keeps_its_shared_part_apart);
-    tcase_add_test(tests, joins_a_product_to_a_lone_sum);
+    tcase_add_test(tests, joins_a_product_to_the_chain_that_alone_uses_it);
     tcase_add_test(tests, lets_attention_read_repeated_heads_unless_they_are_written);
     tcase_add_test(tests, does_not_fuse_past_a_write_or_a_print);
     tcase_add_test(tests, fuses_past_an_error_only_what_cannot_fail);

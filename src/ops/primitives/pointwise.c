@@ -90,6 +90,17 @@ static int emit_term(Builder *builder, int index, DType dtype)
     return emit_cast(builder, term->step, dtype);
 }
 
+static bool is_row_major(const Layout *layout)
+{
+    int64_t inner = 0;
+    for (int d = layout->rank - 1; d >= 0; d--) {
+        if (layout->size[d] == 1 || layout->stride[d] == 0) continue;
+        if (layout->stride[d] <= inner) return false;
+        inner = layout->stride[d];
+    }
+    return true;
+}
+
 /* Works out each step's layout, as if it ran alone. Only errors and unusual strides need this. */
 static bool follow_steps(const Builder *builder, const Layout *inputs, Layout *last, Error *err)
 {
@@ -112,9 +123,16 @@ static bool follow_steps(const Builder *builder, const Layout *inputs, Layout *l
             if (!check_assigned_sizes(result, &operands[1], err)) return step_failed(step, err);
             continue;
         }
-        for (int i = 0; i < arity; i++)
+        bool usual = true;
+        for (int i = 0; i < arity; i++) {
+            usual &= is_row_major(&operands[i]);
             layout_expand(&operands[i], result, err);
-        layout_order_like(result, (const Layout *[]){&operands[0], &operands[1], &operands[2]}, arity);
+        }
+        if (usual) {
+            layout_make_contiguous(result);
+        } else {
+            layout_order_like(result, (const Layout *[]){&operands[0], &operands[1], &operands[2]}, arity);
+        }
     }
     return true;
 }
@@ -296,17 +314,6 @@ static bool build_program(Builder *builder, uint32_t spent, Error *err)
     }
     for (int i = 0; i < builder->step_count; i++) {
         if (!(builder->steps[i].op == POINTWISE__assigned ? emit_assignment : emit_step)(builder, i, err)) return false;
-    }
-    return true;
-}
-
-static bool is_row_major(const Layout *layout)
-{
-    int64_t inner = 0;
-    for (int d = layout->rank - 1; d >= 0; d--) {
-        if (layout->size[d] == 1 || layout->stride[d] == 0) continue;
-        if (layout->stride[d] <= inner) return false;
-        inner = layout->stride[d];
     }
     return true;
 }

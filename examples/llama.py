@@ -33,7 +33,7 @@ class Attention(nn.Module):
         self.o_proj = nn.Linear(width, width, bias=False)
 
     def split_heads(self, x: Tensor) -> Tensor:
-        return x.view(len(x), -1, self.head_width).transpose(0, 1)
+        return x.view(x.size(0), -1, self.head_width).transpose(0, 1)
 
     def forward(self, x: Tensor, cos: Tensor, sin: Tensor, cache: KVCache) -> Tensor:
         query = rotate(self.split_heads(self.q_proj(x)), cos, sin)
@@ -77,7 +77,7 @@ class Decoder(nn.Module):
     def forward(self, ids: Tensor, caches: list[KVCache]) -> Tensor:
         x = self.embed_tokens(ids)
         start = caches[0].length()
-        angles = torch.outer(torch.arange(start, start + len(ids)).float(), self.frequencies).repeat(1, 2)
+        angles = torch.outer(torch.arange(start, start + ids.size(0)).float(), self.frequencies).repeat(1, 2)
         cos, sin = angles.cos().to(x.dtype), angles.sin().to(x.dtype)
         for layer, cache in zip(self.layers, caches, strict=True):
             x = layer(x, cos, sin, cache)

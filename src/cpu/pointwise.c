@@ -62,12 +62,14 @@ void pointwise_plan(Schedule *schedule, const KernelSet *kernels, const Pointwis
     schedule->program = program;
     schedule->element_size = sizeof(float);
     schedule->may_fault = false;
+    schedule->formula_count = 0;
     const PointwiseStep *last = &program->steps[program->count - 1];
     schedule->is_uniform =
         (last->dtype == DTYPE_FLOAT32 || last->dtype == DTYPE_FLOAT64) && last->op < POINTWISE_FORMULAS;
     for (int s = 0; s < program->count; s++) {
         const PointwiseStep *step = &program->steps[s];
         schedule->instructions[s] = describe_step(kernels, step);
+        schedule->formula_count += step->op < POINTWISE_FORMULAS;
         schedule->may_fault |= schedule->instructions[s].may_fault;
         schedule->is_uniform &= step->dtype == last->dtype && step->op != POINTWISE_CAST;
         schedule->element_size = max_i64(schedule->element_size, (int64_t)dtype_size(working_dtype(step->dtype)));
@@ -272,7 +274,7 @@ static void run_tiles(Tile *tile, int64_t first_column)
 bool pointwise_compute(const Schedule *schedule, const Plane *plane, Worker *worker)
 {
     int64_t done = 0;
-    if (schedule->is_uniform && !pointwise_run_compiled(schedule->program, plane, worker, &done)) return false;
+    if (schedule->is_uniform && !pointwise_run_compiled(schedule, plane, worker, &done)) return false;
     if (done == plane->columns) return true;
     Tile tile;
     tile.schedule = schedule;

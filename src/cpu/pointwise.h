@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     const PointwiseProgram *program;
-    int buffer_count;
+    int buffer_count, formula_count;
     int64_t element_size; /* The widest. */
     bool may_fault;
     bool is_uniform; /* It is all float32 or all float64, and ends with a formula. */
@@ -28,4 +28,4 @@ bool pointwise_compute(const Schedule *schedule, const Plane *plane, Worker *wor
 
 /* Computes the plane's whole vectors with machine code, if the program is uniform and that pays. `done` gets how many
  * columns that was. */
-bool pointwise_run_compiled(const PointwiseProgram *program, const Plane *plane, Worker *worker, int64_t *done);
+bool pointwise_run_compiled(const Schedule *schedule, const Plane *plane, Worker *worker, int64_t *done);

@@ -3,7 +3,8 @@
 #include "cpu/pointwise.h"
 #include "cpu/pointwise_code.h"
 
-enum { PIECE_BYTES = 1024, CACHE_LINE = 64, MIN_VECTORS = 2, MIN_ELEMENTS = 256, ELEMENTS_WORTH_COMPILING = 2048 };
+enum { PIECE_BYTES = 1024, CACHE_LINE = 64, MIN_COLUMNS = 32, MIN_ELEMENTS = 256, ELEMENTS_WORTH_COMPILING = 2048 };
+enum { MIN_ROW_WORK = 384 }; /* Bytes times formulas. Shorter rows are better gathered into tiles. */
 enum { BUFFER_STEP = PIECE_BYTES + CACHE_LINE }; /* So that equal positions do not compete for one cache set. */
 
 /* An operand, and the row of the code or the vector of the pool that stands for it. */
@@ -71,7 +72,7 @@ static inline __attribute__((always_inline)) void fetch(const char *start, int64
         __builtin_prefetch(line);
 }
 
-/* `next` has each stream's next piece, which is `next_bytes` long. */
+/* `next` has a later piece of each stream, which is `next_bytes` long. */
 static void compute_piece(const Run *run, int64_t bytes, char *const *next, int64_t next_bytes)
 {
     const CompiledProgram *compiled = run->compiled;
@@ -92,24 +93,32 @@ static void compute_piece(const Run *run, int64_t bytes, char *const *next, int6
     }
 }
 
+static void start_row(Run *run, int64_t row)
+{
+    for (int i = 0; i < run->repeat_count; i++)
+        run->real->broadcast(run->repeats[i].vector, grid_row(run->repeats[i].grid, row));
+    for (int i = 0; i < run->stream_count; i++)
+        run->rows[run->streams[i].row] = grid_row(run->streams[i].grid, row);
+}
+
 static void compute_rows(Run *run, int64_t row_count)
 {
     char *next[COMPILED_MAX_STEPS];
-    for (int i = 0; i < run->stream_count; i++)
-        next[i] = grid_row(run->streams[i].grid, 0);
+    int64_t rows_ahead = divide_up(PIECE_BYTES, run->row_bytes);
     for (int64_t row = 0; row < row_count; row++) {
-        for (int i = 0; i < run->repeat_count; i++)
-            run->real->broadcast(run->repeats[i].vector, grid_row(run->repeats[i].grid, row));
-        for (int64_t left = run->row_bytes; left > 0; left -= PIECE_BYTES) {
-            bool ends_row = left <= PIECE_BYTES;
-            for (int i = 0; i < run->stream_count; i++) {
+        start_row(run, row);
+        int64_t left = run->row_bytes;
+        for (; left > PIECE_BYTES; left -= PIECE_BYTES) {
+            for (int i = 0; i < run->stream_count; i++)
+                next[i] = run->rows[run->streams[i].row] + PIECE_BYTES;
+            compute_piece(run, PIECE_BYTES, next, min_i64(left - PIECE_BYTES, PIECE_BYTES));
+            for (int i = 0; i < run->stream_count; i++)
                 run->rows[run->streams[i].row] = next[i];
-                next[i] =
-                    ends_row ? grid_row(run->streams[i].grid, min_i64(row + 1, row_count - 1)) : next[i] + PIECE_BYTES;
-            }
-            int64_t next_bytes = ends_row ? (row + 1 < row_count ? run->row_bytes : 0) : left - PIECE_BYTES;
-            compute_piece(run, min_i64(left, PIECE_BYTES), next, min_i64(next_bytes, PIECE_BYTES));
         }
+        int64_t ahead = min_i64(row + rows_ahead, row_count - 1);
+        for (int i = 0; i < run->stream_count; i++)
+            next[i] = grid_row(run->streams[i].grid, ahead);
+        compute_piece(run, left, next, ahead == row + rows_ahead ? min_i64(run->row_bytes, PIECE_BYTES) : 0);
     }
 }
 
@@ -126,8 +135,9 @@ static bool suits_code(const PointwiseProgram *program, const Plane *plane, int6
     return plane->grids[0].step == size;
 }
 
-bool pointwise_run_compiled(const PointwiseProgram *program, const Plane *plane, Worker *worker, int64_t *done)
+bool pointwise_run_compiled(const Schedule *schedule, const Plane *plane, Worker *worker, int64_t *done)
 {
+    const PointwiseProgram *program = schedule->program;
     Run run; /* Large, and filled as far as it is used. */
     run.real = real_kernels(worker->kernels, program->steps[0].dtype);
     run.size = (int64_t)dtype_size(program->steps[0].dtype);
@@ -135,7 +145,8 @@ bool pointwise_run_compiled(const PointwiseProgram *program, const Plane *plane,
     uint32_t repeated;
     *done = 0;
     if (!worker->kernels->is_x86 || program->count > COMPILED_MAX_STEPS || elements < MIN_ELEMENTS ||
-        columns < MIN_VECTORS * run.real->width || !suits_code(program, plane, run.size, &repeated))
+        columns * run.size * schedule->formula_count < MIN_ROW_WORK || columns < MIN_COLUMNS ||
+        !suits_code(program, plane, run.size, &repeated))
         return true;
     run.compiled = compiled_program_find(worker, program, repeated, elements >= ELEMENTS_WORTH_COMPILING);
     if (!run.compiled) return true;

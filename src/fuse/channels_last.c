@@ -7,7 +7,8 @@ enum { GROUPS = 6, CONVOLUTION_ARGS };
 /* With groups, a position has too few channels of its own to fill a vector. */
 static bool is_plain_convolution(const Node *node)
 {
-    if (!node_is_op(node, ID_CONVOLUTION) && !node_is_op(node, ID_CONVOLUTION_THEN)) return false;
+    OpId id = node->kind == NODE_OP ? node->op->id : ID_NONE;
+    if (id != ID_CONVOLUTION && id != ID_CONVOLUTION_THEN && id != ID_CONVOLUTION_SIZES) return false;
     return var_is_constant(node->inputs[GROUPS]) && node->inputs[GROUPS]->node->constant.i == 1;
 }
 

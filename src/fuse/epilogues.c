@@ -20,31 +20,45 @@ static OpId joined_operator(const Node *head)
     return ID_NONE;
 }
 
-static bool join(Rewrite *rewrite, Node *head, Node *chain)
+static bool join(const Joiner *joiner, Node *head, Node *chain)
 {
+    Rewrite *rewrite = joiner->rewrite;
     Var *args[FUSED_MAX_ARGS] = {head->outputs[0]};
     int count = 1;
     Fused *steps = chain_of(rewrite, chain, args, &count);
     if (!steps) return false;
     if (count - 1 > EPILOGUE_MAX_OPERANDS) return true;
+    const Op *joined = op_find(joined_operator(head));
+    if (!withdraw(joiner, head, chain)) return false;
     steps->first_arg = head->input_count;
-    chain->op = op_find(joined_operator(head));
+    chain->op = joined;
     chain->data = steps;
     chain->site = head->site;
     chain->input_count = 0;
-    node_unlink(head);
     return append_inputs(rewrite, chain, head->inputs, head->input_count) &&
            append_inputs(rewrite, chain, args + 1, count - 1);
 }
 
+/* Of several, the last. */
+static Node *head_of(const Joiner *joiner, const Node *chain)
+{
+    Node *last = NULL;
+    for (int i = 0; i < chain->input_count; i++) {
+        Node *head = private_source(joiner, chain, chain->inputs[i], chain);
+        if (joined_operator(head) == ID_NONE || head->outputs[0]->varying != chain->outputs[0]->varying) continue;
+        if (!last || joiner->moments[head->id].failures > joiner->moments[last->id].failures) last = head;
+    }
+    return last;
+}
+
 static bool join_epilogues(Rewrite *rewrite)
 {
+    Joiner joiner;
     if (!may_join_operators(rewrite->function)) return true;
-    int *uses = rewrite_count_uses(rewrite);
-    if (!uses) return false;
+    if (!joiner_init(&joiner, rewrite)) return false;
     FOR_EACH_NESTED (node, rewrite->function->body) {
-        Node *head = node_is_chain(node) && node->input_count < FUSED_MAX_ARGS ? last_producer(node, uses) : NULL;
-        if (joined_operator(head) != ID_NONE && !join(rewrite, head, node)) return false;
+        Node *head = node_is_chain(node) ? head_of(&joiner, node) : NULL;
+        if (head && !join(&joiner, head, node)) return false;
     }
     return true;
 }

@@ -2,36 +2,76 @@
 
 #include "ir/effects.h"
 
-/* How many other nodes an operator may move past, which keeps the passes linear. */
-enum { MAX_SKIPPED = 64 };
-
-static int uses_by(const Node *user, const Var *var)
+static bool only_measures(const Node *node)
 {
-    int uses = 0;
-    for (int i = 0; i < user->input_count; i++)
-        uses += user->inputs[i] == var;
-    return uses;
+    if (node->kind != NODE_OP || !node->op->infer || (node->op->flags & OP_SHOWS_LAYOUT)) return false;
+    return !type_holds(node->outputs[0]->type, TYPE_TENSOR);
 }
 
-Node *last_producer(const Node *user, const int *uses)
+bool joiner_init(Joiner *joiner, Rewrite *rewrite)
 {
-    Node *node = user->prev;
-    for (int skipped = 0; node && skipped < MAX_SKIPPED; node = node->prev, skipped++) {
-        if (node->block_count > 0 || node_has_effects(node)) return NULL;
-        const Var *result = node->outputs[0];
-        bool is_operand = node->kind == NODE_OP && node->op->primitive && result->type->kind == TYPE_TENSOR &&
-                          uses[result->id] > 0 && uses_by(user, result) == uses[result->id];
-        if (node_may_fail(node)) return is_operand ? node : NULL;
-        if (is_operand && node_is_chain(node)) return node;
+    *joiner =
+        (Joiner){rewrite, rewrite_count_uses(rewrite), VAR_TABLE(rewrite, int), NODE_TABLE(rewrite, struct Moment)};
+    if (!joiner->uses || !joiner->measures || !joiner->moments) return false;
+    struct Moment now = {0};
+    FOR_EACH_NESTED (node, rewrite->function->body) {
+        now.writes += node->kind == NODE_CALL || node_written_kinds(node);
+        now.failures += node->block_count > 0 || node_may_fail(node) || node_has_effects(node);
+        joiner->moments[node->id] = now;
+        for (int i = 0; only_measures(node) && i < node->input_count; i++)
+            joiner->measures[node->inputs[i]->id]++;
     }
-    return NULL;
+    return true;
 }
 
-const Site *site_copy(Rewrite *rewrite, const Node *node)
+/* An integer division fails on its data, which a stand-in would not notice. */
+static bool has_division(const Node *chain)
 {
-    Site *site = arena_raw(rewrite->function->arena, 1, sizeof *site, rewrite->err);
-    if (site) *site = node->site;
-    return site;
+    if (!node_is_op(chain, ID_FUSED)) return pointwise_rule_of(chain->op->variant) == RULE_DIVISION;
+    const Fused *fused = chain->data;
+    for (int s = 0; s < fused->count; s++) {
+        if (pointwise_rule_of(fused->steps[s].op) == RULE_DIVISION) return true;
+    }
+    return false;
+}
+
+Node *private_source(const Joiner *joiner, const Node *user, const Var *operand, const Node *place)
+{
+    Node *source = operand->node;
+    int uses = joiner->measures[operand->id];
+    for (int i = 0; i < user->input_count; i++)
+        uses += user->inputs[i] == operand;
+    if (!source || source->parent != place->parent || joiner->uses[operand->id] != uses) return NULL;
+    if (node_is_chain(source) && has_division(source)) return NULL;
+    return joiner->moments[source->id].writes == joiner->moments[place->id].writes ? source : NULL;
+}
+
+bool make_stand_in(Rewrite *rewrite, Node *part)
+{
+    static const OpId stand_ins[ID_COUNT] = {
+        [ID_MATMUL] = ID_MATMUL_SIZES,
+        [ID_LINEAR] = ID_LINEAR_SIZES,
+        [ID_CONVOLUTION] = ID_CONVOLUTION_SIZES,
+        [ID_SOFTMAX] = ID_SOFTMAX_SIZES,
+    };
+    if (!node_is_chain(part)) {
+        part->op = op_find(stand_ins[part->op->id]);
+        return true;
+    }
+    Var *args[FUSED_MAX_ARGS];
+    int count = 0;
+    part->data = chain_of(rewrite, part, args, &count);
+    part->op = op_find(ID_FUSED_SIZES);
+    part->input_count = 0;
+    return part->data && append_inputs(rewrite, part, args, count);
+}
+
+bool withdraw(const Joiner *joiner, Node *part, const Node *place)
+{
+    bool is_adjacent = joiner->moments[part->id].failures == joiner->moments[place->id].failures - node_may_fail(place);
+    if (!is_adjacent || joiner->measures[part->outputs[0]->id] > 0) return make_stand_in(joiner->rewrite, part);
+    node_unlink(part);
+    return true;
 }
 
 static int argument_number(Var **args, int *count, Var *var)
@@ -46,8 +86,9 @@ static int argument_number(Var **args, int *count, Var *var)
 Fused *chain_of(Rewrite *rewrite, const Node *chain, Var **args, int *count)
 {
     Fused *fused = arena_raw(rewrite->function->arena, 1, sizeof *fused, rewrite->err);
-    const Site *site = site_copy(rewrite, chain);
+    Site *site = arena_raw(rewrite->function->arena, 1, sizeof *site, rewrite->err);
     if (!fused || !site) return NULL;
+    *site = chain->site;
     if (node_is_op(chain, ID_FUSED)) {
         *fused = *(const Fused *)chain->data;
     } else {

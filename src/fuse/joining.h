@@ -1,4 +1,6 @@
-/* joining.h: what the passes share that make one operator of several. The whole stands where the last of them did. */
+/* joining.h: what the passes share that make one operator of several. The whole stands where the last of them did.
+ * An earlier part may have to leave a stand-in where it was, to meet its errors in their turn and to give its sizes:
+ * see OP_ONLY_PLANS. */
 #pragma once
 
 #include "ir/passes/pass.h"
@@ -16,10 +18,20 @@ static inline bool node_is_chain(const Node *node)
     return node && node->kind == NODE_OP && ((node->op->flags & OP_POINTWISE) || node->op->id == ID_FUSED);
 }
 
-/* The last node before `user` that can fail, compute a tensor or have an effect, if only `user` needs its result; else
- * NULL. It may then run where `user` does. */
-Node *last_producer(const Node *user, const int *uses);
+typedef struct {
+    Rewrite *rewrite;
+    int *uses, *measures; /* By variable id. The second counts those that only ask for sizes or a dtype. */
+    struct Moment {
+        int writes, failures; /* How many nodes up to it may write, and may fail or have an effect. */
+    } * moments;              /* By node id. */
+} Joiner;
+
+bool joiner_init(Joiner *joiner, Rewrite *rewrite);
+/* The node that makes `operand`, if only `user` needs its elements and it may run as late as `place`; else NULL. */
+Node *private_source(const Joiner *joiner, const Node *user, const Var *operand, const Node *place);
+/* Takes a part out of its place, or makes it a stand-in if `place` does not come straight after it. */
+bool withdraw(const Joiner *joiner, Node *part, const Node *place);
+bool make_stand_in(Rewrite *rewrite, Node *part);
 /* A copy of a chain's steps. Its arguments are the `*count` that are in `args` already, and then its others. */
 Fused *chain_of(Rewrite *rewrite, const Node *chain, Var **args, int *count);
 bool append_inputs(Rewrite *rewrite, Node *node, Var *const *inputs, int count);
-const Site *site_copy(Rewrite *rewrite, const Node *node);

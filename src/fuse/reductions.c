@@ -4,16 +4,16 @@
 
 enum { SETTINGS = 3 }; /* The arguments of a reduction after its first. */
 
-static bool join(Rewrite *rewrite, Node *chain, Node *reduction)
+static bool join(const Joiner *joiner, Node *chain, Node *reduction)
 {
+    Rewrite *rewrite = joiner->rewrite;
     Var *args[FUSED_MAX_ARGS];
     int count = 0;
     Fused *steps = chain_of(rewrite, chain, args, &count);
-    if (!steps) return false;
+    if (!steps || !withdraw(joiner, chain, reduction)) return false;
     steps->first_arg = SETTINGS;
     reduction->op = op_find(node_is_op(reduction, ID_REDUCE) ? ID_REDUCE_OF : ID_REDUCE_INDEX_OF);
     reduction->data = steps;
-    node_unlink(chain);
     Var *settings[SETTINGS] = {reduction->inputs[1], reduction->inputs[2], reduction->inputs[3]};
     reduction->input_count = 0;
     return append_inputs(rewrite, reduction, settings, SETTINGS) && append_inputs(rewrite, reduction, args, count);
@@ -22,13 +22,13 @@ static bool join(Rewrite *rewrite, Node *chain, Node *reduction)
 static bool join_reductions(Rewrite *rewrite)
 {
     if (!may_join_operators(rewrite->function)) return true;
-    int *uses = rewrite_count_uses(rewrite);
-    if (!uses) return false;
+    Joiner joiner;
+    if (!joiner_init(&joiner, rewrite)) return false;
     FOR_EACH_NESTED (node, rewrite->function->body) {
         if (!node_is_op(node, ID_REDUCE) && !node_is_op(node, ID_REDUCE_INDEX)) continue;
-        Node *chain = last_producer(node, uses);
+        Node *chain = private_source(&joiner, node, node->inputs[0], node);
         if (!node_is_chain(chain) || chain->outputs[0]->varying != node->outputs[0]->varying) continue;
-        if (chain->input_count <= EPILOGUE_MAX_OPERANDS && !join(rewrite, chain, node)) return false;
+        if (chain->input_count <= EPILOGUE_MAX_OPERANDS && !join(&joiner, chain, node)) return false;
     }
     return true;
 }

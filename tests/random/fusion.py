@@ -58,7 +58,7 @@ JOINED = ["linear_then", "matmul_then", "convolution_then", "spelled_attention",
 
 
 class Case:
-    """The lines of one function. Operands are made first, so that nothing stands between a product and its chain."""
+    """The lines of one function. Operands are made first, so that only views stand between a product and its chain."""
 
     def __init__(self, rng):
         self.rng = rng
@@ -67,7 +67,8 @@ class Case:
 
     def tensor(self, shape, maker="numbers", suffix=""):
         self.operands.append(f"t{len(self.operands)} = {maker}([{', '.join(map(str, shape))}], w){suffix}")
-        return f"t{len(self.operands) - 1}"
+        name = f"t{len(self.operands) - 1}"
+        return f"{name}.expand({name}.size())" if self.rng.random() < 0.2 else name
 
     def operand(self, shape):
         """Mostly one that fits, in any layout; now and then of another dtype, or too large, or one that clashes."""
@@ -90,6 +91,9 @@ class Case:
         rows = self.rng.choice([[], ["n"], ["n"], [2, "n"], ["n * 9"]])
         first = self.rng.choice(['F.linear({}, w["up"], w["bias"])', 'F.linear({}, w["up"])', '({} @ w["up"].t())'])
         x = self.tensor([*rows, WIDTH])
+        if self.rng.random() < 0.1:
+            self.lines.append(f"c = (torch.fft.fft({x}.float()) @ torch.fft.fft(w['down'].float()) * 2).abs()")
+            x = f"({x} + c.mean().to({x}.dtype))"
         self.lines.append(f"y = {self.chain(first.format(x), [*rows, INNER])}")
         second = '(w["down"] @ y)' if not rows and self.rng.random() < 0.5 else 'F.linear(y, w["down"])'
         self.lines.append(f"y = {self.chain(f'({x} + {second})', [*rows, WIDTH], 0)}")
@@ -121,6 +125,7 @@ class Case:
         shape = rng.sample(["n", "n + 1", 3, 40, 130], rng.randint(1, 3))
         dim = rng.randrange(-len(shape), len(shape))
         forms = ["sum()", f"sum({dim})", f"amax({dim}, True)", f"min({dim})[1]", f"max({dim}, True)[0]", "sum([0, -1])"]
+        forms.append(f"mean({dim})")
         self.lines.append(f"y = {self.chain(self.tensor(shape), shape)}.{rng.choice(forms)}")
 
     def source(self, name):

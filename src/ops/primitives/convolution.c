@@ -178,6 +178,8 @@ static bool convolution_then(Call *call, Value *result, Error *err)
 static const Op ops[] = {
     {"prim.convolution(" PARAMETERS ") -> Tensor", .primitive = convolution, .id = ID_CONVOLUTION,
      .derivative = "convolution", .infer = infer_convolution},
+    {"prim.convolution_sizes(" PARAMETERS ") -> Tensor", .primitive = convolution, .flags = OP_ONLY_PLANS,
+     .id = ID_CONVOLUTION_SIZES},
     {"prim.convolution_then(" PARAMETERS ", *args: Operand) -> Tensor", .primitive = convolution_then,
      .ragged = ALL_ARGS << (GROUPS + 1), .id = ID_CONVOLUTION_THEN},
 };

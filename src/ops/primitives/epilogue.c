@@ -1,5 +1,7 @@
 #include "ops/primitives/epilogue.h"
 
+#include <string.h>
+
 #include "batch/rules/copy.h"
 #include "ops/primitives/pointwise.h"
 
@@ -11,7 +13,8 @@ enum { REORDERED = -1, MIN_REORDERED_CHANNELS = 32 };
 typedef struct {
     const Head *head;
     const Fused *chain;
-    Call call; /* Of the chain. */
+    DType dtype; /* Of the operands. A complex head runs other products, which are not it. */
+    Call call;   /* Of the chain. */
     Value args[1 + EPILOGUE_MAX_OPERANDS];
     bool is_applied; /* The head's result is that of the whole. */
 } Pending;
@@ -52,7 +55,8 @@ static bool keeps_layout(const Joined *joined, const Plan *plan, Error *err)
         if ((joined->costly >> i & 1) && layout_numel(&operands[i]) < layout_numel(result)) return false;
     }
     return result->rank > 0 && pointwise_result_layout(&joined->builder, operands, &finished, err) &&
-           layout_same_sizes(&finished, result) && shapes_equal(finished.stride, result->stride, result->rank);
+           layout_same_sizes(&finished, result) &&
+           memcmp(finished.stride, result->stride, result->rank * sizeof *result->stride) == 0;
 }
 
 static bool joined_rule(const Job *job, Plan *plan, Error *err)
@@ -99,7 +103,7 @@ static uint32_t costly_inputs(const PointwiseProgram *program)
 static bool may_join(const Job *job, const Pending *pending)
 {
     const Call *head = job->call;
-    if (!dtype_is_float(job->dtypes[0]) || job->dtypes[0] == DTYPE_FLOAT64) return false;
+    if (!dtype_is_float(pending->dtype) || pending->dtype == DTYPE_FLOAT64) return false;
     /* A product that all examples share must stay one product. */
     if (!arguments_vary(head->args, head->count) && arguments_vary(pending->args, pending->call.count)) return false;
     return arguments_suit_fusion(head) && arguments_suit_fusion(&pending->call);
@@ -181,7 +185,7 @@ static bool run_chain_apart(Pending *pending, Value head_result, Value *result, 
 bool epilogue_run(Call *call, const Head *head, Value *result, Error *err)
 {
     const Fused *chain = call->data;
-    Pending pending = {head, chain, .call = *call};
+    Pending pending = {head, chain, call->args[0].tensor->dtype, .call = *call};
     pending.call.args = pending.args;
     pending.call.count = 1;
     for (int i = chain->first_arg; i < call->count; i++)

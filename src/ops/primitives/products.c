@@ -252,6 +252,8 @@ static const Op ops[] = {
      .variant = LINEAR, .id = ID_LINEAR, .nested = nested_linear, .derivative = "linear", .infer = infer_linear},
     {"prim.matmul_sizes(self: Tensor, other: Tensor) -> Tensor", .primitive = product, .flags = OP_ONLY_PLANS,
      .variant = MATMUL, .id = ID_MATMUL_SIZES},
+    {"prim.linear_sizes(input: Tensor, weight: Tensor, bias: Optional[Tensor]) -> Tensor", .primitive = product,
+     .flags = OP_ONLY_PLANS, .variant = LINEAR, .id = ID_LINEAR_SIZES},
     {"prim.matmul_then(self: Tensor, other: Tensor, *args: Operand) -> Tensor", .primitive = product_then,
      .ragged = ALL_ARGS, .variant = MATMUL, .id = ID_MATMUL_THEN},
     {"prim.linear_then(input: Tensor, weight: Tensor, bias: Optional[Tensor], *args: Operand) -> Tensor",

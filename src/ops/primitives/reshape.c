@@ -116,6 +116,6 @@ static const Op ops[] = {
      .flags = OP_ALIASES, .variant = FLATTEN, .nested = nested_along_dims, .dims = ARG(1) | ARG(2),
      .derivative = "reshape", .infer = infer_flatten},
     {"Tensor.contiguous(self: Tensor) -> Tensor", .primitive = reshape, .flags = OP_ALIASES, .variant = CONTIGUOUS,
-     .nested = nested_contiguous, .derivative = "identity", .infer = infer_like_first},
+     .id = ID_CONTIGUOUS, .nested = nested_contiguous, .derivative = "identity", .infer = infer_like_first},
 };
 OP_FAMILY(reshape, ops);

@@ -4,7 +4,8 @@
 
 static bool only_measures(const Node *node)
 {
-    if (node->kind != NODE_OP || !node->op->infer || (node->op->flags & OP_SHOWS_LAYOUT)) return false;
+    if (node->kind != NODE_OP || !node->op->infer || (node->op->flags & (OP_SHOWS_LAYOUT | OP_READS_NUMBER)))
+        return false;
     return !type_holds(node->outputs[0]->type, TYPE_TENSOR);
 }
 

@@ -15,6 +15,7 @@ typedef struct {
 typedef enum {
     FACT_UNREACHED, /* There is no such value: an item of an empty list, or the result of what always fails. */
     FACT_CONSTANT,  /* None, a number, a dtype, an enum member or a string. */
+    FACT_NUMBER,    /* Only the kind of `constant` counts. For a Scalar, as traces make of sizes. */
     FACT_TENSOR,
     FACT_CONTAINER,
     FACT_ANY,

@@ -35,6 +35,14 @@ static Fact test_for_none(const Fact *args)
     return fact_any();
 }
 
+/* Any number stands for those of its kind. */
+static Fact test_type(Analyzer *analyzer, const Node *node, Fact tested)
+{
+    Fact result, example = fact_constant(tested.constant);
+    bool is_plain = tested.kind == FACT_CONSTANT || tested.kind == FACT_NUMBER;
+    return is_plain && evaluate_on_facts(analyzer, node, &example, &result) ? result : fact_any();
+}
+
 static Fact look_into_dict(Analyzer *analyzer, const Node *node, const Fact *args, bool *cannot_fail)
 {
     const ContainerFact *dict = args[0].container;
@@ -104,7 +112,7 @@ Fact analyze_builtin(Analyzer *analyzer, const Node *node, const Fact *args, boo
     const Op *op = node->op;
     if (op->id == ID_ATTRIBUTE) return read_attribute(analyzer, node, args[0]);
     if (op->id == ID_IS) return test_for_none(args);
-    if (op->id == ID_ISINSTANCE || op->id == ID_HAS_KIND) return fact_any();
+    if (op->id == ID_ISINSTANCE || op->id == ID_HAS_KIND) return test_type(analyzer, node, args[0]);
     if (needs_running_program(node)) return escape_all(analyzer, node, args);
     bool looks_up = op->id == ID_GETITEM || op->id == ID_CONTAINS || op->id == ID_DICT_HAS;
     if (looks_up && is_container(args, node->input_count, VALUE_DICT))

@@ -109,6 +109,7 @@ static bool widen(Analyzer *analyzer, Fact *fact, Fact other, int depth)
 
     FactKind kind = fact->kind == other.kind ? fact->kind : FACT_ANY;
     if (kind == FACT_CONSTANT && value_identical(fact->constant, other.constant)) return false;
+    if (kind == FACT_NUMBER && fact->constant.kind == other.constant.kind) return false;
     if (kind == FACT_TENSOR) {
         TensorFact before = fact->tensor;
         fact->tensor = tensor_fact_join(before, other.tensor);

@@ -92,6 +92,9 @@ static Fact visit_cast(Analyzer *analyzer, const Node *node)
     bool is_optional = from->kind == TYPE_UNION && from->count == 2 && may_be_none(from);
     if (fact_is_none(fact)) return fact_any();
     if (is_optional || (fact.kind == FACT_TENSOR && type->kind == TYPE_TENSOR)) return fact;
+    bool wants_number = type_is_plain_number(type) || type->kind == TYPE_DTYPE;
+    if ((fact.kind == FACT_CONSTANT || fact.kind == FACT_NUMBER) && is_number(fact.constant) && wants_number)
+        return fact;
     if (fact.kind == FACT_CONTAINER && from->kind == type->kind) return fact;
     fact_escape(analyzer, fact);
     return fact_any();

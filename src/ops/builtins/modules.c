@@ -1,6 +1,7 @@
 /* What the compiler emits for the code of a saved model. */
 #include "batch/rules/copy.h"
 #include "ops/builtins/builtin.h"
+#include "ops/inference/inference.h"
 #include "runtime/module_slots.h"
 
 static bool get_attribute(Call *call, Value *result, Error *err UNUSED)
@@ -107,6 +108,11 @@ static bool number_tensor(Call *call, Value *result, Error *err)
     return return_tensor(own, result);
 }
 
+static Fact infer_number_tensor(Inference *inference)
+{
+    return fact_tensor(tensor_fact_new(inference->types[0]->kind == TYPE_INT ? DTYPE_INT64 : UNKNOWN, 0));
+}
+
 static bool copy_containers_of(Context *ctx, Value value, int depth, Value *result, Error *err)
 {
     if (value.kind < VALUE_TUPLE) return give(result, value_retain(value));
@@ -131,7 +137,7 @@ static bool copy_containers(Call *call, Value *result, Error *err)
 static const Op ops[] = {
     {"prim.copy_containers(value: Any) -> Any", .builtin = copy_containers, .flags = OP_ALIASES},
     {"prim.number_tensor(number: Scalar) -> Tensor", .primitive = number_tensor, .flags = OP_TOTAL, .ragged = ARG(0),
-     .id = ID_NUMBER_TENSOR},
+     .id = ID_NUMBER_TENSOR, .infer = infer_number_tensor},
     {"prim.attribute(module: Any) -> Any", .builtin = get_attribute, .flags = OP_MOVES | OP_TOTAL, .id = ID_ATTRIBUTE},
     {"prim.set_attribute(module: Any, value: Any) -> None", .builtin = set_attribute, .flags = OP_VARIES | OP_ALIASES},
     {"prim.placeholder() -> Any", .builtin = make_placeholder, .flags = OP_TOTAL},

@@ -13,9 +13,34 @@ static bool copy_into(Call *call, Value *result, Error *err)
     return ok && return_tensor(tensor_retain(target), result);
 }
 
+static bool is_spent_with_storage(const Call *call, int arg)
+{
+    const Tensor *tensor = call->args[arg].tensor;
+    return (call->spent & ARG(arg)) && tensor->storage && storage_is_private(tensor->storage) && !tensor->offsets;
+}
+
+/* Whether nothing else can see the tensor, and a copy would be just like it. Exports have a clone for each dropout. */
+static bool is_own_clone(const Call *call)
+{
+    const Tensor *tensor = call->args[0].tensor;
+    if (call->ctx->tape || !is_spent_with_storage(call, 0) || tensor->is_parameter || tensor->negated) return false;
+    const Cohort *active = call->ctx->active;
+    for (int lane = 0; lane < active->count; lane++) {
+        int example = active->examples[lane];
+        Layout layout, clone;
+        tensor_layout(tensor, example, &layout);
+        layout_clone(&clone, &layout);
+        if (memcmp(layout.stride, clone.stride, layout.rank * sizeof *layout.stride) != 0 || layout.offset != 0 ||
+            storage_size(tensor->storage, example) != layout_numel(&layout) * dtype_size(tensor->dtype))
+            return false;
+    }
+    return true;
+}
+
 static bool clone_tensor(Call *call, Value *result, Error *err)
 {
     Tensor *tensor = call->args[0].tensor;
+    if (call->op->id == ID_CLONE && is_own_clone(call)) return return_tensor(tensor_retain(tensor), result);
     return return_tensor(tensor_clone(call, tensor, tensor->dtype, ORDER_KEEP, err), result);
 }
 
@@ -67,12 +92,6 @@ static bool write_result(Call *call, Tensor *target, Tensor *computed, Error *er
     if (!check_assigned_dtype(target->dtype, computed->dtype, err)) return false;
     Job check = {call, same_shape_rule, .input_count = 2, .inputs = inputs};
     return job_run(&check, NULL, err) && tensor_assign(call, target, computed, false, err);
-}
-
-static bool is_spent_with_storage(const Call *call, int arg)
-{
-    const Tensor *tensor = call->args[arg].tensor;
-    return (call->spent & ARG(arg)) && tensor->storage && storage_is_private(tensor->storage) && !tensor->offsets;
 }
 
 /* Whether nothing else can see either tensor, and they differ only in their elements. So it is in `norm(x).relu_()`. */

@@ -460,7 +460,7 @@ static int guess_terms(const Inference *inference, int arg, Term *terms)
     Fact fact = inference->args[arg];
     TypeKind kind = inference->types[arg]->kind;
     int count = 0;
-    if (fact.kind == FACT_CONSTANT) {
+    if (fact.kind == FACT_CONSTANT || fact.kind == FACT_NUMBER) {
         terms[count++] = term_of(fact.constant, ALL_EXAMPLES);
     } else if (type_is_scalar(inference->types[arg])) {
         if (kind == TYPE_BOOL || kind == TYPE_SCALAR) terms[count++] = term_of(value_bool(true), ALL_EXAMPLES);

@@ -5,6 +5,7 @@
 
 #include "batch/rules/device.h"
 #include "batch/rules/negated.h"
+#include "ops/inference/inference.h"
 
 typedef struct {
     const Tensor *tensor; /* On the CPU. */
@@ -108,6 +109,13 @@ static bool item(Call *call, Value *result, Error *err)
     return read_out(call, call->args[0].tensor, call->op->variant, item_of_example, result, err);
 }
 
+static Fact infer_item(Inference *inference)
+{
+    int dtype = tensor_argument(inference, 0).dtype;
+    Value number = {.kind = dtype == UNKNOWN ? VALUE_NONE : natural_kind(dtype)};
+    return value_is_number(number) ? (Fact){FACT_NUMBER, .constant = number} : fact_any();
+}
+
 /* The annotation says how deep the lists go and what they hold; the tensor must agree. */
 static bool to_list(Call *call, Value *result, Error *err)
 {
@@ -132,7 +140,8 @@ static bool to_list(Call *call, Value *result, Error *err)
 }
 
 static const Op ops[] = {
-    {"Tensor.item(self: Tensor) -> Scalar", .primitive = item, .flags = OP_READS_NUMBER, .variant = VALUE_NONE},
+    {"Tensor.item(self: Tensor) -> Scalar", .primitive = item, .flags = OP_READS_NUMBER, .variant = VALUE_NONE,
+     .infer = infer_item},
     {"builtins.int(self: Tensor) -> int", .primitive = item, .flags = OP_READS_NUMBER, .variant = VALUE_INT},
     {"builtins.float(self: Tensor) -> float", .primitive = item, .flags = OP_READS_NUMBER, .variant = VALUE_FLOAT},
     {"builtins.complex(self: Tensor) -> complex", .primitive = item, .variant = VALUE_COMPLEX},

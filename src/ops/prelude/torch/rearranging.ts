@@ -5,7 +5,7 @@
 def _copies_at(x: Tensor, axis: int, count: int) -> Tensor:
     sizes = [-1] * (x.dim() + 1)
     sizes[axis] = count
-    return _contiguous_copy(x.unsqueeze(axis).expand(sizes))
+    return x.unsqueeze(axis).expand(sizes).contiguous().clone()  # With no branch, attention can do without it.
 
 
 @method
@@ -50,7 +50,9 @@ def repeat_interleave(
     x = self.flatten() if dim is None else self
     _require_rank_at_least("repeat_interleave", x, 1)
     axis = 0 if dim is None else prim.wrap_dim(dim, x.dim())
-    result = _copies_at(x, axis + 1, repeats).flatten(axis, axis + 1)
+    copies, sizes = _copies_at(x, axis + 1, repeats), list(x.shape)
+    sizes[axis] *= repeats
+    result = copies.reshape(sizes)
     _require_output_size(result, axis, output_size)
     return result
 

@@ -54,11 +54,20 @@ static bool make_value(Evaluation *evaluation, const Fact *fact, bool moves_item
     return true;
 }
 
+/* For a result that is not followed, and may hold anything that was moved. */
+static Fact lose_track(const Evaluation *evaluation)
+{
+    for (size_t i = 0; i < evaluation->handle_count; i++)
+        fact_escape(evaluation->analyzer, *evaluation->handled[i]);
+    return fact_any();
+}
+
 static Fact read_item(const Evaluation *evaluation, Value value)
 {
     Analyzer *analyzer = evaluation->analyzer;
     if (value.kind == VALUE_ENUM && value.type == &handle_type) return *evaluation->handled[value.member];
     if (value.kind <= VALUE_DTYPE || value.kind == VALUE_ENUM) return fact_constant(value);
+    if (value.kind >= VALUE_TUPLE) return lose_track(evaluation);
     if (value.kind != VALUE_STRING || value.string->length > MAX_TEXT) return fact_any();
     Value text;
     if (string_constant(analyzer->arena, value.string->bytes, value.string->length, &text, analyzer->err))
@@ -92,7 +101,7 @@ static Fact read_result(const Evaluation *evaluation, const Node *node, const Fa
         if (value_identical(result, values[i])) return args[i];
     }
     ContainerFact *container = result.kind != VALUE_DICT ? read_container(evaluation, result) : NULL;
-    if (!container) return fact_any();
+    if (!container) return lose_track(evaluation);
     container_adopt(evaluation->analyzer, container, node->outputs[0]);
     return fact_container(container);
 }

@@ -28,6 +28,8 @@ static inline TensorFact tensor_argument(const Inference *inference, int arg)
 
 typedef Fact InferFunction(Inference *inference);
 
+/* formulas.c */
+InferFunction infer_formula, infer_result_type;
 /* views.c */
 InferFunction infer_select, infer_slice, infer_transpose, infer_permute, infer_unsqueeze, infer_squeeze, infer_expand,
     infer_diagonal, infer_unfold, infer_reshape, infer_flatten, infer_subscript, infer_split, infer_chunk, infer_unbind;

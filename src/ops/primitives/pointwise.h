@@ -34,6 +34,14 @@ typedef struct {
 bool arguments_suit_fusion(const Call *call);
 bool arguments_vary(const Value *args, int count);
 
+Term term_of(Value value, int example);
+DType promoted_dtype(const Term *a, const Term *b);
+bool check_promotion(const Term *a, const Term *b, Error *err);
+/* In which a formula computes. `first` and `last` are the operands that it promotes. */
+DType formula_dtype(PointwiseOp op, const Term *first, const Term *last);
+
+/* `spent` is as in Call. Release the builder even after a failure. */
+bool pointwise_build(Builder *builder, Call *call, const FusedStep *steps, int count, uint32_t spent, Error *err);
 /* False unless the chain is sure to succeed, if the shapes fit. Release the builder either way. */
 bool pointwise_build_tentatively(Builder *builder, Call *call, const Fused *chain);
 DType pointwise_result_dtype(const Builder *builder);

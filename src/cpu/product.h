@@ -35,8 +35,8 @@ bool product_compute(Machine *machine, const Product *product);
  * reading the right operand. */
 static inline double product_work(const Product *product)
 {
-    enum { ELEMENTS_PER_OPERATION = 16 };
-    double rows = (double)max_i64(product->row_count, ELEMENTS_PER_OPERATION);
+    enum { ELEMENTS_PER_OPERATION = 16, ROWS_AS_SLOW_AS_READING = 48 };
+    double rows = (double)max_i64(product->row_count, ROWS_AS_SLOW_AS_READING);
     return rows * (double)product->right.rows * (double)product->right.columns / ELEMENTS_PER_OPERATION;
 }
 

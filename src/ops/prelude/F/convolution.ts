@@ -128,8 +128,13 @@ def _convolve_transposed(
     _check_bias(bias, weight.size(1) * groups, input, name)
     window = _window(rank, weight.shape[2:], stride, padding, dilation, name)
     sizes = _transposed_sizes(batch, window, output_padding, name)
-    summed = _overlap_add(_spread_taps(_working(batch), _working(weight), groups), sizes, window, name)
-    result = _with_layout_of(_add_channel_bias(summed, bias).to(input.dtype), batch)
+    margins = [_window_span(window, axis) - 1 - window.padding[axis] for axis in range(rank)]
+    if max(stride) == 1 and max(output_padding) == 0 and min(margins) >= 0 and weight.numel() > 0:
+        summed = prim.convolution(batch, _mirrored_filters(weight, groups), bias, [1], margins, dilation, groups)
+    else:
+        patches = _spread_taps(_working(batch), _working(weight), groups)
+        summed = _add_channel_bias(_overlap_add(patches, sizes, window, name), bias).to(input.dtype)
+    result = _with_layout_of(summed, batch)
     return result if input.dim() == rank + 2 else result.squeeze(0)
 
 

@@ -40,10 +40,10 @@ def _pad_sources(size: int, before: int, after: int, mode: str, device: device) 
     return positions.clamp(0, size - 1)
 
 
-# Only the margins are gathered, since a plain copy is much faster.
+# Of narrow elements only the margins are gathered, since vectors cannot pick those.
 def _pad_from_inside(input: Tensor, dim: int, before: int, after: int, mode: str) -> Tensor:
     sources = _pad_sources(input.size(dim), before, after, mode, input.device)
-    if before < 0 or after < 0:
+    if before < 0 or after < 0 or input.element_size() >= 4:
         return input.index_select(dim, sources)
     first = input.index_select(dim, sources[:before])
     last = input.index_select(dim, sources[before + input.size(dim) :])

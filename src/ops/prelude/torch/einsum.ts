@@ -33,6 +33,13 @@ def _unmerged_dims(x: Tensor, dim: int, model: Tensor, first: int, count: int) -
     return x.unflatten(dim, model.shape[first : first + count]) if count > 1 else x.squeeze(dim)
 
 
+# Many tiny products are mostly the cost of starting each, which one with a single term can do without.
+def _matrix_product(a: Tensor, b: Tensor) -> Tensor:
+    if a.dim() > 2 and a.size(-1) == 1 and min(a.size(-2), b.size(-1)) == 1 and a.dtype == b.dtype != torch.bool:
+        return (a * b).contiguous()
+    return torch.matmul(a, b)
+
+
 # One matrix product, or with nothing to sum an element-wise one. The plan has: how many dimensions of each kind there
 # are; the order of each operand's; and the dimensions that each gains for an element-wise product.
 def _contract(left: Tensor, right: Tensor, plan: List[List[int]], at: int, name: str) -> Tensor:
@@ -52,10 +59,10 @@ def _contract(left: Tensor, right: Tensor, plan: List[List[int]], at: int, name:
     a = _merged_dims(_merged_dims(left, batch + rows, summed), batch, rows)
     b = _merged_dims(_merged_dims(right, batch + summed, columns), batch, summed)
     if is_swapped == 0:
-        product = _unmerged_dims(torch.matmul(a, b), batch + 1, right, batch + summed, columns)
+        product = _unmerged_dims(_matrix_product(a, b), batch + 1, right, batch + summed, columns)
         return _unmerged_dims(product, batch, left, batch, rows)
     # PyTorch exchanges the operands here, so its result can be viewed in the output's order. Weights stay on the right.
-    product = torch.matmul(b.mT, a.mT) if batch > 0 else torch.matmul(a, b).mT.contiguous()
+    product = _matrix_product(b.mT, a.mT) if batch > 0 else torch.matmul(a, b).mT.contiguous()
     return _unmerged_dims(_unmerged_dims(product, batch + 1, left, batch, rows), batch, right, batch + summed, columns)
 
 

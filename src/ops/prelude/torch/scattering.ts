@@ -66,11 +66,22 @@ def _scatter_counts(x: Tensor, dim: int, index: Tensor) -> Tensor:
     return prim.full(shape, 0, torch.int64, x.device).scatter_(dim, index, 1, reduce="add")
 
 
+def _scatter_mean(x: Tensor, dim: int, index: Tensor, src: Tensor, include_self: bool) -> Tensor:
+    counts = _scatter_counts(x, dim, index)
+    if not include_self:
+        x.masked_fill_(counts > 0, 0)
+    prim.scatter_(x, dim, index, src, "sum")
+    divisors = (counts + int(include_self)).clamp_min(1)
+    return x.copy_(x / divisors if x.is_floating_point() or x.is_complex() else x // divisors)
+
+
 @method
 def scatter_reduce_(
     self: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True
 ) -> Tensor:
     combine = _reduction_combine(reduce)
+    if reduce == "mean":
+        return _scatter_mean(self, dim, index, src, include_self)
     if not include_self:
         if combine == "sum" or combine == "prod":
             self.scatter_(dim, index, 1 if combine == "prod" else 0)
@@ -79,11 +90,7 @@ def scatter_reduce_(
         else:
             # With no gradient to share out, an extreme may start from any of its candidates.
             self.scatter_(dim, index, src)
-    prim.scatter_(self, dim, index, src, combine)
-    if reduce != "mean":
-        return self
-    divisors = (_scatter_counts(self, dim, index) + int(include_self)).clamp_min(1)
-    return self.copy_(self / divisors if self.is_floating_point() else self // divisors)
+    return prim.scatter_(self, dim, index, src, combine)
 
 
 def scatter_reduce(

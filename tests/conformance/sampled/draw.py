@@ -85,6 +85,10 @@ def tensor_cases():
         yield "selected", {"x": x, "out": out}
     for shape in ((0, 2, 3), (2, 0, 3), (0, 3)):
         yield "maxima", {"x": torch.zeros(shape)}
+    for out in (torch.zeros(2, 3, 2), torch.zeros(2, 3, 2).double()):
+        yield "joined", {"x": x, "out": out}
+    for parts in (torch.tensor([2.0, 0.0]), torch.tensor([2.0, 1.0])):
+        yield "filled", {"x": x, "parts": parts}
 
 
 def eager_cases():

@@ -63,3 +63,11 @@ def selected(x: Tensor, out: Tensor) -> Tensor:
 
 def maxima(x: Tensor) -> Tensor:
     return F.max_pool1d(x, 1)
+
+
+def joined(x: Tensor, out: Tensor) -> Tensor:
+    return torch.view_as_real(torch.complex(x, -x, out=torch.view_as_complex(out)))
+
+
+def filled(x: Tensor, parts: Tensor) -> Tensor:
+    return x.masked_fill(x > 0, torch.view_as_complex(parts))

@@ -93,6 +93,9 @@ def where(self: Tensor, condition: Tensor, other: Operand) -> Tensor:
 def _filled_where(x: Tensor, mask: Tensor, value: Operand) -> Tensor:
     _require_mask("masked_fill", mask)
     _require_single("masked_fill", value)
+    if isinstance(value, Tensor) and value.is_complex() and not x.is_complex() and x.dtype != torch.bool:
+        if bool(value.imag != 0):
+            raise RuntimeError(f"masked_fill: a value with an imaginary part does not fit {x.dtype}")
     return torch._where(mask, _operand_tensor(value, x.dtype, None), x)
 
 

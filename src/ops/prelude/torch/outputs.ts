@@ -10,6 +10,10 @@ def _assign_exactly(name: str, out: Tensor, result: Tensor) -> Tensor:
     return prim.assign_out(out, result)
 
 
+def complex(real: Tensor, imag: Tensor, *, out: Tensor) -> Tensor:
+    return _assign_exactly("complex", out, torch.complex(real, imag))
+
+
 def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False, out: Tensor) -> Tensor:
     return _assign_exactly("gather", out, input.gather(dim, index))
 
@@ -24,6 +28,10 @@ def masked_select(input: Tensor, mask: Tensor, *, out: Tensor) -> Tensor:
 
 def multinomial(input: Tensor, num_samples: int, replacement: bool = False, *, out: Tensor) -> Tensor:
     return _assign_exactly("multinomial", out, input.multinomial(num_samples, replacement))
+
+
+def polar(abs: Tensor, angle: Tensor, *, out: Tensor) -> Tensor:
+    return _assign_exactly("polar", out, torch.polar(abs, angle))
 
 
 def take(input: Tensor, index: Tensor, *, out: Tensor) -> Tensor:

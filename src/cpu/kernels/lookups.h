@@ -144,7 +144,8 @@ SPECIALISED Vector combined_with(Vector kept, Vector value, Combine combine)
 {
     if (combine == COMBINE_SUM) return kept + value;
     if (combine == COMBINE_PRODUCT) return kept * value;
-    return vector_select((combine == COMBINE_MAX ? kept >= value : kept <= value) | (kept != kept), kept, value);
+    Bits is_nan = ~(kept <= vector_of(INFINITY));
+    return vector_select((combine == COMBINE_MAX ? kept >= value : kept <= value) | is_nan, kept, value);
 }
 
 SPECIALISED void combine_rows_by(const Grid *to, const Grid *from, int64_t rows, int64_t columns, Combine combine)

@@ -112,9 +112,9 @@ def _resize_all(
     rank = input.dim() - 2
     _check_pool_input(input, rank, "interpolate")
     sizes = _per_dimension(sizes, rank, 1, "interpolate", "the output's size")
-    # Along the innermost dimension each element is fetched by itself, so that goes while the image is smallest.
-    # Bytes are rounded after each dimension, and so keep PyTorch's order.
-    shrinks = sizes[0] < input.size(2) and input.dtype != torch.uint8
+    # Going from the innermost dimension outwards rounds as PyTorch does. But along that one each element is fetched by
+    # itself, so the many taps of an antialiased image wait until it has shrunk.
+    shrinks = antialias and sizes[0] < input.size(2) and input.dtype != torch.uint8
     first = 1 if _is_channels_last(input) else 2
     x = input.movedim(1, -1) if first == 1 else input
     for turn in range(rank):

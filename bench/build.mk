@@ -6,7 +6,7 @@ BENCH_INSTALLED := $(if $(filter $(BENCH_ENVIRONMENT)/%,$(BENCH_PYTHON)),$(BENCH
 BENCH_SCRIPTS := single scaling programs gradients nested composed operators
 DEBIAN_PACKAGES += python3-venv time
 
-.PHONY: bench $(BENCH_SCRIPTS:%=bench-%) bench-million bench-modules bench-models
+.PHONY: bench $(BENCH_SCRIPTS:%=bench-%) bench-million bench-llama bench-modules bench-models
 
 bench: $(BUILD)/tsi $(BENCH_INSTALLED)
 	$(BENCH_PYTHON) bench/bench.py --tsi $< $(BENCH)
@@ -16,6 +16,9 @@ $(BENCH_SCRIPTS:%=bench-%): bench-%: $(BUILD)/tsi $(BENCH_INSTALLED)
 
 bench-million: $(BUILD)/tsi
 	python3 bench/million.py $<
+
+bench-llama: $(BUILD)/tsi $(BENCH_INSTALLED)
+	$(BENCH_PYTHON) bench/llama_forms.py --tsi $< $(BENCH)
 
 bench-modules: $(BUILD)/tsi
 	python3 bench/modules.py --tsi $(BUILD)/tsi --models $(MODELS) $(BENCH)

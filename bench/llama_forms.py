@@ -20,8 +20,7 @@ from torch import Tensor, nn
 BENCH = Path(__file__).resolve().parent
 EXAMPLES = BENCH.parent / "examples"
 sys.path.insert(0, str(EXAMPLES))
-from kv_cache import KVCache  # noqa: E402
-from llama import Llama  # noqa: E402
+from llama import KVCache, Llama  # noqa: E402
 
 NEW_TOKENS, NO_TOKEN = 64, -1
 
@@ -48,7 +47,9 @@ class Step(nn.Module):
         layers = len(llama.model.layers)
         self.register_buffer("empty_cache", llama.lm_head.weight.new_zeros(layers, heads, 0, width))
 
-    def forward(self, ids: Tensor, keys: list[Tensor], values: list[Tensor]) -> tuple[Tensor, list[Tensor], list[Tensor]]:
+    def forward(
+        self, ids: Tensor, keys: list[Tensor], values: list[Tensor]
+    ) -> tuple[Tensor, list[Tensor], list[Tensor]]:
         caches = [MaskedCache(key, value) for key, value in zip(keys, values, strict=True)]
         logits = self.llama(ids, caches)
         seen = [cache.seen for cache in caches if cache.seen is not None]

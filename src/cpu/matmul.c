@@ -27,8 +27,7 @@ typedef struct {
 
 static Item plane_item(const Plane *plane, int64_t row)
 {
-    Item item; /* Large, and filled as far as it is used. */
-    item.has_bias = launch_own_operands(plane->launch) > BIAS;
+    Item item = {.has_bias = launch_own_operands(plane->launch) > BIAS};
     for (int i = 0; i < plane->launch->operand_count; i++)
         item.matrices[i] = plane_matrix(plane, i, row);
     return item;
@@ -105,7 +104,7 @@ static bool enqueue(Queue *queue, const Grid grids[OPERANDS], int64_t count, cha
 /* `sources` says which of the launch's operands plays each part in `item`. */
 static bool enqueue_plane(Queue *queue, const Plane *plane, const Item *item, const int sources[OPERANDS])
 {
-    Grid grids[OPERANDS];
+    Grid grids[OPERANDS] = {0};
     const Grid *right = &plane->grids[sources[RIGHT]];
     if (item->matrices[OUT].rows == 1 && !right->table && right->row_step == 0) {
         for (int i = 0; i < queue->parts; i++)
@@ -138,7 +137,7 @@ static bool multiply_floats(Queue *queue, const Plane *plane, const Item *given)
     int sources[OPERANDS] = {OUT, transposed ? RIGHT : LEFT, transposed ? LEFT : RIGHT, given->has_bias ? BIAS : OUT};
     for (int i = FIRST_EXTRA; i < queue->parts; i++)
         sources[i] = launch_own_operands(plane->launch) + i - FIRST_EXTRA;
-    Item item;
+    Item item = {0};
     for (int i = 0; i < queue->parts; i++)
         item.matrices[i] = transposed ? matrix_transposed(&given->matrices[sources[i]]) : given->matrices[sources[i]];
 

@@ -19,7 +19,7 @@ typedef struct {
     const RealKernels *real;
     int64_t size, row_bytes;
     char *pool, *rows[2 * COMPILED_MAX_STEPS];
-    Binding streams[COMPILED_MAX_STEPS], repeats[COMPILED_MAX_STEPS];
+    Binding streams[1 + POINTWISE_MAX_INPUTS], repeats[POINTWISE_MAX_INPUTS];
     int stream_count, repeat_count;
 } Run;
 
@@ -103,7 +103,7 @@ static void start_row(Run *run, int64_t row)
 
 static void compute_rows(Run *run, int64_t row_count)
 {
-    char *next[COMPILED_MAX_STEPS];
+    char *next[1 + POINTWISE_MAX_INPUTS] = {0};
     int64_t rows_ahead = divide_up(PIECE_BYTES, run->row_bytes);
     for (int64_t row = 0; row < row_count; row++) {
         start_row(run, row);

@@ -13,12 +13,12 @@ typedef struct {
     bool is_sum_of_two;
 } Reduction;
 
-/* Positions whose results are `count` apart in each operand's grid, as its rows. */
+/* Some positions, which are the rows of each operand's grid. */
 typedef struct {
     const Plane *plane;
     const Reduction *reduction;
     const RealKernels *real;
-    Grid grids[WALK_MAX_OPERANDS];
+    Grid grids[2 + EPILOGUE_MAX_OPERANDS];
     int64_t count, length, size;
 } Positions;
 
@@ -118,10 +118,7 @@ static bool reduce_plane(const Plane *plane, Worker *worker)
     const Reduction *reduction = plane->context;
     if (reduction->is_sum_of_two && find_across(plane, worker, reduction->combine == COMBINE_MAX)) return true;
     DType dtype = plane->launch->operands[VALUES].dtype;
-    Positions positions; /* Large, and filled as far as it is used. */
-    positions.plane = plane;
-    positions.reduction = reduction;
-    positions.real = real_kernels(worker->kernels, dtype);
+    Positions positions = {plane, reduction, .real = real_kernels(worker->kernels, dtype)};
     positions.length = plane_vector(plane, reduction->results, 0).columns;
     positions.size = (int64_t)dtype_size(dtype);
     bool is_list = plane->columns == 1;

@@ -57,7 +57,7 @@ static Fact look_into_dict(Analyzer *analyzer, const Node *node, const Fact *arg
 /* Everything that an operator which only moves items could put anywhere. */
 static Fact movable_items(Analyzer *analyzer, const Node *node, const Fact *args, int first)
 {
-    Fact each = {FACT_UNREACHED};
+    Fact each = {.kind = FACT_UNREACHED};
     for (int i = first; i < node->input_count; i++) {
         bool is_item = node->op->ragged >> min_i64(i, 31) & 1;
         TypeKind kind = node->inputs[i]->type->kind;

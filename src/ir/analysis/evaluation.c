@@ -116,7 +116,7 @@ static void record_write(const Evaluation *evaluation, ContainerFact *target, Va
         target->items = after->items;
         return;
     }
-    if (after && after->count != target->count) container_widen(analyzer, target, UNKNOWN, (Fact){FACT_UNREACHED});
+    if (after && after->count != target->count) container_widen(analyzer, target, UNKNOWN, (Fact){.kind = FACT_UNREACHED});
     for (int i = 0; after && i < after->count; i++)
         container_widen(analyzer, target, i, after->items[i]);
 }

@@ -144,7 +144,7 @@ static void take_turn(Analyzer *analyzer, Frame *frame, const Fact *params)
     frame->next_turn.is_reached = false;
     for (int i = 0; i < body->param_count; i++) {
         bind(analyzer, body->params[i], params[i]);
-        frame->next_turn.facts[i] = (Fact){FACT_UNREACHED};
+        frame->next_turn.facts[i] = (Fact){.kind = FACT_UNREACHED};
     }
     visit_block(analyzer, body, frame);
 }
@@ -193,7 +193,7 @@ static void visit_turns(Analyzer *analyzer, Frame *frame)
 /* Returns whether anything comes after it. */
 static bool visit_construct(Analyzer *analyzer, const Node *node, Frame *outer)
 {
-    Frame frame = {node, .exit = {new_facts(analyzer, node->output_count)}, .outer = outer};
+    Frame frame = {node, .exit = {.facts = new_facts(analyzer, node->output_count)}, .outer = outer};
     if (!frame.exit.facts) return false;
     int64_t certain_since = analyzer->certain_since;
     (node->kind == NODE_IF ? visit_arms : visit_turns)(analyzer, &frame);

@@ -119,6 +119,9 @@ static bool test_type(Lowering *fn, const Ast *subject, const Type *test, Condit
     const Type *tuple = type_member(test, TYPE_TUPLE);
     if (value->type->kind == TYPE_ANY && tuple && tuple->count == 0)
         return refuse(fn, fn->span, "test an Any for one type of tuple, as in isinstance(x, Tuple[int, int])");
+    if (may_mislead && !failing && value->type->kind == TYPE_SCALAR &&
+        !type_is_subtype(type_simple(TYPE_COMPLEX), test) && !CALL(fn, "prim.check_real", value))
+        return false;
     if (!passing || !failing) return settle(condition, emit_bool(fn, passing));
     bool for_none = test->kind == TYPE_NONE;
     Var *truth = for_none ? emit_is(fn, value, emit_none(fn))

@@ -140,7 +140,10 @@ static Object *test_number(Evaluator *e, Var *number, const Object *wanted)
     bool takes_int = is_among_classes(builtin(e, "int"), wanted);
     bool takes_float = is_among_classes(builtin(e, "float"), wanted);
     bool takes_complex = is_among_classes(builtin(e, "complex"), wanted);
-    if (takes_int && takes_float) return object_bool(e, true);
+    if (takes_int && takes_float) {
+        bool may_mislead = !takes_complex && e->frame->module->file;
+        return !may_mislead || CALL(&e->fn, "prim.check_real", number) ? object_bool(e, true) : NULL;
+    }
     const bool takes[] = {
         [TYPE_BOOL] = takes_bool, [TYPE_INT] = takes_int, [TYPE_FLOAT] = takes_float, [TYPE_COMPLEX] = takes_complex};
     Var *test = NULL;

@@ -123,6 +123,13 @@ static bool is_instance(Call *call, Value *result, Error *err UNUSED)
     return give(result, value_bool(has_type(call->ctx, call->args[0], call->data)));
 }
 
+/* The code for a number that is neither an int nor a float is left out, as it is seldom meant for a complex one. */
+static bool check_real(Call *call, Value *result, Error *err)
+{
+    if (call->args[0].kind != VALUE_COMPLEX) return give(result, value_none());
+    return error_set(err, "isinstance() cannot test a complex item for int and float together; test for complex first");
+}
+
 static bool enum_name(Call *call, Value *result, Error *err)
 {
     const char *name = call->args[0].type->fields[call->args[0].member];
@@ -153,6 +160,7 @@ static const Op ops[] = {
     {"prim.isinstance(value: Any) -> bool", .builtin = is_instance, .flags = OP_TOTAL | OP_STOPS_EARLY,
      .id = ID_ISINSTANCE},
     {"prim.has_kind(value: Any) -> bool", .builtin = has_kind, .flags = OP_STRUCTURAL | OP_TOTAL, .id = ID_HAS_KIND},
+    {"prim.check_real(number: Any) -> None", .builtin = check_real},
     {"prim.enum_name(self: Any) -> str", .builtin = enum_name, .flags = OP_TOTAL},
     {"prim.enum_value(self: Any) -> Any", .builtin = enum_value, .flags = OP_TOTAL},
 };

@@ -100,18 +100,16 @@ static bool is_row_major(const Layout *layout)
 /* Works out each step's layout, as if it ran alone. Only errors and unusual strides need this. */
 static bool follow_steps(const Builder *builder, const Layout *inputs, Layout *last, Error *err)
 {
-    Layout results[FUSED_MAX_STEPS], operands[3];
+    Layout results[FUSED_MAX_STEPS], operands[3] = {0};
     for (int index = 0; index < builder->step_count; index++) {
-        for (int i = 0; i < 3; i++) {
-            operands[i].rank = 0;
-            operands[i].offset = 0;
-        }
         const FusedStep *step = &builder->steps[index];
         int arity = formulas[step->op].arity;
         Layout *result = index + 1 < builder->step_count ? &results[index] : last;
         result->rank = 0;
         for (int i = 0; i < arity; i++) {
             int source = step->inputs[i], input = builder->terms[source].input;
+            operands[i].rank = 0;
+            operands[i].offset = 0;
             if (input >= 0) layout_copy(&operands[i], &inputs[input]);
             if (source >= FUSED_MAX_ARGS) layout_copy(&operands[i], &results[source - FUSED_MAX_ARGS]);
             if (!layout_broadcast(result, &operands[i], err)) return step_failed(step, err);

@@ -127,6 +127,8 @@ static bool commutes(X86Op op)
 /* Only the second operand may be in memory, which suits a constant best. */
 static bool is_better_swapped(const Allocator *allocator, const Item *item)
 {
+    /* Of two NaNs the first is kept, and an element-wise program must keep the same one as its formulas. */
+    if (allocator->writer->row_bytes == 0) return false;
     if (!commutes(item->op) || register_of(allocator, item->inputs[0]) != NOWHERE) return false;
     return register_of(allocator, item->inputs[1]) != NOWHERE ||
            allocator->loops->items[item->inputs[0]].kind == ITEM_CONSTANT;

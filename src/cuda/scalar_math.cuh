@@ -11,6 +11,17 @@
     {                                                           \
         return function(a, b);                                  \
     }
+
+HOST_DEVICE inline Vector vector_add(Vector a, Vector b)
+{
+    return a + b;
+}
+
+HOST_DEVICE inline Vector vector_multiply(Vector a, Vector b)
+{
+    return a * b;
+}
+
 VECTOR_UNARY(abs, fabs)
 VECTOR_UNARY(floor, floor)
 VECTOR_UNARY(ceil, ceil)

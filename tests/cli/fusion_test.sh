@@ -39,3 +39,16 @@ for entry in vector matrix block distances nearest attention; do
     launches=$([ $entry = attention ] && echo 2 || echo 1) # Setup makes the value that it fills with.
     gives 0 "$entry $launches" echo "$entry $(statistic kernel_calls)"
 done
+
+# Which of two NaNs is kept does not depend on an element's place, or on whether its program was compiled.
+cat > nan.ts <<'END'
+import torch
+
+def forward(n: int) -> List[bool]:
+    a = torch.full([n], float("nan"))
+    b = -a
+    return [bool(y.signbit().any()) for y in [a + b, a * b, a + b.exp(), a * (b + 1), a.abs() * b, a * 2 + b]]
+END
+for n in 3 64 67 4099; do
+    gives 0 '[False, False, False, False, False, False]' tsi run nan.ts n=$n
+done

@@ -114,4 +114,25 @@ UNARY(vector_tanh, tanh, u10)
 UNARY(vector_erf, erf, u10)
 #endif
 
+/* Of two NaNs, x86 gives the first. A compiler swaps them at will, even between a loop and its tail. */
+#if VECTOR_BYTES >= 32
+#define IN_ORDER(name, instruction, operator)                                                      \
+    SPECIALISED Vector name(Vector a, Vector b)                                                    \
+    {                                                                                              \
+        Vector result;                                                                             \
+        if (REAL_BYTES == 4) __asm__(instruction "s %2, %1, %0" : "=v"(result) : "v"(a), "vm"(b)); \
+        if (REAL_BYTES == 8) __asm__(instruction "d %2, %1, %0" : "=v"(result) : "v"(a), "vm"(b)); \
+        return result;                                                                             \
+    }
+#else
+#define IN_ORDER(name, instruction, operator)                                                       \
+    SPECIALISED Vector name(Vector a, Vector b)                                                     \
+    {                                                                                               \
+        return vector_select(a != a, a operator a,                                                  \
+                             a operator b); /* NOLINT(misc-redundant-expression): a test for NaN */ \
+    }
+#endif
+IN_ORDER(vector_add, "vaddp", +)
+IN_ORDER(vector_multiply, "vmulp", *)
+
 #include "runtime/backend/real_formulas.h"

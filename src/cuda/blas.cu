@@ -181,7 +181,7 @@ class Product
     bool copy(const Operand &to, const Operand &from, int count) const
     {
         Operand pair[] = {to, from};
-        Launch launch = {count, 2, pair, nullptr};
+        Launch launch = {count, 2, pair, nullptr, nullptr, 0};
         return gpu_copy(gpu, &launch, err);
     }
 
@@ -256,7 +256,7 @@ bool Product::multiply_transposed()
     static const int origins[] = {OUT, RIGHT, LEFT, BIAS};
     Reshaped reshaped[4];
     Operand transposed[4];
-    Launch launch = {lanes, has_bias ? 4 : 3, transposed, nullptr};
+    Launch launch = {lanes, has_bias ? 4 : 3, transposed, nullptr, nullptr, 0};
     for (int i = 0; i < launch.operand_count; i++) {
         if (!reshaped[i].transpose(operands[origins[i]], lanes, err)) return false;
         transposed[i] = reshaped[i].operand;

@@ -53,7 +53,7 @@ static bool run_iota(char *memory, int64_t count)
 {
     int64_t shape[] = {count, 1};
     Operand out = {.dtype = DTYPE_INT64, .rank = 1, .data = memory, .shape = shape};
-    return gpu->iota(gpu, &(Launch){1, 1, &out, NULL}, &err) && wait_for_kernels();
+    return gpu->iota(gpu, &(Launch){1, 1, &out, .faults = NULL}, &err) && wait_for_kernels();
 }
 
 static bool like_input(const Job *job, Plan *plan, Error *error)
@@ -75,7 +75,7 @@ static bool multiply_by_mask(const Job *job, Backend *backend, const Launch *lau
     const Tensor *mask = job->data;
     Operand operands[] = {launch->operands[0], launch->operands[1], launch->operands[launch->operand_count - 1]};
     if (job->input_count == 1) operands[2].data = mask->storage->data;
-    return backend->pointwise(backend, &(Launch){launch->count, 3, operands, NULL}, &product, error);
+    return backend->pointwise(backend, &(Launch){launch->count, 3, operands, .faults = NULL}, &product, error);
 }
 
 static Tensor *vector_on(Context *ctx, Device device)
@@ -197,7 +197,7 @@ START_TEST(tf32_is_used_only_if_asked_for)
     Operand out = {.dtype = DTYPE_FLOAT32, .rank = 2, .data = allocate(sizeof matrix), .shape = shape}, in = out;
     in.data = allocate(sizeof matrix);
     ck_assert(gpu->upload(gpu, in.data, matrix, sizeof matrix, &err));
-    ck_assert(gpu->matmul(gpu, &(Launch){1, 3, (Operand[]){out, in, in}, NULL}, &err));
+    ck_assert(gpu->matmul(gpu, &(Launch){1, 3, (Operand[]){out, in, in}, .faults = NULL}, &err));
     ck_assert(gpu->download(gpu, matrix, out.data, sizeof matrix, &err));
     ck_assert_float_eq(matrix[0], _i ? 1 : nearly_one * nearly_one);
     gpu->release(gpu, out.data, sizeof matrix);

@@ -205,7 +205,7 @@ static void run_on(Backend *backend, Trial *trial, Kernel *kernel, Outcome *outc
         operands[i] = buffer->operand;
         operands[i].data = buffer->lanes[0];
     }
-    Launch launch = {trial->lane_count, count, operands, trial->can_fault ? outcome->faults : NULL};
+    Launch launch = {trial->lane_count, count, operands, .faults = trial->can_fault ? outcome->faults : NULL};
     ck_assert_msg(kernel(backend, &launch, trial, &err), "%s", err.message);
     for (int i = 0; i < count; i++) {
         size_t bytes = trial->buffers[i].bytes;

@@ -6,23 +6,27 @@
 #include "base/meter.h"
 #include "ir/analysis/analyzer.h"
 
-enum { MAX_ARGS = 64, MAX_ITEMS = 256, MAX_DEPTH = 3, MAX_TEXT = 256, MAX_BYTES = 1 << 16 };
+enum {
+    MAX_ARGS = 64,
+    MAX_ITEMS = 256,
+    MAX_HANDLES = 2 * MAX_ITEMS,
+    MAX_DEPTH = 3,
+    MAX_TEXT = 256,
+    MAX_BYTES = 1 << 16
+};
 
 static const Type handle_type = {.kind = TYPE_ENUM, .name = "handle"};
 
 typedef struct {
     Analyzer *analyzer;
     Context ctx;
-    const Fact **handled; /* By a handle's member. */
-    size_t handle_count, handle_capacity;
+    const Fact *handled[MAX_HANDLES]; /* By a handle's member. */
+    size_t handle_count;
 } Evaluation;
 
 static bool make_handle(Evaluation *evaluation, const Fact *fact, Value *value)
 {
-    Error ignored;
-    if (!ARENA_RESERVE(&evaluation->ctx.scratch, evaluation->handled, evaluation->handle_capacity,
-                       evaluation->handle_count + 1, &ignored))
-        return false;
+    if (evaluation->handle_count == MAX_HANDLES) return false;
     evaluation->handled[evaluation->handle_count] = fact;
     *value = (Value){.kind = VALUE_ENUM, .member = (int)evaluation->handle_count++, .type = &handle_type};
     return true;
@@ -116,7 +120,8 @@ static void record_write(const Evaluation *evaluation, ContainerFact *target, Va
         target->items = after->items;
         return;
     }
-    if (after && after->count != target->count) container_widen(analyzer, target, UNKNOWN, (Fact){.kind = FACT_UNREACHED});
+    if (after && after->count != target->count)
+        container_widen(analyzer, target, UNKNOWN, (Fact){.kind = FACT_UNREACHED});
     for (int i = 0; after && i < after->count; i++)
         container_widen(analyzer, target, i, after->items[i]);
 }
@@ -166,7 +171,10 @@ static bool run_in_little_memory(Call *call, Value *result)
 bool evaluate_on_facts(Analyzer *analyzer, const Node *node, const Fact *args, Fact *result)
 {
     if (node->input_count > MAX_ARGS) return false;
-    Evaluation evaluation = {analyzer, .ctx = {.example = ALL_EXAMPLES}};
+    Evaluation evaluation; /* Large, and filled as far as it is used. */
+    evaluation.analyzer = analyzer;
+    evaluation.ctx = (Context){.example = ALL_EXAMPLES};
+    evaluation.handle_count = 0;
     Value values[MAX_ARGS], given = value_none();
     int made = 0;
     bool ok = true;

@@ -1,4 +1,6 @@
 /* Carries facts through blocks, branches and loops. */
+#include <string.h>
+
 #include "base/memory.h"
 #include "ir/analysis/analyzer.h"
 
@@ -21,11 +23,18 @@ typedef struct Frame {
 
 static void visit_block(Analyzer *analyzer, const Block *block, Frame *frame);
 
-static Fact *new_facts(Analyzer *analyzer, int count)
+/* Zeroed. Most lists of facts are short enough for the stack. */
+static Fact *new_facts(Analyzer *analyzer, Fact few[FEW_VALUES], int count)
 {
+    if (count <= FEW_VALUES) return memset(few, 0, count * sizeof *few);
     Fact *facts = mem_zeroed(count, sizeof *facts, analyzer->err);
     if (!facts) analyzer_run_out(analyzer);
     return facts;
+}
+
+static void free_facts(Fact *facts, const Fact *few)
+{
+    if (facts != few) mem_free(facts);
 }
 
 static void bind(Analyzer *analyzer, const Var *var, Fact fact)
@@ -61,7 +70,7 @@ static Fact infer_primitive(Analyzer *analyzer, const Node *node, const Fact *ar
 
 static Fact visit_operator(Analyzer *analyzer, const Node *node)
 {
-    Fact few[FEW_VALUES], *args = node->input_count <= FEW_VALUES ? few : new_facts(analyzer, node->input_count);
+    Fact few[FEW_VALUES], *args = new_facts(analyzer, few, node->input_count);
     if (!args) return fact_any();
     for (int i = 0; i < node->input_count; i++)
         args[i] = analyzer->facts[node->inputs[i]->id];
@@ -69,7 +78,7 @@ static Fact visit_operator(Analyzer *analyzer, const Node *node)
     Fact result = (node->op->builtin ? analyze_builtin : infer_primitive)(analyzer, node, args, &cannot_fail);
     analyzer->may_fail[node->id] |= !cannot_fail;
     analyzer->findings->cannot_fail[node->id] = !analyzer->may_fail[node->id];
-    if (args != few) mem_free(args);
+    free_facts(args, few);
     return result;
 }
 
@@ -169,7 +178,7 @@ static void take_turns_until_stable(Analyzer *analyzer, Frame *frame, Fact *para
 static void visit_turns(Analyzer *analyzer, Frame *frame)
 {
     const Node *loop = frame->node;
-    Fact *params = new_facts(analyzer, 2 * loop->input_count);
+    Fact few[FEW_VALUES], *params = new_facts(analyzer, few, 2 * loop->input_count);
     if (!params) return;
     frame->next_turn.facts = params + loop->input_count;
     for (int i = 0; i < loop->input_count; i++)
@@ -187,13 +196,14 @@ static void visit_turns(Analyzer *analyzer, Frame *frame)
         take_turns_until_stable(analyzer, frame, params);
         break;
     }
-    mem_free(params);
+    free_facts(params, few);
 }
 
 /* Returns whether anything comes after it. */
 static bool visit_construct(Analyzer *analyzer, const Node *node, Frame *outer)
 {
-    Frame frame = {node, .exit = {.facts = new_facts(analyzer, node->output_count)}, .outer = outer};
+    Fact few[FEW_VALUES];
+    Frame frame = {node, .exit = {.facts = new_facts(analyzer, few, node->output_count)}, .outer = outer};
     if (!frame.exit.facts) return false;
     int64_t certain_since = analyzer->certain_since;
     (node->kind == NODE_IF ? visit_arms : visit_turns)(analyzer, &frame);
@@ -201,7 +211,7 @@ static bool visit_construct(Analyzer *analyzer, const Node *node, Frame *outer)
     if (frame.is_bypassed) lose_certainty(analyzer);
     for (int i = 0; frame.exit.is_reached && i < node->output_count; i++)
         bind(analyzer, node->outputs[i], frame.exit.facts[i]);
-    mem_free(frame.exit.facts);
+    free_facts(frame.exit.facts, few);
     return frame.exit.is_reached;
 }
 

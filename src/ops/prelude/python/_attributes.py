@@ -20,7 +20,7 @@ def names(root):
     for path, module in root.named_modules(remove_duplicate=False):
         prefix = path + "." if path else ""
         members = {**dict(module._parameters.items()), **dict(module._buffers.items())}
-        plain = {name: value for name, value in vars(module).items() if not name.endswith(" member")}
+        plain = {name: value for name, value in vars(module).copy().items() if not name.endswith(" member")}
         for name, value in {**members, **plain}.items():
             if name not in OWN_NAMES and is_data(value):
                 found.append(prefix + name)

@@ -161,7 +161,7 @@ class _ModuleAttributes(_Attributes):
             found["_" + name] = OrderedDict()
         found.update(_load_state_dict_pre_hooks=OrderedDict(), _load_state_dict_post_hooks=OrderedDict())
         found["_modules"] = module._modules
-        hidden = [attribute for names in _KINDS.values() for attribute in [names, *own[names].values()]]
+        hidden = {attribute: None for names in _KINDS.values() for attribute in [names, *own[names].values()]}
         for name in own:
             if name not in found and name not in hidden and name != "_load_hooks":
                 found[name] = own[name]

@@ -9,6 +9,8 @@ typedef double Vector;
 #define vector_of(a) ((double)(a))
 #define vector_truth(condition) ((double)(condition))
 #define vector_select(condition, yes, no) ((condition) ? (yes) : (no))
+#define vector_add(a, b) ((a) + (b))
+#define vector_multiply(a, b) ((a) * (b))
 #define vector_maximum(a, b) (isnan(a) || isnan(b) ? NAN : fmax(a, b))
 #define vector_minimum(a, b) (isnan(a) || isnan(b) ? NAN : fmin(a, b))
 #define vector_pow(a, b) (fabs(b) == 0.5 ? pow(sqrt(a), 2 * (b)) : pow(a, b))

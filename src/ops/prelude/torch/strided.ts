@@ -1,4 +1,4 @@
-# Uninitialised tensors with a layout of the caller's choice.
+# Empty tensors with a layout of the caller's choice. Like `empty`, they hold zeros.
 
 
 def empty_strided(

@@ -61,12 +61,14 @@ tsi_value *tsi_insert(tsi_value *dict, tsi_value *key, tsi_value *item);
 tsi_value *tsi_put(tsi_value *dict, const char *key, tsi_value *item);
 /* A tensor from an npy file, an image or audio; a dict of tensors from safetensors, npz or an index of shards; the
  * state dict or the one tensor in a file from torch.save; the value in a .json file; or else a list of the lines of
- * UTF-8 text. Audio keeps its own rate, which no model can see, so check it or use tsi_read_audio.
+ * UTF-8 text. Audio keeps its own rate, which no model can see, so a call or batch in which those differ is refused.
  * An entry of a kind that tsi lacks fails the call that uses it. */
 tsi_value *tsi_read(const char *path);
-/* Float32, channels by frames, resampled to `sample_rate` hertz unless that is 0. `mono` averages the channels. */
+/* Float32, channels by frames, resampled to `sample_rate` hertz unless that is 0. `mono` averages the channels.
+ * Audio whose rate is stated here may be mixed with any other. */
 tsi_value *tsi_read_audio(const char *path, int sample_rate, bool mono);
-int tsi_sample_rate(const tsi_value *value); /* Of audio that either of those gave, and otherwise 0. */
+/* Of audio that either of those gave; for a container, of the first audio in it that kept its own rate; else 0. */
+int tsi_sample_rate(const tsi_value *value);
 /* For a parameter annotated tokenizers.Tokenizer: from a tokenizer.json, and from the text of one. */
 tsi_value *tsi_read_tokenizer(const char *path);
 tsi_value *tsi_tokenizer(const char *json, size_t length);
@@ -192,6 +194,8 @@ tsi_value *tsi_extra_file(tsi_model *model, const char *name); /* A string if it
 
 /* One call, from the state that the module was saved in. Options:
  *   "index"          keys its random numbers. Without it, each call, example and state takes the model's next index.
+ *   "agree_with"     a value, such as an earlier example, whose audio counts as this call's when sample rates are
+ *                    compared. It is for a job that is split into several calls or batches.
  *   "interruptible"  a bool. If the process has a handler for SIGINT, that signal runs it and also stops the call after
  *                    its current operator, with the error TSI_CANCELLED. It is meant for the main thread: while one
  *                    call has this option, it does nothing for others.

@@ -35,7 +35,6 @@ class Value(Handle):
     """A value of the library's, and an estimate of the bytes that it holds."""
 
     size = 0
-    sample_rates: Mapping[int, str] = {}  # With a file for each, of the audio in it whose rate was not stated.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,13 +44,6 @@ class Audio:
     path: str | os.PathLike[str]
     sample_rate: int | None = None
     mono: bool = False
-
-
-def check_one_sample_rate(rates: Mapping[int, str]) -> None:
-    """A tensor does not carry its rate, so a model would give wrong answers for some of the files."""
-    if len(rates) > 1:
-        files = " and ".join(f"{path} at {rate} Hz" for rate, path in itertools.islice(rates.items(), 2))
-        raise Error(f"the sample rates differ, with {files}; give each as tsi.Audio(path, sample_rate=...)")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -84,7 +76,6 @@ class _Builder:
         self.gpu = gpu
         self.lenders: list[object] = []
         self.size = 0
-        self.sample_rates: dict[int, str] = {}
 
     def _tensor(self, view: c.View, lender: object, is_writable: bool) -> Any:
         is_cuda = view.device_type == c.DEVICE_CUDA
@@ -122,12 +113,10 @@ class _Builder:
         rate = audio.sample_rate
         if rate is not None and not (isinstance(rate, int | np.integer) and 0 < rate < 2**31):
             raise Error(f"a sample rate is a positive int, not {rate!r}")
-        return self._file(audio.path, lambda name: c.read_audio(name, rate or 0, audio.mono), rate is not None)
+        return self._file(audio.path, lambda name: c.read_audio(name, rate or 0, audio.mono))
 
-    def _file(self, path: str | os.PathLike[str], read: Any, is_rate_stated: bool = False) -> Any:
+    def _file(self, path: str | os.PathLike[str], read: Any) -> Any:
         address = read(encode_name(path))
-        if not is_rate_stated and (rate := c.sample_rate(address)):
-            self.sample_rates.setdefault(rate, os.fsdecode(path))
         if c.kind_of(address) == c.TENSOR:
             view = c.as_tensor(address).contents
             self.size += math.prod(view.shape[: view.ndim]) * view.bits // 8
@@ -191,7 +180,6 @@ class _Builder:
             return c.new_none()
         if isinstance(value, Handle):
             self.lenders.append(value)
-            self.sample_rates.update(value.sample_rates if isinstance(value, Value) else {})
             return c.retain(value.address)
         if isinstance(value, Audio):
             return self._audio(value)
@@ -214,8 +202,7 @@ def to_library(value: object, memory: Memory = Memory.BORROW, gpu: int | None = 
     built = Value(builder.build(value), builder.lenders)
     if c.kind_of(built.address) == c.ERROR:
         raise to_python(built.address)
-    check_one_sample_rate(builder.sample_rates)
-    built.size, built.sample_rates = builder.size, builder.sample_rates
+    built.size = builder.size
     return built
 
 

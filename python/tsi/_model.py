@@ -19,7 +19,6 @@ from tsi._arguments import (
     Value,
     argument_to_library,
     arguments_to_library,
-    check_one_sample_rate,
     encode_name,
     to_library,
 )
@@ -66,6 +65,10 @@ def _parts(examples: Iterable[Value | Error]) -> Iterator[list[Value | Error]]:
             part.clear()
             size = 0
     yield part
+
+
+def _first_with_audio(part: list[Value | Error]) -> Value | None:
+    return next((each for each in part if isinstance(each, Value) and c.sample_rate(each.address)), None)
 
 
 def _new_state(make: Any, source: Handle) -> Handle:
@@ -206,11 +209,10 @@ class Model:
             raise TypeError("examples must be an iterable of dicts, not one dict")
         arguments = arguments_to_library({**self._bound, **self._marked(shared)}, self._gpu)
         results: list[Any] = []
-        rates = dict(arguments.sample_rates)
+        with_audio = None  # The library sees one part at a time, so it is reminded of the first audio.
         for part in _parts(self._convert(examples)):
-            rates.update(each for value in part if isinstance(value, Value) for each in value.sample_rates.items())
-            check_one_sample_rate(rates)
-            results += self._batch_part(part, len(results), arguments)
+            results += self._batch_part(part, len(results), arguments, with_audio)
+            with_audio = with_audio or _first_with_audio(part)
         return results
 
     def _convert(self, examples: Iterable[Mapping[str, object]]) -> Iterator[Value | Error]:
@@ -239,11 +241,12 @@ class Model:
             raise Error(f"there are more examples than the {len(self._index)} indices")
         return self._index[first : first + count]
 
-    def _batch_part(self, part: list[Value | Error], first: int, shared: Handle) -> list[Any]:
+    def _batch_part(self, part: list[Value | Error], first: int, shared: Handle, agree_with: Value | None) -> list[Any]:
         # The library refuses None as an example, and counts an index for it.
         examples = to_library([None if isinstance(example, Error) else example for example in part])
         call = partial(c.batch, self._handle.address, self._entry, examples.address, shared.address)
-        outcomes = _compute(call, self._options(self._indices(first, len(part))), is_repeatable=True)
+        options = {**self._options(self._indices(first, len(part))), "agree_with": agree_with}
+        outcomes = _compute(call, options, is_repeatable=True)
         if c.kind_of(outcomes.address) == c.ERROR:
             raise to_python(outcomes.address)
         return [

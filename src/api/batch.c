@@ -1,5 +1,6 @@
 /* A list of examples as a runner's stream. */
 #include "api/library.h"
+#include "api/sample_rates.h"
 #include "base/memory.h"
 
 typedef struct {
@@ -138,7 +139,9 @@ tsi_value *tsi_batch(tsi_model *model, const char *method, const tsi_value *exam
     if (!is_sequence(examples)) return api_refusal("examples must be a list of dicts");
     Error err;
     CallOptions parsed;
-    Engine *engine = options_for_calling(options, &parsed, &err) ? model_take_engine(model, &err) : NULL;
+    if (!options_for_calling(options, &parsed, &err)) return api_error(&err, TSI_REFUSED);
+    const tsi_value *inputs[] = {parsed.agree_with, shared, examples};
+    Engine *engine = check_sample_rates(model, inputs, COUNT_OF(inputs), &err) ? model_take_engine(model, &err) : NULL;
     if (!engine) return api_error(&err, TSI_REFUSED);
     locale_t previous = uselocale(model->locale);
     tsi_value *results = compute(engine, method, examples, shared, &parsed);

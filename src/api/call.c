@@ -1,5 +1,6 @@
 /* Single calls, with and without state. */
 #include "api/library.h"
+#include "api/sample_rates.h"
 #include "base/memory.h"
 #include "base/recycler.h"
 #include "model/state_copy.h"
@@ -21,13 +22,15 @@ typedef struct {
 } Request;
 
 /* Returns an error, or NULL. */
-static tsi_value *read_request(Request *request, const tsi_value *options)
+static tsi_value *read_request(const tsi_model *model, Request *request, const tsi_value *options)
 {
     if (api_is_error(request->arguments)) return tsi_retain(request->arguments);
     if (api_is_error(options)) return tsi_retain(options);
     Error err;
     bool ok = options_for_calling(options, &request->options, &err) &&
               (!request->options.index || index_from_value(request->options.index, &request->index, &err));
+    const tsi_value *given[] = {request->options.agree_with, request->arguments};
+    ok = ok && check_sample_rates(model, given, COUNT_OF(given), &err);
     request->target.gradient = request->options.gradient;
     return ok ? NULL : api_error(&err, TSI_REFUSED);
 }
@@ -89,7 +92,7 @@ tsi_value *tsi_call(tsi_model *model, const char *method, const tsi_value *argum
 {
     if (!model) return api_refusal("the model is NULL");
     Request request = {.target.name = method, .arguments = arguments};
-    tsi_value *outcome = read_request(&request, options);
+    tsi_value *outcome = read_request(model, &request, options);
     if (outcome) return outcome;
     Error err;
     Engine *engine = model_take_engine(model, &err);
@@ -194,7 +197,7 @@ static tsi_value *step(tsi_state *state, Target target, const tsi_value *argumen
     tsi_value *outcome = check_state(state);
     if (outcome) return outcome;
     Request request = {.target = target, .arguments = arguments, .index = state->index};
-    outcome = read_request(&request, options);
+    outcome = read_request(state->engine.model, &request, options);
     if (outcome) return outcome;
     pthread_mutex_lock(&state->lock);
     Recycler *outer = recycler_swap(&state->recycler);

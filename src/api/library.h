@@ -87,7 +87,7 @@ typedef struct {
 } LoadOptions;
 
 typedef struct {
-    const tsi_value *index; /* May be NULL. */
+    const tsi_value *index, *agree_with; /* May be NULL. */
     bool is_interruptible, keeps_results_on_device;
     GradientRequest gradient; /* It borrows the options' strings. */
 } CallOptions;

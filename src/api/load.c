@@ -3,6 +3,7 @@
 
 #include "api/heaps.h"
 #include "api/library.h"
+#include "api/sample_rates.h"
 #include "base/memory.h"
 #include "frontend/symbols/names.h"
 #include "io/tensor_file.h"
@@ -107,6 +108,7 @@ static bool load(tsi_model *model, const char *path, const tsi_value *given, Err
     model->config = options.config ? tsi_retain(options.config) : NULL;
     model->weights = options.weights ? tsi_retain(options.weights) : NULL;
     model->attributes = options.attributes ? tsi_retain(options.attributes) : NULL;
+    if (!check_sample_rates(model, NULL, 0, err)) return false;
     void *page = mmap(NULL, sizeof *model->next_index, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (page == MAP_FAILED) return error_out_of_memory(err);
     model->next_index = page;

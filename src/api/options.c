@@ -126,6 +126,10 @@ static bool apply_call_option(const char *name, const tsi_value *value, void *da
         options->index = value;
         return true;
     }
+    if (strcmp(name, "agree_with") == 0) {
+        options->agree_with = value;
+        return true;
+    }
     if (strcmp(name, "interruptible") == 0) return read_bool(value, &options->is_interruptible, err);
     if (strcmp(name, "results") == 0) {
         const char *place = is_text(value) ? text_string(&value->text) : "";
@@ -138,7 +142,7 @@ static bool apply_call_option(const char *name, const tsi_value *value, void *da
         options->gradient.output = tsi_as_string(value, NULL);
         return is_text(value) || error_set(err, "expected a string");
     }
-    return error_set(err, "a call takes only index, interruptible, results, gradient and gradient_of");
+    return error_set(err, "a call takes only index, agree_with, interruptible, results, gradient and gradient_of");
 }
 
 bool options_for_calling(const tsi_value *options, CallOptions *result, Error *err)

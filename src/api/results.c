@@ -156,6 +156,7 @@ static tsi_value *read_file(const char *path, AudioFormat audio)
     if (!path) return api_refusal("a path is NULL");
     Error err;
     Value contents;
+    bool is_rate_stated = audio.sample_rate > 0;
     Storage *bytes = file_load(path, NULL, &err);
     bool ok = bytes && read_contents(bytes, path, &audio, &contents, &err);
     storage_release(bytes);
@@ -168,8 +169,13 @@ static tsi_value *read_file(const char *path, AudioFormat audio)
     *file = (OpenFile){.refs = 1, .contents = contents};
     tsi_value *value = from_host(contents, file);
     release_file(file);
-    if (value->kind == TSI_TENSOR) value->sample_rate = audio.sample_rate;
-    return value;
+    if (value->kind != TSI_TENSOR || audio.sample_rate == 0) return value;
+    value->sample_rate = audio.sample_rate;
+    value->is_rate_stated = is_rate_stated;
+    if (!is_rate_stated) text_puts(&value->text, path);
+    if (!value->text.failed) return value;
+    tsi_release(value);
+    return api_no_memory();
 }
 
 tsi_value *tsi_read(const char *path)

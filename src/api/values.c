@@ -163,6 +163,7 @@ void api_push(tsi_value *container, tsi_value *item)
     container->items[container->count++] = item;
     container->depth = (int)max_i64(container->depth, item->depth + 1);
     container->serial = next_serial();
+    if (container->sample_rate == 0 && !item->is_rate_stated) container->sample_rate = item->sample_rate;
 }
 
 static tsi_value *add(tsi_value *container, bool as_dict, tsi_value *item)

@@ -32,7 +32,8 @@ struct tsi_value {
     int64_t integer; /* Also a bool, and an error's code. */
     double real;
     DType dtype;     /* Of a number: the one that it has as a tensor. */
-    int sample_rate; /* Of a tensor that was read from audio. */
+    int sample_rate; /* See tsi_sample_rate. Audio whose rate was not stated has its path in `text`. */
+    bool is_rate_stated;
     Text text, printed;
     Elements *elements;
     Opaque *opaque;    /* Of a tokeniser. */

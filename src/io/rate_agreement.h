@@ -6,8 +6,9 @@
 
 /* Start from `{0}`. */
 typedef struct {
-    int rate;  /* 0 until there is audio. */
-    Text path; /* Of the first file. */
+    const char *remedy; /* How to give a rate. NULL means the command line's option. */
+    int rate;           /* 0 until there is audio. */
+    Text path;          /* Of the first file. */
 } RateAgreement;
 
 bool rate_agreement_add(RateAgreement *agreement, const char *path, int rate, Error *err);

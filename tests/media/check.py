@@ -208,6 +208,7 @@ class Jobs(Case):
         for words in (
             ["batch", "--examples", "clips"],
             ["run", "x=clips/a.wav", 'other=["clips/b.wav"]'],
+            ["serve", "x=clips/a.wav", 'other=["clips/b.wav"]', "--port", "0"],
             ["batch", 'other=["clips/a.wav"]', "--examples", "-"],
         ):
             done = self.command(*words, "--entry", "frames", lines="clips/b.wav\n")

@@ -46,13 +46,14 @@ test-examples: $(BUILD)/tsi $(BUILD)/libtsi-codecs.so
 
 .PHONY: test-media
 test: test-media
-test-media: $(BUILD)/tsi $(BUILD)/libtsi-codecs.so
+test-media: $(BUILD)/tsi $(BUILD)/tsi-serve $(BUILD)/libtsi-codecs.so
 	python3 tests/media/check.py --tsi $(BUILD)/tsi
 
 .PHONY: test-tokenizers
 test: test-tokenizers
 test-tokenizers: $(BUILD)/tsi
 	python3 tests/tokenizer/check.py --tsi $(BUILD)/tsi
+	$(if $(QUICK),,python3 tests/tokenizer/sweep.py --tsi $(BUILD)/tsi)
 
 .PHONY: test-weights
 test: test-weights

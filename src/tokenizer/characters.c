@@ -21,15 +21,19 @@ static bool is_between(int32_t value, int32_t first, int32_t last)
     return value >= first && value <= last;
 }
 
-static bool in_categories(int32_t character, utf8proc_category_t first, utf8proc_category_t last)
+bool char_in_ranges(int32_t character, const CharRange *rising, size_t count)
 {
-    return is_between(utf8proc_category(character), first, last);
+    if (character < rising[0][0]) return false;
+    for (; count > 1; count -= count / 2)
+        rising += character >= rising[count / 2][0] ? count / 2 : 0;
+    return character <= rising[0][1];
 }
 
 bool char_is_space(int32_t character)
 {
     if (character < 0x80) return character == ' ' || is_between(character, '\t', '\r');
-    return character == 0x85 || in_categories(character, UTF8PROC_CATEGORY_ZS, UTF8PROC_CATEGORY_ZP);
+    bool is_separator = is_between(utf8proc_category(character), UTF8PROC_CATEGORY_ZS, UTF8PROC_CATEGORY_ZP);
+    return character == 0x85 || (is_separator && !char_is_new(character));
 }
 
 static bool is_enclosed_letter(int32_t character)
@@ -41,14 +45,9 @@ static bool is_enclosed_letter(int32_t character)
 bool char_is_word(int32_t character)
 {
     bool is_joiner = character == 0x200C || character == 0x200D;
-    return in_categories(character, UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_NL) ||
-           utf8proc_category(character) == UTF8PROC_CATEGORY_PC || is_joiner || is_enclosed_letter(character);
-}
-
-bool char_is_number(int32_t character)
-{
-    if (character < 0x80) return is_between(character, '0', '9');
-    return in_categories(character, UTF8PROC_CATEGORY_ND, UTF8PROC_CATEGORY_NO);
+    int category = char_category(character);
+    return is_between(category, UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_NL) || category == UTF8PROC_CATEGORY_PC ||
+           is_joiner || is_enclosed_letter(character);
 }
 
 /* The unprintable bytes are spelt from U+0100 on, in order: those up to the space, then 0x7F to 0xA0, then 0xAD. */

@@ -72,7 +72,24 @@ size_t skip_backward(Chars text, size_t at, CharTest test); /* Likewise for thos
 
 bool char_is_space(int32_t character); /* Unicode's White_Space. */
 bool char_is_word(int32_t character);  /* \w, in Unicode's definition. */
+
+typedef int32_t CharRange[2]; /* The first and the last. */
+bool char_in_ranges(int32_t character, const CharRange *rising, size_t count);
+
+/* unicode_14.c: true of each code point that Unicode 14 had not assigned, whether or not a later version has. */
+bool char_is_new(int32_t character);
+
+/* new_unicode.c: these give the package's answers, whatever the age of the system's libraries. */
+typedef struct {
+    const char *name, *code; /* In lower case, with only their letters. */
+} Script;
+bool char_is_unsettled(int32_t character); /* New, or of a category that has changed. */
+int char_category(int32_t character);      /* In utf8proc's numbers. */
+Script unsettled_script(int32_t character);
+int32_t char_to_lower(int32_t character);
 bool char_is_number(int32_t character);
+bool char_is_pictograph(int32_t character);    /* In the blocks to which emoji are added. */
+int32_t char_for_graphemes(int32_t character); /* The character to show to utf8proc in its place. */
 
 /* old_unicode.c */
 bool char_is_punctuation(int32_t character); /* Also all of ASCII's symbols. */

@@ -110,16 +110,58 @@ static void map_grapheme(const CharsMap *map, Chars grapheme, Mapper *mapper)
     }
 }
 
+/* No grapheme has two of these, which saves asking about most of Latin, Greek, Cyrillic and Chinese. */
+static bool stands_apart(int32_t character)
+{
+    if (character < 0x300) return character != '\r';
+    return (character >= 0x370 && character <= 0x482) || (character >= 0x4E00 && character <= 0x9FFF);
+}
+
 static size_t grapheme_end(Chars text, size_t start)
 {
     int32_t previous = char_next(text.bytes, &start), state = 0;
     for (size_t next = start; next < text.length; start = next) {
         int32_t character = char_next(text.bytes, &next);
-        bool is_plain = (previous | character) < 0x80 && previous != '\r';
-        if (is_plain || utf8proc_grapheme_break_stateful(previous, character, &state)) break;
+        if (stands_apart(previous) && stands_apart(character)) break;
+        if (utf8proc_grapheme_break_stateful(char_for_graphemes(previous), char_for_graphemes(character), &state))
+            break;
         previous = character;
     }
     return start;
+}
+
+static bool extends_grapheme(int32_t character)
+{
+    return !utf8proc_grapheme_break('a', char_for_graphemes(character));
+}
+
+/* Whether a joiner, or what may be a virama, is among the marks that end at `end`. */
+static bool follows_linker(Chars text, size_t end)
+{
+    enum { JOINER = 0x200D, VIRAMA_CLASS = 9 };
+    for (size_t at = skip_backward(text, end, extends_grapheme); at < end;) {
+        int32_t mark = char_next(text.bytes, &at);
+        if (mark == JOINER || char_is_new(mark) || utf8proc_get_property(mark)->combining_class == VIRAMA_CLASS)
+            return true;
+    }
+    return false;
+}
+
+/* Versions of Unicode differ on which consonants and pictographs continue a grapheme after a linker. That shows only if
+ * one of them and its mark, at 3 and 2 bytes, would make a short grapheme that the table replaces. */
+static bool check_links(const CharsMap *map, Chars text, size_t start, size_t end, Error *err)
+{
+    for (size_t at = start; at + LONG_GRAPHEME - 1 <= end; at += char_width(text.bytes[at])) {
+        if (char_width(text.bytes[at]) != 3 || char_width(text.bytes[at + 3]) != 2) continue;
+        int32_t base = char_at(text.bytes, at), mark = char_at(text.bytes, at + 3);
+        if (!look_up(map, chars_slice(text, at, at + LONG_GRAPHEME - 1)).bytes) continue;
+        if (extends_grapheme(mark) && !extends_grapheme(base) && follows_linker(text, at))
+            return error_set(err,
+                             "U+%04X U+%04X after a joiner or a virama cannot be normalised: that depends on the "
+                             "version of Unicode",
+                             (unsigned)base, (unsigned)mark);
+    }
+    return true;
 }
 
 bool apply_chars_map(const NormalizerStep *step, Aligned in, AlignedText *out, Error *err)
@@ -127,6 +169,7 @@ bool apply_chars_map(const NormalizerStep *step, Aligned in, AlignedText *out, E
     Mapper mapper = {.rewriter = {.from = in, .to = out}, .held = -1};
     for (size_t at = 0, end; at < in.text.length; at = end) {
         end = grapheme_end(in.text, at);
+        if (!check_links(&step->map, in.text, at, end, err)) return false;
         map_grapheme(&step->map, chars_slice(in.text, at, end), &mapper);
     }
     put(&mapper, -1, 0);

@@ -52,9 +52,9 @@ static bool join(Part *starter, const Part *next)
 {
     /* U+11A7 is a vowel, which some versions of utf8proc take for a final consonant. */
     if (next->character < 0x300 || next->character == 0x11A7) return false;
-    if (!char_is_normalized(next->character)) return false;
     int32_t pair[] = {starter->character, next->character};
     if (utf8proc_normalize_utf32(pair, 2, UTF8PROC_COMPOSE | UTF8PROC_STABLE) != 1) return false;
+    if (!char_is_normalized(next->character) || char_is_new(starter->character)) return false;
     starter->character = pair[0];
     starter->change += next->change - 1;
     return true;

@@ -54,7 +54,7 @@ static bool lowercase(const NormalizerStep *step UNUSED, Aligned in, AlignedText
     for (size_t at = 0; at < in.text.length;) {
         Offsets origin = in.origins[at];
         int32_t character = char_next(in.text.bytes, &at);
-        aligned_append_char(out, utf8proc_tolower(character), origin);
+        aligned_append_char(out, char_to_lower(character), origin);
         if (character == DOTTED_CAPITAL_I) aligned_append_char(out, DOT_ABOVE, origin);
     }
     return true;

@@ -5,10 +5,8 @@
 #include "base/memory.h"
 #include "tokenizer/characters.h"
 
-typedef int32_t Range[2];
-
 /* Each nonspacing mark, punctuation mark and format character in these was none in Unicode 8. */
-static const Range after_8[] = {
+static const CharRange after_8[] = {
     {0x61D, 0x61D},     {0x7FD, 0x7FD},     {0x890, 0x8E2},     {0x9FD, 0x9FE},     {0xA76, 0xA76},
     {0xAFA, 0xAFF},     {0xB55, 0xB55},     {0xC04, 0xC3C},     {0xC77, 0xC77},     {0xC84, 0xC84},
     {0xD00, 0xD00},     {0xD3B, 0xD3C},     {0xD81, 0xD81},     {0xEBA, 0xEBA},     {0xECE, 0xECE},
@@ -20,7 +18,7 @@ static const Range after_8[] = {
     {0x1E944, 0x1E95F}};
 
 /* Each mark in these, and each character that decomposes, came after Unicode 9. */
-static const Range after_9[] = {
+static const CharRange after_9[] = {
     {0x7FD, 0x7FD},     {0x898, 0x8D3},     {0x9FE, 0x9FE},     {0xAFA, 0xAFF},     {0xB55, 0xB55},
     {0xC04, 0xC3C},     {0xCF3, 0xD00},     {0xD3B, 0xD3C},     {0xD81, 0xD81},     {0xEBA, 0xEBA},
     {0xECE, 0xECE},     {0x1715, 0x1715},   {0x180F, 0x180F},   {0x1ABF, 0x1ACE},   {0x1CF7, 0x1CF7},
@@ -30,26 +28,11 @@ static const Range after_9[] = {
     {0x1145E, 0x1145E}, {0x1182C, 0x11A99}, {0x11D31, 0x13455}, {0x16F4F, 0x16F4F}, {0x16F7F, 0x16F87},
     {0x16FE4, 0x16FF1}, {0x1CF00, 0x1CF46}, {0x1E030, 0x1E4EF}, {0x1F16C, 0x1F16C}, {0x1FBF0, 0x1FBF9}};
 
-static bool is_within(int32_t character, const Range *ranges, size_t count)
-{
-    size_t low = 0, high = character < ranges[0][0] ? 0 : count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (character < ranges[middle][0]) {
-            high = middle;
-        } else if (character > ranges[middle][1]) {
-            low = middle + 1;
-        } else {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool is_in_unicode_8(int32_t character, int first, int last)
 {
     int category = utf8proc_category(character);
-    return category >= first && category <= last && !is_within(character, after_8, COUNT_OF(after_8));
+    if (category < first || category > last) return false;
+    return !char_is_new(character) && !char_in_ranges(character, after_8, COUNT_OF(after_8));
 }
 
 static bool is_ascii_alphanumeric(int32_t c)
@@ -88,5 +71,5 @@ bool char_is_mark(int32_t character)
 
 bool char_is_normalized(int32_t character)
 {
-    return character >= 0xA0 && !is_within(character, after_9, COUNT_OF(after_9));
+    return character >= 0xA0 && !char_is_new(character) && !char_in_ranges(character, after_9, COUNT_OF(after_9));
 }

@@ -21,5 +21,18 @@ void regexes_free(struct Regex *regexes);
 typedef bool (*PartVisitor)(void *data, size_t start, size_t end, bool is_match);
 bool pattern_visit(const Pattern *pattern, Chars text, PartVisitor visit, void *data, Error *err);
 
+/* Which unsettled characters an expression could take otherwise than the package does. */
+typedef struct {
+    bool has_properties;
+    bool tells_pictographs;  /* One of those is true of an emoji, or else of an unassigned code point. */
+    bool folds_beyond_ascii; /* It ignores the case of a character that is not ASCII. */
+} RegexTraits;
+
 /* regex_syntax.c: the same expression for PCRE2. What would have another meaning there is refused. */
-bool regex_translate(Chars source, Text *out, Error *err);
+bool regex_translate(Chars source, Text *out, RegexTraits *traits, Error *err);
+
+/* regex_properties.c */
+bool property_is_category(Chars name);
+/* A slower form of a translation that has compiled, which is right for unsettled characters too. */
+void regex_add_callouts(Chars translated, Text *out, RegexTraits *traits);
+bool callout_passes(const char *callout, int32_t character);

@@ -22,6 +22,8 @@ static const struct {
     {'W', "[^" LONE_WORD "]", NULL},
     {'b', "(?:(?<=" W ")(?!" W ")|(?<!" W ")(?=" W "))", "\\x08"},
     {'B', "(?:(?<=" W ")(?=" W ")|(?<!" W ")(?!" W "))", NULL},
+    {'d', "\\p{Nd}", "\\p{Nd}"},
+    {'D', "\\P{Nd}", "\\P{Nd}"},
     {'h', "[0-9a-fA-F]", "0-9a-fA-F"},
     {'v', "\\x0b", "\\x0b"},
     {'A', "\\A", NULL},
@@ -29,10 +31,15 @@ static const struct {
     {'Z', "\\Z", NULL},
 };
 
+enum { CASE_MATTERS = -1 };
+
 typedef struct {
     Chars source; /* With a NUL after it. */
     size_t at;
     Text *out;
+    RegexTraits *traits;
+    int depth;
+    int caseless_depth; /* That of the outermost group that ignores case, or CASE_MATTERS. */
     Error *err;
 } Translator;
 
@@ -53,8 +60,14 @@ static bool replace(Translator *t, size_t length, const char *with)
     return true;
 }
 
+static void note_beyond_ascii(Translator *t)
+{
+    t->traits->folds_beyond_ascii |= t->caseless_depth != CASE_MATTERS;
+}
+
 static bool copy(Translator *t, size_t length)
 {
+    if ((unsigned char)ahead(t)[length - 1] >= 0x80) note_beyond_ascii(t);
     text_append(t->out, ahead(t), length);
     t->at += length;
     return true;
@@ -66,15 +79,19 @@ static bool refuse_next(Translator *t, size_t length)
     return error_set(t->err, "'%s' is not supported", excerpt(chars_slice(t->source, t->at, end)).text);
 }
 
-/* A name of more than two letters is taken for a script, which in PCRE2 would also have the characters that it shares.
- */
+/* Any name but a category's is taken for a script, which in PCRE2 would also have the characters that it shares. */
 static bool translate_property(Translator *t)
 {
     size_t length = strcspn(ahead(t), "}");
     if (ahead(t)[2] != '{' || ahead(t)[length] != '}') return refuse_next(t, 2);
     size_t opening = ahead(t)[3] == '^' ? 4 : 3;
+    Chars name = {ahead(t) + opening, length - opening};
+    bool is_category = property_is_category(name);
+    /* Versions of PCRE2 differ on whether Lu, Ll and Lt then take letters of any case. */
+    bool is_one_case = is_category && strchr("lL", name.bytes[0]) && strchr("ultULT", name.bytes[1]);
+    if (is_one_case && t->caseless_depth != CASE_MATTERS) return refuse_next(t, length + 1);
     copy(t, opening);
-    if (length - opening > 2) text_puts(t->out, "sc:");
+    if (!is_category) text_puts(t->out, "sc:");
     return copy(t, length - opening + 1);
 }
 
@@ -83,8 +100,9 @@ static bool translate_escape(Translator *t, bool in_class)
     static const char hex[] = "0123456789abcdefABCDEF";
     char letter = ahead(t)[1];
     if (letter == '\0') return refuse_next(t, 1);
-    if (!isalnum((unsigned char)letter) || strchr("dDtnrfae", letter)) return copy(t, 1 + char_width(letter));
+    if (!isalnum((unsigned char)letter) || strchr("tnrfae", letter)) return copy(t, 1 + char_width(letter));
     if (letter == 'p' || letter == 'P') return translate_property(t);
+    if (sees(t, "\\x{") || letter == 'u') note_beyond_ascii(t);
     /* Without braces, \x80 and above are bytes of UTF-8. */
     if (letter == 'x' && ahead(t)[2] && strchr("{01234567", ahead(t)[2])) return copy(t, 3);
     if (letter == 'u' && strspn(ahead(t) + 2, hex) >= 4) {
@@ -124,10 +142,15 @@ static bool translate_class(Translator *t)
 static bool translate_group(Translator *t)
 {
     static const char *const openings[] = {"(?:", "(?=", "(?!", "(?<=", "(?<!", "(?>", "(?i:", "(?-i:"};
+    if (t->at == 0 && sees(t, "(?i)")) {
+        t->caseless_depth = 0;
+        return copy(t, strlen("(?i)"));
+    }
+    t->depth++;
+    if (sees(t, "(?i:") && t->caseless_depth == CASE_MATTERS) t->caseless_depth = t->depth;
     for (size_t i = 0; i < sizeof openings / sizeof *openings; i++) {
         if (sees(t, openings[i])) return copy(t, strlen(openings[i]));
     }
-    if (t->at == 0 && sees(t, "(?i)")) return copy(t, strlen("(?i)"));
     return sees(t, "(?") || sees(t, "(*") ? refuse_next(t, 3) : copy(t, 1);
 }
 
@@ -150,6 +173,9 @@ static bool translate_next(Translator *t)
         return translate_class(t);
     case '(':
         return translate_group(t);
+    case ')':
+        if (t->depth-- == t->caseless_depth) t->caseless_depth = CASE_MATTERS;
+        return copy(t, 1);
     case '{':
         return translate_count(t);
     default:
@@ -157,9 +183,9 @@ static bool translate_next(Translator *t)
     }
 }
 
-bool regex_translate(Chars source, Text *out, Error *err)
+bool regex_translate(Chars source, Text *out, RegexTraits *traits, Error *err)
 {
-    Translator t = {.source = source, .out = out, .err = err};
+    Translator t = {.source = source, .out = out, .traits = traits, .caseless_depth = CASE_MATTERS, .err = err};
     text_puts(out, "(*LF)");
     while (t.at < source.length) {
         if (!translate_next(&t)) return false;

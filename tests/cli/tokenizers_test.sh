@@ -62,13 +62,28 @@ refuses_changed "normalizer: step 1: the regular expression 'a{2}+': '{2}+' is n
 refuses_changed "normalizer: step 1: the regular expression '(a': it cannot be compiled" unigram.json 's/ {2,}/(a/'
 refuses_changed "model: the token 'the': an id must be from 0 to 16777215" wordpiece.json 's/"the": 4/"the": 99999999/'
 refuses_changed 'padding: "Fixed" is over the limit' wordpiece.json 's/"Fixed": 6/"Fixed": 99999999/'
+refuses_changed "normalizer: step 1: the regular expression '(?i:\\p{Lu})': '\\p{Lu}' is not" unigram.json \
+    's/ {2,}/(?i:\\\\p{Lu})/'
 echo '{"the": 0}' > vocab.json
 refuses 'vocab.json: this has no "model", so it is not the tokenizer.json' use ids text=a tokenizer=vocab.json
 refuses 'expected the path of a tokenizer.json' use ids text=a tokenizer="$(cat wordpiece.json)"
 refuses 'cannot read absent.json' use ids text=a tokenizer=absent.json
 
+# A text is refused only where the system's tables would decide its ids. tests/tokenizer/sweep.py has the rest.
+sed 's/ {2,}/(?i:ɤ)/' unigram.json > caseless.json
+gives 1 '' use ids text='"\ua7cb"' tokenizer=caseless.json
+says 'ignores case, and the cases of U+A7CB depend on the version of Unicode'
+holds use ids text='"\ud83e\udee9 \ud884\udf50 Я"' tokenizer=caseless.json > results
+sed 's/ {2,}/(?i:s)|ɤ/' unigram.json > caseless.json
+holds use ids text='"\ua7cb"' tokenizer=caseless.json > results
+map=$(PYTHONPATH="$here/../tokenizer" python3 -Bc 'from chars_map import chars_map; print(chars_map({"\u2122": "TM"}))')
+sed "s|charsmap\": \"[^\"]*|charsmap\": \"$map|" unigram.json > mapped.json
+gives 1 '' use ids text='"\u2605\u200d\u2122\u0301"' tokenizer=mapped.json
+says 'U+2122 U+0301 after a joiner or a virama cannot be normalised'
+holds use ids text='"\u2605\u200d\u2122 \u2122\u0301"' tokenizer=mapped.json > results
+
 # Long words and long runs of spaces or marks pass the limit if their time is quadratic.
-printf '{"unit": "%s"}\n' a ' ' '\n ' '\u0301\u0323' '<mask> ' 東 > units.jsonl
+printf '{"unit": "%s"}\n' a ' ' '\n ' '\u0301\u0323' '<mask> ' 東 '\ud884\udf50' > units.jsonl
 promptly() (
     # shellcheck disable=SC3045
     ulimit -t 20

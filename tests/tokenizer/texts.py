@@ -36,6 +36,7 @@ SPACES = [
 ]
 ODDITIES = ["\0", "\x01", "\x7f", "\xad", "\ufffd", "\ue000", "\u200e", "\u202e", "▁", "Ġ", "\U0010ffff", "<0x41>"]
 ODDITIES += ["\u32ff", "a\u1df6\u0323", "\u2e4f", "\u0890", "\u166d"]  # The package's old tables differ on these.
+ODDITIES += ["\U0001fae9", "\U00031350", "\U000105d2\u0307", "\U0001e5f1", "a\u0897", "\u088f"]  # After Unicode 14.
 SPECIAL_TOKENS = [
     *["[CLS]", "[SEP]", "[MASK]", "[UNK]", "[PAD]", "[mask]", "<s>", "</s>", "<unk>", "<pad>", "<mask>"],
     *["<|endoftext|>", "<|im_start|>", "<|im_end|>", "<extra_id_0>", "<extra_id_17>", "<|startoftranscript|>"],

@@ -62,3 +62,7 @@ def overflowing(tokenizer: Tokenizer) -> int:
 
 def from_file() -> int:
     return Tokenizer.from_file("tokenizer.json").get_vocab_size()
+
+
+def ids_of_each(texts: list[str], tokenizer: Tokenizer) -> list[list[int]]:
+    return [tokenizer.encode(text).ids for text in texts]

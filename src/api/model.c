@@ -164,6 +164,7 @@ static Variant *add_variant(tsi_model *model, const Binding *binding, bool keeps
     }
     TransformOptions options = {variant->facts, .optimize = true, .keeps_state = keeps_state,
                                 .takes_nested = keeps_state};
+    options.is_for_accelerator = model->options.device != DEVICE_CPU;
     variant->code = driver_compile(&model->arena, arguments, options, err);
     if (!variant->code) return NULL;
     for (int i = 0; i < count; i++)

@@ -131,9 +131,11 @@ int command_emit(const Options *options)
     Specialization wanted = {0};
     Text text = {0};
     Error err;
-    bool ok = session_open(&session, options, &err) && specialize(&session, &wanted, &err) &&
-              program_emit(session.arguments->entry, wanted.roles, wanted.facts, options->runner.optimize,
-                           options->after, &text, &err);
+    bool ok = session_open(&session, options, &err) && specialize(&session, &wanted, &err);
+    TransformOptions transform = runner_transform_options(&options->runner);
+    transform.facts = wanted.facts;
+    transform.dump_after = options->after;
+    ok = ok && program_emit(session.arguments->entry, wanted.roles, transform, &text, &err);
     int status = conclude(ok, &text, &err);
     arena_free(&wanted.arena);
     session_close(&session);

@@ -13,6 +13,8 @@ namespace
 
 /* In multiplications for the largest matrix. Below these, one launch of our own kernel costs less than preparing. */
 constexpr double SMALLEST_PRODUCT = 512, SMALLEST_GROUPED_PRODUCT = 1 << 16;
+/* In multiplications for all lanes. Below this, our own kernel takes less time than packing rows for cuBLAS would. */
+constexpr double SMALLEST_PACKED_PRODUCT = 1 << 23;
 /* With this many each, products that share their left matrix are not worth transposing into one. */
 constexpr int64_t COLUMNS_WORTH_A_PRODUCT = 32;
 
@@ -144,7 +146,7 @@ class Packed : public Reshaped
 class Product
 {
   public:
-    bool done = false;
+    bool done = false, is_too_small = false;
     const Operand *residual = nullptr; /* May be added on the way, and is then set to NULL. */
 
     Product(Gpu *gpu, const Launch *launch, Error *err)
@@ -196,6 +198,14 @@ class Product
     bool start_with_bias(const Operand &out) const
     {
         return !has_bias || copy(out, operands[BIAS], lanes);
+    }
+
+    /* Our own kernel adds no residual, and reads a column with a whole warp, which needs it to be contiguous. */
+    bool is_worth_packing(int64_t rows) const
+    {
+        MatrixShape right = shape(RIGHT, 0);
+        if (residual || right.row_stride != 1) return true;
+        return (double)rows * (double)right.rows * (double)right.columns >= SMALLEST_PACKED_PRODUCT;
     }
 
     bool stack_rows(const Operand &operand, MatrixShape *stacked, char **data) const;
@@ -273,6 +283,8 @@ bool Product::multiply_rows()
         if (!stack_rows(packed_out.operand, &out, &data[OUT])) return true;
     }
     if (!stack_rows(operands[LEFT], &left, &data[LEFT])) {
+        is_too_small = !is_worth_packing(out.rows);
+        if (is_too_small) return true;
         if (!packed_left.allocate_like(operands[LEFT], lanes, err)) return false;
         if (!stack_rows(packed_left.operand, &left, &data[LEFT])) return true;
         if (!copy(packed_left.operand, operands[LEFT], lanes)) return false;
@@ -304,6 +316,7 @@ bool Product::multiply_transposed()
     Product product(gpu, &launch, err);
     bool succeeded = product.multiply_rows();
     done = product.done;
+    is_too_small = product.is_too_small;
     return succeeded;
 }
 
@@ -382,7 +395,8 @@ bool blas_matmul(Gpu *gpu, const Launch *launch, const Operand **residual, bool 
     else if (!shares_left || largest_size(launch, OUT, 1) >= COLUMNS_WORTH_A_PRODUCT)
         succeeded = product.multiply_strided();
     if (succeeded && shares_left && !product.done) succeeded = product.multiply_transposed();
-    if (succeeded && !product.done && size >= SMALLEST_GROUPED_PRODUCT) succeeded = product.multiply_grouped();
+    bool may_group = size >= SMALLEST_GROUPED_PRODUCT && !product.is_too_small;
+    if (succeeded && !product.done && may_group) succeeded = product.multiply_grouped();
     *done = product.done;
     *residual = product.residual;
     return succeeded;

@@ -3,10 +3,11 @@
 #include "cuda/device/chain.cuh"
 #include "cuda/steps.cuh"
 
-static std::string write_chain(const PointwiseProgram *program, int results, const Launch *launch)
+static std::string write_chain(const PointwiseProgram *program, int results, int other, const Launch *launch)
 {
     StepWriter writer;
     writer.write("struct Chain {\n    static constexpr int OPERANDS = ", launch->operand_count, ";\n");
+    writer.write("    static constexpr bool WRITES_LAST = ", other != NO_STEP, ";\n");
     writer.write("    __device__ static DType dtype(int i) { return");
     for (int i = launch->operand_count - 1; i > 0; i--)
         writer.write(" i == ", i, " ? ", launch->operands[i].dtype, " :");
@@ -28,13 +29,15 @@ static std::string write_chain(const PointwiseProgram *program, int results, con
             writer.formula(s, step.dtype, step.op, step.inputs);
         }
     }
+    if (other != NO_STEP) writer.write("        store(dtype(OPERANDS - 1), at[OPERANDS - 1], v", other, ");\n");
     writer.write("        return v", program->count - 1, ";\n    }\n};\n");
     return std::move(writer.text);
 }
 
-GeneratedChain::GeneratedChain(Job &job, const PointwiseProgram *program, int results, const std::string &body)
+GeneratedChain::GeneratedChain(Job &job, const PointwiseProgram *program, int results, const std::string &body,
+                               int other)
     : job(job), program(program),
-      kernel(job.gpu, "cuda/device/chain.cuh", write_chain(program, results, job.launch), "ChainLaunch", body)
+      kernel(job.gpu, "cuda/device/chain.cuh", write_chain(program, results, other, job.launch), "ChainLaunch", body)
 {
 }
 

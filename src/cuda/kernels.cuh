@@ -4,6 +4,7 @@
 #include "cuda/common.cuh"
 
 bool gpu_pointwise(Backend *self, const Launch *launch, const PointwiseProgram *program, Error *err);
+bool gpu_pointwise_pair(Backend *self, const Launch *launch, const PointwiseProgram *program, int other, Error *err);
 bool gpu_copy(Backend *self, const Launch *launch, Error *err);
 bool gpu_join(Backend *self, const Launch *launch, int rank, Error *err);
 bool gpu_iota(Backend *self, const Launch *launch, Error *err);

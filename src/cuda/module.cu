@@ -94,6 +94,7 @@ static void fill_table(Backend *backend)
     backend->upload = entry<gpu_upload>;
     backend->download = entry<gpu_download>;
     backend->pointwise = entry<gpu_pointwise>;
+    backend->pointwise_pair = entry<gpu_pointwise_pair>;
     backend->copy = entry<gpu_copy>;
     backend->join = entry<gpu_join>;
     backend->iota = entry<gpu_iota>;

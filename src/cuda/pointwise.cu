@@ -36,7 +36,7 @@ static_assert(POINTWISE_MAX_STEPS <= UINT8_MAX && POINTWISE_CAST <= UINT8_MAX, "
 /* Doubles take many registers, and complex numbers much shared memory, so programs without them have their own kernels.
  */
 template <bool HAS_DOUBLES, class Slot = Number> struct Interpret {
-    int count;
+    int count, other; /* `other` is as in Backend.pointwise_pair, or NO_STEP. */
     FaultLog faults;
 
     __device__ static Slot &slot(int number, int element)
@@ -90,6 +90,12 @@ template <bool HAS_DOUBLES, class Slot = Number> struct Interpret {
         }
     }
 
+    __device__ static void store_run(const Instruction &step, const Line &out)
+    {
+        for (int i = 0; i < out.size; i++)
+            store_number(out.dtype, out.at(i), slot(step.result, i));
+    }
+
     __device__ void operator()(const Item &item, Team) const
     {
         const Instruction *program = reinterpret_cast<const Instruction *>(item.table.words());
@@ -109,8 +115,8 @@ template <bool HAS_DOUBLES, class Slot = Number> struct Interpret {
                     slot(step.result, i) = compute(step, slot(in[0], i), slot(in[1], i), slot(in[2], i), item.lane);
             }
         }
-        for (int i = 0; i < length; i++)
-            store_number(out.dtype, out.at(i), slot(program[count - 1].result, i));
+        store_run(program[count - 1], out);
+        if (other != NO_STEP) store_run(program[other], run_of(item, item[item.table.operand_count - 1]));
     }
 };
 
@@ -120,7 +126,7 @@ struct Assembled {
     int slot_count = 0;
     bool has_doubles = false, has_complex = false;
 
-    explicit Assembled(const PointwiseProgram *program)
+    Assembled(const PointwiseProgram *program, int other)
     {
         int last_use[POINTWISE_MAX_STEPS], held_until[POINTWISE_MAX_STEPS];
         for (int s = 0; s < program->count; s++) {
@@ -128,6 +134,7 @@ struct Assembled {
             for (int i = 0; i < arity_of(program->steps[s].op); i++)
                 last_use[program->steps[s].inputs[i]] = s;
         }
+        if (other != NO_STEP) last_use[other] = program->count;
         for (int s = 0; s < program->count; s++) {
             int slot = 0;
             while (slot < slot_count && held_until[slot] > s)
@@ -168,26 +175,27 @@ struct Assembled {
     }
 };
 
-bool interpret(Job &job, const PointwiseProgram *program, Partition partition, FaultCollector *faults)
+bool interpret(Job &job, const PointwiseProgram *program, int other, Partition partition, FaultCollector *faults)
 {
-    Assembled assembled(program);
+    Assembled assembled(program, other);
     partition.prefix = assembled.instructions;
     partition.prefix_words = program->count * (int)(sizeof(Instruction) / sizeof(int64_t));
     if (!job.prepare(partition) || (faults && !faults->open())) return false;
     FaultLog log = faults ? faults->log() : FaultLog{};
-    if (assembled.has_complex) return job.run(Interpret<true, WideNumber>{program->count, log}, assembled.geometry());
-    if (assembled.has_doubles) return job.run(Interpret<true>{program->count, log}, assembled.geometry());
-    return job.run(Interpret<false>{program->count, log}, assembled.geometry());
+    if (assembled.has_complex)
+        return job.run(Interpret<true, WideNumber>{program->count, other, log}, assembled.geometry());
+    if (assembled.has_doubles) return job.run(Interpret<true>{program->count, other, log}, assembled.geometry());
+    return job.run(Interpret<false>{program->count, other, log}, assembled.geometry());
 }
 
 /* `faults` is NULL if the program has none. */
-bool run_program(Job &job, const PointwiseProgram *program, FaultCollector *faults)
+bool run_program(Job &job, const PointwiseProgram *program, int other, FaultCollector *faults)
 {
     Partition partition = plan_runs(job.launch);
     partition.keep_lanes = faults && job.launch->faults;
-    if (!GeneratedChain::can_express(program)) return interpret(job, program, partition, faults);
-    GeneratedChain chain(job, program, 1, "map_chain<Chain>");
-    if (!chain.is_worth(0, true)) return interpret(job, program, partition, faults);
+    if (!GeneratedChain::can_express(program)) return interpret(job, program, other, partition, faults);
+    GeneratedChain chain(job, program, 1, "map_chain<Chain>", other);
+    if (!chain.is_worth(0, true)) return interpret(job, program, other, partition, faults);
     return chain.prepare(partition) && (!faults || faults->open()) &&
            chain.run({}, faults ? faults->log() : FaultLog{});
 }
@@ -198,8 +206,14 @@ bool gpu_pointwise(Backend *self, const Launch *launch, const PointwiseProgram *
 {
     Job job(self, launch, err);
     if (std::none_of(program->steps, program->steps + program->count, can_fault))
-        return run_program(job, program, nullptr);
+        return run_program(job, program, NO_STEP, nullptr);
     FaultCollector faults(job);
     bool any;
-    return run_program(job, program, &faults) && faults.collect({Fault::FAULT_ZERO_DIVISION, 0, 0, 0}, &any);
+    return run_program(job, program, NO_STEP, &faults) && faults.collect({Fault::FAULT_ZERO_DIVISION, 0, 0, 0}, &any);
+}
+
+bool gpu_pointwise_pair(Backend *self, const Launch *launch, const PointwiseProgram *program, int other, Error *err)
+{
+    Job job(self, launch, err);
+    return run_program(job, program, other, nullptr);
 }

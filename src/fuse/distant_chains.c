@@ -6,23 +6,15 @@
 static bool join(const Joiner *joiner, Node *first, Node *second)
 {
     Rewrite *rewrite = joiner->rewrite;
-    if (1 + first->input_count + second->input_count > FUSED_MAX_ARGS) return true;
-    Var *args[FUSED_MAX_ARGS] = {first->outputs[0]};
-    int count = 1;
-    Fused *whole = chain_of(rewrite, first, args, &count);
-    const Fused *rest = whole ? chain_of(rewrite, second, args, &count) : NULL;
-    if (!rest) return false;
-    if (!append_chain(whole, rest)) return true;
-    for (FusedStep *step = whole->steps; step < whole->steps + whole->count; step++) {
-        for (int i = 0; i < pointwise_arity(step->op); i++)
-            step->inputs[i] -= step->inputs[i] < FUSED_MAX_ARGS; /* The first argument has become a step. */
-    }
+    ChainSequence both;
+    if (!chain_sequence(rewrite, first, second, &both)) return false;
+    if (!both.steps) return true;
     for (int i = 0; i < first->input_count; i++)
         joiner->uses[first->inputs[i]->id]++;
     second->op = op_find(ID_FUSED);
-    second->data = whole;
+    second->data = both.steps;
     second->input_count = 0;
-    return make_stand_in(rewrite, first) && append_inputs(rewrite, second, args + 1, count - 1);
+    return make_stand_in(rewrite, first) && append_inputs(rewrite, second, both.args, both.arg_count);
 }
 
 static bool join_distant_chains(Rewrite *rewrite)

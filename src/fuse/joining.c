@@ -120,6 +120,28 @@ bool append_chain(Fused *whole, const Fused *chain)
     return true;
 }
 
+bool chain_sequence(Rewrite *rewrite, const Node *first, const Node *second, ChainSequence *sequence)
+{
+    sequence->steps = NULL;
+    if (1 + first->input_count + second->input_count > FUSED_MAX_ARGS) return true;
+    Var *args[FUSED_MAX_ARGS] = {first->outputs[0]};
+    int count = 1;
+    Fused *whole = chain_of(rewrite, first, args, &count);
+    const Fused *rest = whole ? chain_of(rewrite, second, args, &count) : NULL;
+    if (!rest) return false;
+    sequence->first_steps = whole->count;
+    if (!append_chain(whole, rest)) return true;
+    for (FusedStep *step = whole->steps; step < whole->steps + whole->count; step++) {
+        for (int i = 0; i < pointwise_arity(step->op); i++)
+            step->inputs[i] -= step->inputs[i] < FUSED_MAX_ARGS; /* The first argument has become a step. */
+    }
+    sequence->steps = whole;
+    sequence->arg_count = count - 1;
+    for (int i = 1; i < count; i++)
+        sequence->args[i - 1] = args[i];
+    return true;
+}
+
 bool append_inputs(Rewrite *rewrite, Node *node, Var *const *inputs, int count)
 {
     rewrite->changed = true;

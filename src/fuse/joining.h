@@ -36,4 +36,13 @@ bool make_stand_in(Rewrite *rewrite, Node *part);
 Fused *chain_of(Rewrite *rewrite, const Node *chain, Var **args, int *count);
 /* Appends a chain to `whole`, whose result so far is that chain's first argument. False if it does not fit. */
 bool append_chain(Fused *whole, const Fused *chain);
+
+/* The steps of two chains, one after the other, over the arguments of both. The second may use the first's result. */
+typedef struct {
+    Fused *steps; /* NULL if they do not fit. */
+    int first_steps, arg_count;
+    Var *args[FUSED_MAX_ARGS];
+} ChainSequence;
+
+bool chain_sequence(Rewrite *rewrite, const Node *first, const Node *second, ChainSequence *sequence);
 bool append_inputs(Rewrite *rewrite, Node *node, Var *const *inputs, int count);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "runtime/fused.h"
+
 void error_place_add(ErrorPlace *place, const Site *site)
 {
     Error *failure = place->failure;
@@ -32,8 +34,7 @@ static const char *enclosing_function(Span span)
 /* A formula names itself, alone or as a step of a chain. */
 static bool is_elementwise(const Node *node)
 {
-    return (node->op->flags & OP_POINTWISE) || node->op->id == ID_FUSED || node->op->id == ID_FUSED_SIZES ||
-           node->op->id == ID_ASSIGN_RESULT;
+    return op_is_elementwise(node->op) || node->op->id == ID_ASSIGN_RESULT;
 }
 
 void error_place_name_operator(const ErrorPlace *place, const Node *failed)

@@ -82,6 +82,7 @@ static void write_fused(const Fused *fused, Text *out)
     for (int s = 0; s < fused->count; s++) {
         const FusedStep *step = &fused->steps[s];
         if (s + 1 < fused->count) text_printf(out, "t%d = ", s);
+        if (s + 1 == fused->count && fused->first_steps > 0) text_printf(out, "t%d, ", fused->first_steps - 1);
         text_printf(out, "%s(", pointwise_name(step->op));
         for (int i = 0; i < pointwise_arity(step->op); i++) {
             bool is_step = step->inputs[i] >= FUSED_MAX_ARGS;

@@ -1,8 +1,8 @@
 #include "model/program.h"
 
-void program_cache_init(ProgramCache *cache, bool optimize)
+void program_cache_init(ProgramCache *cache, TransformOptions options)
 {
-    *cache = (ProgramCache){.optimize = optimize, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *cache = (ProgramCache){.options = options, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 void program_cache_destroy(ProgramCache *cache)
@@ -88,7 +88,9 @@ Program *program_find(ProgramCache *cache, const Arguments *arguments, const Arg
 static bool compile(ProgramCache *cache, const Program *program, bool hoist, Compiled *compiled, Error *err)
 {
     BatchProgram batch;
-    TransformOptions options = {program->facts, .optimize = cache->optimize, .hoist = hoist};
+    TransformOptions options = cache->options;
+    options.facts = program->facts;
+    options.hoist = hoist;
     if (!batch_transform(&cache->arena, program->arguments->entry, program->roles, options, &batch, err)) return false;
     if (batch.body->tape_use != TAPE_UNUSED && !cache->formulas) {
         cache->formulas = formulas_new(err);
@@ -111,12 +113,13 @@ const Compiled *program_compile(ProgramCache *cache, Program *program, bool hois
     return ok ? compiled : NULL;
 }
 
-bool program_emit(const Function *entry, const Role *roles, const ParameterFacts *facts, bool optimize,
-                  const char *after, Text *out, Error *err)
+bool program_emit(const Function *entry, const Role *roles, TransformOptions options, Text *out, Error *err)
 {
     Arena arena = {0};
     BatchProgram batch;
-    TransformOptions options = {facts, .optimize = optimize, .hoist = true, .dump_after = after, .dump = out};
+    const char *after = options.dump_after;
+    options.hoist = true;
+    options.dump = out;
     bool ok = batch_transform(&arena, entry, roles, options, &batch, err);
     if (ok && !after) batch_program_write(&batch, out);
     if (ok && out->length == 0 && !out->failed)

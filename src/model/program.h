@@ -26,14 +26,14 @@ typedef struct Program {
 } Program;
 
 typedef struct {
-    bool optimize;
+    TransformOptions options; /* What all its programs have in common. */
     Arena arena;
     Program *programs;
     Formulas *formulas; /* Made with the first program that needs a tape. */
     pthread_mutex_t lock;
 } ProgramCache;
 
-void program_cache_init(ProgramCache *cache, bool optimize);
+void program_cache_init(ProgramCache *cache, TransformOptions options);
 void program_cache_destroy(ProgramCache *cache);
 void program_cache_forget_shared(ProgramCache *cache); /* Due when a shared argument changes. */
 
@@ -43,5 +43,4 @@ Program *program_find(ProgramCache *cache, const Arguments *arguments, const Arg
 const Compiled *program_compile(ProgramCache *cache, Program *program, bool hoist, Error *err);
 
 /* The rewritten program as text, or its state after each run of one pass: see TransformOptions. */
-bool program_emit(const Function *entry, const Role *roles, const ParameterFacts *facts, bool optimize,
-                  const char *after, Text *out, Error *err);
+bool program_emit(const Function *entry, const Role *roles, TransformOptions options, Text *out, Error *err);

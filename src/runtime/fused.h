@@ -26,9 +26,16 @@ static inline bool step_failed(const FusedStep *step, Error *err)
 typedef struct {
     int count;
     int first_arg;    /* If it is a part of another operator: where among that one's arguments its own start. */
+    int first_steps;  /* Of prim.fused_pair: how many steps give its first result. Else 0. */
     bool may_reorder; /* Of a convolution's epilogue: nothing can tell how the result lies in memory. */
     FusedStep steps[FUSED_MAX_STEPS]; /* The last is the result. */
 } Fused;
+
+/* Whether the operator is only element-wise steps. */
+static inline bool op_is_elementwise(const Op *op)
+{
+    return (op->flags & OP_POINTWISE) || op->id == ID_FUSED || op->id == ID_FUSED_SIZES || op->id == ID_FUSED_PAIR;
+}
 
 /* Runs the chain in Call.data, as a part of another operator. */
 bool pointwise_run_fused(Call *call, Value *result, Error *err);

@@ -17,13 +17,18 @@ bool runner_check_device(const RunnerOptions *options, Error *err)
     return backend != NULL;
 }
 
+TransformOptions runner_transform_options(const RunnerOptions *options)
+{
+    return (TransformOptions){.optimize = options->optimize, .is_for_accelerator = options->device != DEVICE_CPU};
+}
+
 Runner *runner_new(const Arguments *arguments, const RunnerOptions *options, Error *err)
 {
     Runner *runner = mem_zeroed(1, sizeof *runner, err);
     if (!runner) return NULL;
     runner->options = *options;
     runner->arguments = arguments;
-    program_cache_init(&runner->programs, options->optimize);
+    program_cache_init(&runner->programs, runner_transform_options(options));
     runner->stats.compute_seconds = mem_zeroed(options->repeat, sizeof *runner->stats.compute_seconds, err);
     if (runner->stats.compute_seconds) runner->scheduler = scheduler_new(&runner->programs, &runner->options, err);
     if (runner->scheduler) return runner;

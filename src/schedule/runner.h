@@ -1,6 +1,7 @@
 /* runner.h: computes one call, a stream of examples, or requests as they come, on a set of workers. */
 #pragma once
 
+#include "batch/transform/transform.h"
 #include "io/byte_stream.h"
 #include "runtime/context.h"
 #include "schedule/task.h"
@@ -45,6 +46,7 @@ typedef struct {
 typedef struct Runner Runner;
 
 RunnerOptions runner_default_options(void); /* All but the threads, which stay 0. */
+TransformOptions runner_transform_options(const RunnerOptions *options);
 bool runner_check_device(const RunnerOptions *options, Error *err);
 /* Borrows the arguments. Fails if the device cannot be used. */
 Runner *runner_new(const Arguments *arguments, const RunnerOptions *options, Error *err);

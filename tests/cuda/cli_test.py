@@ -114,6 +114,39 @@ class Waits(InFolder):
         self.assertTrue(any("iterate_circuit" in file.read_text() for file in sources.glob("*/kernel.cu")))
 
 
+class Launches(InFolder):
+    def launches_for_each_turn(self, entry, examples_for):
+        few, many = (self.compared("pairs.ts", entry, examples_for(turns))["launches"] for turns in (2, 4))
+        return (many - few) / 2
+
+    def test_two_chains_share_a_launch(self):
+        def examples(turns):
+            return [{"x": [0.5 * index, -1.0, 2.0], "turns": turns} for index in range(3)]
+
+        self.assertEqual(self.launches_for_each_turn("cell", examples), 1)
+
+    def test_a_chain_after_a_branch_shares_the_launch_of_each_arm(self):
+        def examples(turns):
+            return [{"x": [1.0 + index, -1.0], "flags": [index == 0] * turns} for index in range(2)]
+
+        self.assertEqual(self.launches_for_each_turn("arms", examples), 2)
+
+    def test_chains_of_ragged_tensors(self):
+        self.compared("pairs.ts", "cell", [{"x": floats(index), "turns": 3} for index in range(4)])
+
+    def test_results_keep_their_dtypes_and_faults_their_lines(self):
+        for divisors in ([2, 2], [0, 0], [2, 0]):
+            self.compared("pairs.ts", "other_dtypes", [{"ids": [by, 4, -5], "by": by} for by in divisors])
+
+    def test_results_keep_their_sizes_and_strides(self):
+        x = [[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]]
+        for ys in ([[1.0, 2.0], [3.0, 4.0]], [[1.0, 2.0], [1.0, 2.0, 3.0]]):
+            self.compared("pairs.ts", "other_layouts", [{"x": x, "y": y} for y in ys])
+
+    def test_results_keep_their_devices(self):
+        self.compared("pairs.ts", "other_devices", [{"x": [1.0, 2.0]}, {"x": [3.0, 4.0]}])
+
+
 class Resources(InFolder):
     def test_workers_share_one_copy_of_the_weights(self):
         examples = [{"ids": integers(i)[:2]} for i in range(3100)]

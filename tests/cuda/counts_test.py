@@ -58,7 +58,7 @@ class Counts(InFolder):
     def test_lstm(self):
         shapes = {"embedding": [WORDS, WIDTH]} | linear("tag", WIDTH, 30)
         shapes |= linear("input", WIDTH, 4 * WIDTH) | linear("hidden", WIDTH, 4 * WIDTH)
-        self.check("lstm", shapes, sentences("tokens"), launches=6 * LONGEST + 8, waits=2)
+        self.check("lstm", shapes, sentences("tokens"), launches=4 * LONGEST + 8, waits=2)
 
     def test_encoder(self):
         self.check("encoder", transformer(), sentences("tokens"), "layers=2", launches=10 * 2 + 6, waits=2)
@@ -79,7 +79,7 @@ class Counts(InFolder):
         shapes = {"embedding": [WORDS, WIDTH]} | linear("classify", WIDTH, 30)
         shapes |= linear("leaf", WIDTH, 3 * WIDTH) | linear("branch", 2 * WIDTH, 5 * WIDTH)
         trees = [tree(1 + i // 2, i % 2) for i in range(2 * LONGEST)]
-        self.check("tree", shapes, trees, launches=7 * 2 * LONGEST, waits=2)
+        self.check("tree", shapes, trees, launches=5 * 2 * LONGEST, waits=2)
 
     def test_viterbi(self):
         shapes = {"emission": [WORDS, 8], "transition": [8, 8], "start": [8], "end": [8]}

@@ -93,6 +93,37 @@ START_TEST(every_compiled_formula)
 }
 END_TEST
 
+/* The CPU has no such kernel, and computes one result after the other. */
+static bool pointwise_pair(Backend *backend, const Launch *launch, const Trial *trial, Error *err)
+{
+    if (backend->pointwise_pair) return backend->pointwise_pair(backend, launch, trial->data, trial->choice, err);
+    PointwiseProgram first = *(const PointwiseProgram *)trial->data;
+    first.count = trial->choice + 1;
+    Operand operands[] = {launch->operands[3], launch->operands[1], launch->operands[2]};
+    return backend->pointwise(backend, &(Launch){launch->count, 3, operands, .faults = NULL}, &first, err) &&
+           backend->pointwise(backend, launch, trial->data, err);
+}
+
+START_TEST(two_results)
+{
+    Trial trial;
+    start_elements(&trial, _i);
+    trial.compiles = _i < 2;
+    DType dtype = _i == 0 ? DTYPE_FLOAT32 : pick_real_dtype(), other_dtype = _i == 0 ? dtype : pick_dtype();
+    trial_add(&trial, "abc", dtype, 0);
+    buffer_fill_integers(trial_add(&trial, "abc", dtype, BROADCAST), 0, 9);
+    buffer_fill_integers(trial_add(&trial, "abc", dtype, BROADCAST), 0, 9);
+    trial_add(&trial, "abc", other_dtype, 0);
+    PointwiseProgram program = {0};
+    int a = add_step(&program, POINTWISE_LOAD, dtype, 1, 0), b = add_step(&program, POINTWISE_LOAD, dtype, 2, 0);
+    int product = add_step(&program, POINTWISE_mul, dtype, a, b);
+    trial.choice = add_step(&program, POINTWISE_CAST, other_dtype, product, 0);
+    add_step(&program, POINTWISE_sub, dtype, add_step(&program, POINTWISE_add, dtype, product, a), b);
+    trial.data = &program;
+    trial_run(&trial, pointwise_pair);
+}
+END_TEST
+
 /* All its terms are alive at once, and with enough of them a block has less than a warp. */
 START_TEST(long_program)
 {
@@ -229,6 +260,7 @@ Suite *elements_suite(void)
     Suite *suite = suite_create("elements");
     add_trials(suite, every_formula, 8 * POINTWISE_FORMULAS);
     add_trials(suite, every_compiled_formula, 12 * COMPILED_PROGRAMS);
+    add_trials(suite, two_results, 60);
     add_trials(suite, long_program, 40);
     add_trials(suite, copies_and_casts, 400);
     add_trials(suite, iotas, 20);

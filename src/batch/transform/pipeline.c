@@ -111,7 +111,9 @@ bool pipeline_run(BatchProgram *program, const TransformOptions *options, Error 
         run(p, &pass_epilogues);
         run(p, &pass_reductions);
         run(p, &pass_channels_last);
+        if (options->is_for_accelerator && run(p, &pass_tail_duplication)) run(p, &pass_dead_code);
         run(p, &pass_distant_chains);
+        if (options->is_for_accelerator) run(p, &pass_pairs);
     }
     compact(p, &program->setup);
     compact(p, &program->body);

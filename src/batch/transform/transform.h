@@ -43,9 +43,10 @@ typedef struct {
     const ParameterFacts *facts;
     bool optimize; /* Run the passes. Results are the same without them. */
     bool hoist;
-    TapeUse tape_use;  /* The least to compile for. */
-    bool keeps_state;  /* See Function. Not with `hoist`. */
-    bool takes_nested; /* Its arguments may be nested tensors. */
+    bool is_for_accelerator; /* Where a launch costs far more than on the CPU. It still runs anywhere. */
+    TapeUse tape_use;        /* The least to compile for. */
+    bool keeps_state;        /* See Function. Not with `hoist`. */
+    bool takes_nested;       /* Its arguments may be nested tensors. */
     /* If not NULL, `dump` gets the program after each run of the pass of this name, or of "all". */
     const char *dump_after;
     Text *dump;

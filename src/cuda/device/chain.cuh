@@ -1,8 +1,9 @@
 /* chain.cuh: the kernels that are generated around an element-wise program.
- * chain_source.cu writes the program as a struct `Chain`, which has:
- *   OPERANDS  how many the launch has
- *   dtype     a function that gives the dtype of each
- *   compute   a function from the address of an element of each operand to the result, as a float, double or int64_t
+ * chain.cu writes the program as a struct `Chain`, which has:
+ *   OPERANDS     how many the launch has
+ *   WRITES_LAST  whether the last of them is a second result, which `compute` stores
+ *   dtype        a function that gives the dtype of each
+ *   compute      a function from the address of an element of each operand to the result: a float, double or int64_t
  * The program's constants are the table's prefix, so one kernel serves all their values. */
 #pragma once
 
@@ -68,7 +69,7 @@ template <class Chain> __device__ void map_chain(const ChainLaunch &launch)
     ChainRow<Chain, 0> row(item, launch.faults);
     Pack packs[Chain::OPERANDS];
 #pragma unroll
-    for (int i = 1; i < Chain::OPERANDS; i++)
+    for (int i = 1; i < Chain::OPERANDS - Chain::WRITES_LAST; i++)
         packs[i].read(row.line_from(i, item.part * RUN_LENGTH));
 #pragma unroll
     for (int place = 0; place < RUN_LENGTH; place++) {
@@ -79,6 +80,8 @@ template <class Chain> __device__ void map_chain(const ChainLaunch &launch)
         store(Chain::dtype(0), elements[0], row.compute(elements));
     }
     packs[0].write(row.line_from(0, item.part * RUN_LENGTH));
+    constexpr int LAST = Chain::OPERANDS - 1;
+    if (Chain::WRITES_LAST) packs[LAST].write(row.line_from(LAST, item.part * RUN_LENGTH));
 }
 
 /* An item is a row. With two RESULTS, the second is the index. */

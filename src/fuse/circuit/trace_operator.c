@@ -1,6 +1,7 @@
 /* An operator on tensors and shared values just runs, on the recorder. One on a number that is a wire is done here. */
 #include "batch/rules/primitive.h"
 #include "fuse/circuit/tracer.h"
+#include "runtime/fused.h"
 
 enum { MAX_ARGS = POINTWISE_MAX_INPUTS };
 
@@ -160,8 +161,7 @@ bool trace_operator(Tracer *tracer, const Node *node, const Term *args, Term *re
         values[i] = args[i].value;
         if (args[i].wire == NO_WIRE) continue;
         if (op->builtin) return trace_builtin(tracer, node, args, result);
-        bool is_pointwise = (op->flags & OP_POINTWISE) || op->id == ID_FUSED || op->id == ID_FUSED_SIZES;
-        if (!is_pointwise || !disguise_number(tracer, args[i], &values[i])) return false;
+        if (!op_is_elementwise(op) || !disguise_number(tracer, args[i], &values[i])) return false;
     }
     Error ignored;
     result->wire = NO_WIRE;

@@ -27,7 +27,7 @@ typedef struct {
 extern const Pass pass_flat_tensors, pass_inline, pass_freed_reads, pass_placement, pass_fold, pass_specialize,
     pass_unchanged, pass_dead_code, pass_list_literals, pass_invariants, pass_common, pass_dict_views,
     pass_unlist_pairs, pass_grouped_attention, pass_in_place, pass_spelled_attention, pass_reductions, pass_fuse,
-    pass_epilogues, pass_channels_last, pass_distant_chains;
+    pass_epilogues, pass_channels_last, pass_tail_duplication, pass_distant_chains, pass_pairs;
 
 /* Runs the pass on `root` and all that it calls, and verifies what it changed. Never clears `changed`. */
 bool pass_run(const Pass *pass, Function *root, bool *changed, Error *err);

@@ -88,7 +88,7 @@ void fused_part(FusedPart *part, const Call *call, int last, int known, Value kn
     part->call = *call;
     part->call.args = part->args;
     part->call.data = &part->chain;
-    part->call.count = part->chain.count = 0;
+    part->call.count = part->chain.count = part->chain.first_steps = 0;
     part->call.spent = 0;
     int renamed[TERMS] = {0};
     for (int i = 0; i < call->count; i++) {

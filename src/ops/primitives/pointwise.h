@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     Call *call;
     const FusedStep *steps;
-    int step_count;
+    int step_count, first_steps; /* As in Fused. */
     Term terms[FUSED_MAX_ARGS + FUSED_MAX_STEPS];
     Tensor *inputs[JOB_MAX_INPUTS];
     int input_count;

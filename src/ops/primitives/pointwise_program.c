@@ -86,17 +86,6 @@ static int emit_term(Builder *builder, int index, DType dtype)
     return emit_cast(builder, term->step, dtype);
 }
 
-static bool is_row_major(const Layout *layout)
-{
-    int64_t inner = 0;
-    for (int d = layout->rank - 1; d >= 0; d--) {
-        if (layout->size[d] == 1 || layout->stride[d] == 0) continue;
-        if (layout->stride[d] <= inner) return false;
-        inner = layout->stride[d];
-    }
-    return true;
-}
-
 /* Works out each step's layout, as if it ran alone. Only errors and unusual strides need this. */
 static bool follow_steps(const Builder *builder, const Layout *inputs, Layout *last, Error *err)
 {
@@ -121,7 +110,7 @@ static bool follow_steps(const Builder *builder, const Layout *inputs, Layout *l
         }
         bool usual = true;
         for (int i = 0; i < arity; i++) {
-            usual &= is_row_major(&operands[i]);
+            usual &= layout_is_row_major(&operands[i]);
             layout_expand(&operands[i], result, err);
         }
         if (usual) {
@@ -258,6 +247,13 @@ static bool emit_assignment(Builder *builder, int index, Error *err)
     return true;
 }
 
+static bool may_divide_by_zero(const PointwiseProgram *program, const PointwiseStep *formula)
+{
+    if (formulas[formula->op].rule != RULE_DIVISION || dtype_is_float(formula->dtype)) return false;
+    const PointwiseStep *divisor = &program->steps[formula->inputs[1]];
+    return divisor->op != POINTWISE_CONSTANT || divisor->integer == 0;
+}
+
 static bool emit_step(Builder *builder, int index, Error *err)
 {
     const FusedStep *step = &builder->steps[index];
@@ -268,7 +264,6 @@ static bool emit_step(Builder *builder, int index, Error *err)
     if (!check_dtypes(builder, step, dtype, err)) return refuse_step(builder, step, err);
     PointwiseStep formula = {.op = dtype == DTYPE_UINT64 ? formula_for_uint64(step->op) : step->op, .dtype = dtype};
     if (!check_numbers(builder, step, formula.op, dtype, err)) return false;
-    if (rule == RULE_DIVISION && !dtype_is_float(dtype) && !builder->division) builder->division = step;
 
     Term result = {.dtype = rule == RULE_COMPARE ? DTYPE_BOOL : dtype, .standing = STANDING_ZERO_DIM, .input = -1};
     if (step->op == POINTWISE_abs) result.dtype = dtype_of_parts(dtype);
@@ -284,8 +279,10 @@ static bool emit_step(Builder *builder, int index, Error *err)
     for (int i = 0; i < arity; i++)
         formula.inputs[i] = emit_term(builder, step->inputs[i], formula.dtype);
     result.step = emit(builder, formula);
+    if (!builder->division && may_divide_by_zero(&builder->program, &formula)) builder->division = step;
     /* A comparison gives exactly 0 or 1, which a later step can convert without a detour through bool. */
-    bool stays_wide = rule == RULE_COMPARE && index + 1 < builder->step_count;
+    bool is_stored = index + 1 == builder->step_count || index + 1 == builder->first_steps;
+    bool stays_wide = rule == RULE_COMPARE && !is_stored;
     if (!stays_wide) result.step = emit_cast(builder, result.step, result.dtype);
     builder->terms[FUSED_MAX_ARGS + index] = result;
     return true;
@@ -319,7 +316,7 @@ bool pointwise_result_layout(const Builder *builder, const Layout *inputs, Layou
     result->rank = 0;
     bool usual = !builder->assigns;
     for (int i = 0; usual && i < builder->input_count; i++)
-        usual = is_row_major(&inputs[i]) && layout_broadcast(result, &inputs[i], err);
+        usual = layout_is_row_major(&inputs[i]) && layout_broadcast(result, &inputs[i], err);
     if (!usual) return follow_steps(builder, inputs, result, err);
     layout_make_contiguous(result);
     return true;
@@ -331,6 +328,7 @@ static void start_builder(Builder *builder, Call *call, const FusedStep *steps, 
     builder->steps = steps;
     builder->step_count = count;
     builder->input_count = builder->program.count = 0;
+    builder->first_steps = 0;
     builder->spent = 0;
     builder->division = NULL;
     builder->is_tentative = builder->assigns = false;
@@ -352,6 +350,7 @@ bool pointwise_build_tentatively(Builder *builder, Call *call, const Fused *chai
 {
     start_builder(builder, call, chain->steps, chain->count);
     builder->is_tentative = true;
+    builder->first_steps = chain->first_steps;
     for (int i = 0; i < call->count; i++) {
         if (dtype_category(term_of(call->args[i], call_first(call)).dtype) == CATEGORY_COMPLEX) return false;
     }

@@ -162,6 +162,9 @@ struct Backend {
 
     /* out, inputs...: equal sizes and any dtypes. An input may be exactly the output. */
     bool (*pointwise)(Backend *self, const Launch *launch, const PointwiseProgram *program, Error *err);
+    /* Optional. The same, with one more output as the last operand, for step `other`. Nothing is complex or can fault.
+     */
+    bool (*pointwise_pair)(Backend *self, const Launch *launch, const PointwiseProgram *program, int other, Error *err);
     /* out, in: equal sizes and any two dtypes. On an accelerator, the strides of `in` may be negative. */
     bool (*copy)(Backend *self, const Launch *launch, Error *err);
     /* Optional. out [b..., rest...], pieces [b..., rest...]: at each position of the first `rank` dimensions, the

@@ -255,3 +255,14 @@ ShapeText layout_describe(const Layout *layout)
     snprintf(shape.text + length, sizeof shape.text - length, "%s]", d < layout->rank ? ", ..." : "");
     return shape;
 }
+
+bool layout_is_row_major(const Layout *layout)
+{
+    int64_t inner = 0;
+    for (int d = layout->rank - 1; d >= 0; d--) {
+        if (layout->size[d] == 1 || layout->stride[d] == 0) continue;
+        if (layout->stride[d] <= inner) return false;
+        inner = layout->stride[d];
+    }
+    return true;
+}

@@ -60,7 +60,8 @@ static inline bool table_rows_differ(const int64_t *rows, size_t count, int widt
 bool layout_check_sizes(const Layout *layout, Error *err); /* None negative, and their product in range. */
 int64_t layout_span(const Layout *layout);                 /* Elements from its first to past its last. */
 bool layout_is_contiguous(const Layout *layout);
-bool layout_is_dense(const Layout *layout); /* Contiguous under some order of its dimensions. */
+bool layout_is_row_major(const Layout *layout); /* Its strides fall, gaps and broadcasting aside. */
+bool layout_is_dense(const Layout *layout);     /* Contiguous under some order of its dimensions. */
 bool layout_same_sizes(const Layout *a, const Layout *b);
 void layout_make_contiguous(Layout *layout);
 /* Dense strides for `result` in the order that PyTorch infers from inputs already expanded to its sizes. */

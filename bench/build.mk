@@ -14,8 +14,10 @@ bench: $(BUILD)/tsi $(BENCH_INSTALLED)
 $(BENCH_SCRIPTS:%=bench-%): bench-%: $(BUILD)/tsi $(BENCH_INSTALLED)
 	$(BENCH_PYTHON) bench/$*.py --tsi $< $(BENCH)
 
-cuda-counts: cuda-host $(BENCH_INSTALLED)
-	$(BENCH_PYTHON) bench/cuda_counts.py --tsi $(BUILD)/cuda-host/tsi $(BENCH)
+# Its stand-in checks no loads and stores, since that slows the back end's host code too.
+cuda-counts: $(BENCH_INSTALLED)
+	$(MAKE) cuda-host CUDA_HOST=$(BUILD)/cuda-unchecked CUDA_HOST_CHECKS=
+	$(BENCH_PYTHON) bench/cuda_counts.py --tsi $(BUILD)/cuda-unchecked/tsi $(BENCH)
 
 bench-million: $(BUILD)/tsi
 	python3 bench/million.py $<

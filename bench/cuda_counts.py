@@ -8,6 +8,9 @@ import os
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
+from typing import Any
+from unittest import mock
 
 import workloads
 from common.types import Machine
@@ -17,31 +20,38 @@ from harness.check import check
 COLUMNS = {"launches": 1, "waits": 1, "copies": 1, "bytes": 1e6, "held_bytes": 1e6, "peak_bytes": 1e6}
 
 
-def totals(binary: Path, data: dataset.Dataset, repeats: int) -> dict[str, float]:
-    """On one thread, since the stand-in runs one kernel at a time. The results are checked."""
-    with tempfile.NamedTemporaryFile("r") as file:
-        os.environ["CUDA_HOST_COUNTS"] = file.name
+def run(binary: Path, data: dataset.Dataset, repeats: int, **settings: str) -> dict[str, Any]:
+    """The statistics and the counts. On one thread, since the stand-in runs one kernel at a time. It checks results."""
+    with tempfile.NamedTemporaryFile("r") as file, mock.patch.dict(os.environ, settings, CUDA_HOST_COUNTS=file.name):
         words = [*tsi.command(binary, "batch", Machine("cuda", 1), data), "--examples", data.examples_file]
         finished, stats = tsi.repeated(words, repeats - 1, keep_output=True)
         counts = json.load(file)
     check(data, tsi.subset_results(data, finished.stdout))
-    host_seconds = sum(stats["compute_seconds"]) - counts["device_seconds"]
-    return counts | {"host_seconds": host_seconds, "peak_bytes": stats["peak_bytes"]}
+    return stats | counts
+
+
+def warm_figures(binary: Path, data: dataset.Dataset, replays: int) -> dict[str, float]:
+    with tempfile.NamedTemporaryFile() as recording:
+        once, twice = run(binary, data, 1), run(binary, data, 2, CUDA_HOST_RECORD=recording.name)
+        times = [run(binary, data, 2, CUDA_HOST_REPLAY=recording.name)["compute_seconds"][1] for _ in range(replays)]
+    added = {key: twice[key] - once[key] for key in ("launches", "waits", "copies", "bytes")}
+    return twice | added | {"host_seconds": median(times)}
 
 
 def main() -> int:
     parser = options.parser(__doc__, workloads.NAMES)
     options.add_dataset(parser)
     args = options.parse(parser, workloads.NAMES)
-    os.environ["CUDA_HOST_RACES"] = "0"
-    print("| Workload | Launches | Waits | Copies | MB copied | MB held | MB in tensors | Host seconds |")
-    print("| --- " * 8 + "|")
+    print("| Workload | Launches | Waits | Copies | MB copied | MB held | MB in tensors | Host seconds | On the CPU |")
+    print("| --- " * 9 + "|")
     for name in args.names:
-        data = dataset.obtain(name, args.seed, args.scale, args.cache, Machine("cpu", options.CORES))
-        once, twice = (totals(args.tsi, data, repeats) for repeats in (1, 2))
-        warm = twice | {key: twice[key] - once[key] for key in ("launches", "waits", "copies", "bytes", "host_seconds")}
+        cpu = Machine("cpu", options.CORES)
+        data = dataset.obtain(name, args.seed, args.scale, args.cache, cpu)
+        warm = warm_figures(args.tsi, data, args.repeat)
+        cpu_words = [*tsi.command(args.tsi, "batch", cpu, data), "--examples", data.examples_file]
         cells = [f"{warm[key] / unit:,.0f}" for key, unit in COLUMNS.items()]
-        print(f"| `{name}` | {' | '.join(cells)} | {warm['host_seconds']:.3f} |", flush=True)
+        cells += [f"{seconds:.3f}" for seconds in (warm["host_seconds"], tsi.median_seconds(cpu_words, args.repeat))]
+        print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
     return 0
 
 

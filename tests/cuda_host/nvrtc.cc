@@ -98,7 +98,6 @@ nvrtcResult nvrtcDestroyProgram(nvrtcProgram *program)
 /* -iquote leaves the C library's headers to the host. */
 nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int option_count, const char *const *options)
 {
-    Pause pause;
     const path &folder = program->folder;
     std::string command =
         "cd '" + folder.string() + "' && " STAND_IN_COMPILER " -iquote include whole.cc -o image 2> log";

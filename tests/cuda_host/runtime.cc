@@ -3,7 +3,6 @@
 #include "stand_in.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cuda.h>
 #include <limits.h>
 #include <list>
@@ -13,7 +12,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <vector>
 
 struct CUstream_st {
@@ -33,15 +31,7 @@ std::map<CUcontext, CUstream_st> legacy_streams, side_streams; /* The host progr
 std::list<Region> pinned;
 char failure[256];
 long long launch_count, wait_count, copy_count, copied_bytes;
-std::atomic<double> paused_seconds;
 thread_local CUcontext current_context; /* One more than the number of its device. */
-
-double seconds()
-{
-    timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec + now.tv_nsec * 1e-9;
-}
 
 long long device_count()
 {
@@ -62,7 +52,6 @@ bool is_stream(cudaStream_t stream)
 void drain(CUstream_st &stream)
 {
     if (stream.queue.empty()) return;
-    Pause pause;
     wait_count++;
     open_device_memory();
     for (auto &work : stream.queue) {
@@ -80,7 +69,7 @@ __attribute__((destructor)) void write_counts()
     if (!file) return;
     fprintf(file, "{\"launches\": %lld, \"waits\": %lld, \"copies\": %lld, \"bytes\": %lld, ", launch_count, wait_count,
             copy_count, copied_bytes);
-    fprintf(file, "\"held_bytes\": %zu, \"device_seconds\": %f}\n", device_peak(), paused_seconds.load());
+    fprintf(file, "\"held_bytes\": %zu}\n", device_peak());
     fclose(file);
 }
 
@@ -97,15 +86,6 @@ bool is_within_limits(const cudaLaunchConfig_t &config)
 bool is_pinned(const void *address, size_t bytes)
 {
     return std::ranges::any_of(pinned, [=](const Region &region) { return region.holds(address, bytes); });
-}
-
-Pause::Pause() : start(seconds())
-{
-}
-
-Pause::~Pause()
-{
-    paused_seconds += seconds() - start;
 }
 
 long long setting(const char *variable, long long fallback)
@@ -127,7 +107,7 @@ cudaError_t enqueue(cudaStream_t stream, std::function<void()> work)
 {
     Lock lock(mutex);
     if (!is_stream(stream)) return cudaErrorInvalidResourceHandle;
-    stream->queue.push_back(std::move(work));
+    if (!is_replaying()) stream->queue.push_back(std::move(work));
     return health();
 }
 
@@ -332,7 +312,11 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpy
         return cudaErrorInvalidValue;
     copy_count++;
     copied_bytes += bytes;
-    return enqueue(stream, [=] { memcpy(to, from, bytes); });
+    if (!is_upload && is_replaying()) replay_download(to, bytes);
+    return enqueue(stream, [=] {
+        memcpy(to, from, bytes);
+        if (!is_upload) record_download(to, bytes);
+    });
 }
 
 cudaError_t cudaMemsetAsync(void *memory, int byte, size_t bytes, cudaStream_t stream)

@@ -11,12 +11,6 @@
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work);
 cudaError_t enqueue_launch(cudaStream_t stream, std::function<void()> work); /* The same, and counted. */
 bool is_pinned(const void *address, size_t bytes);
-/* While one exists, time does not count as the host's: a real device or the cache of kernels would take it over. */
-struct Pause {
-    Pause();
-    ~Pause();
-    double start;
-};
 /* From queued work. As on a real device, the failure is final: every later call returns it. */
 void fail_device(const char *format, ...) __attribute__((format(printf, 1, 2)));
 long long setting(const char *variable, long long fallback);
@@ -31,6 +25,12 @@ bool is_device_memory(const void *address, size_t bytes); /* Whether they all li
 /* Device memory can be touched only between these. */
 void open_device_memory();
 void close_device_memory();
+
+/* recording.cc */
+
+bool is_replaying();
+void record_download(const void *data, size_t bytes);
+void replay_download(void *data, size_t bytes);
 
 /* grid.cc */
 

@@ -1,9 +1,11 @@
 /* A stream goes to the scheduler in rounds, each from one window. The caller's thread reads and writes, and between
- * those it computes. The next round begins as soon as a worker is hungry, while earlier ones may still be running. */
+ * those it computes. The next round begins as soon as a worker is hungry, while earlier ones may still be running.
+ * An accelerator takes one round at a time, during which the last is written and the next is read. */
 #include <math.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "schedule/parallel.h"
 #include "schedule/task_order.h"
 #include "schedule/window.h"
 
@@ -35,6 +37,11 @@ static size_t held_limit(const Flow *flow)
 static bool rounds_overlap(const Runner *runner)
 {
     return runner->options.repeat == 1 && runner->options.device == DEVICE_CPU;
+}
+
+static bool is_pipelined(const Runner *runner)
+{
+    return runner->options.repeat == 1 && runner->options.device != DEVICE_CPU;
 }
 
 static void rewind_feeding(Flow *flow)
@@ -127,8 +134,7 @@ static bool submit_round(Flow *flow, Error *err)
     }
     tasks_sort(&runner->options, flow->round, flow->round_count);
     runner->rounds++;
-    return scheduler_submit(runner->scheduler, flow->round, flow->round_count, held_limit(flow), err) &&
-           (rounds_overlap(runner) || finish_round(flow, err));
+    return scheduler_submit(runner->scheduler, flow->round, flow->round_count, held_limit(flow), err);
 }
 
 static bool has_input(const Flow *flow)
@@ -184,13 +190,39 @@ static bool has_room_to_read(const Flow *flow)
            bytes <= flow->newest->buffer_bytes / 2;
 }
 
+static void work_on_round(void *scheduler, int thread)
+{
+    (void)thread;
+    scheduler_work(scheduler, INFINITY, false);
+}
+
+/* Another thread takes the caller's seat meanwhile. If none can be had, the round only starts later. */
+static bool write_and_read_during_round(Flow *flow, Error *err)
+{
+    Thread substitute = {0};
+    if (has_input(flow) || flow->oldest != flow->newest)
+        thread_start(&substitute, work_on_round, flow->runner->scheduler, 0);
+    bool ok = write_windows(flow, err);
+    if (ok && has_input(flow) && !has_unsubmitted(flow) && has_room_to_read(flow)) ok = read_window(flow, false, err);
+    thread_join(&substitute);
+    return ok;
+}
+
+static bool run_round(Flow *flow, Error *err)
+{
+    if (!submit_round(flow, err)) return false;
+    if (is_pipelined(flow->runner) && !write_and_read_during_round(flow, err)) return false;
+    return rounds_overlap(flow->runner) || finish_round(flow, err);
+}
+
 /* Sets `is_over` once everything is written. */
 static bool go_on(Flow *flow, bool *is_over, Error *err)
 {
     Scheduler *scheduler = flow->runner->scheduler;
     SchedulerLoad load = scheduler_load(scheduler);
     if (load.is_cut) cut_round(flow);
-    if (!write_windows(flow, err)) return false;
+    bool writes_later = is_pipelined(flow->runner) && has_unsubmitted(flow);
+    if (!writes_later && !write_windows(flow, err)) return false;
     bool is_idle = load.waiting + load.running == 0, has_tasks = has_unsubmitted(flow);
     *is_over = is_idle && !has_tasks && !has_input(flow);
     bool feeds = has_tasks || (has_input(flow) && (is_idle || has_room_to_read(flow)));
@@ -199,7 +231,7 @@ static bool go_on(Flow *flow, bool *is_over, Error *err)
         widen_reach(flow);
         if (!has_tasks && !read_window(flow, is_idle, err)) return false;
         feeds = has_unsubmitted(flow) || flow->newest->count > 0;
-        if (has_unsubmitted(flow) && !submit_round(flow, err)) return false;
+        if (has_unsubmitted(flow) && !run_round(flow, err)) return false;
     }
     scheduler_work(scheduler, clock_seconds() + WRITE_SECONDS, feeds);
     return true;

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 import unittest
 from pathlib import Path
 from unittest import mock
@@ -145,6 +146,28 @@ class Launches(InFolder):
 
     def test_results_keep_their_devices(self):
         self.compared("pairs.ts", "other_devices", [{"x": [1.0, 2.0]}, {"x": [3.0, 4.0]}])
+
+
+class Streams(InFolder):
+    def test_the_next_window_is_read_while_one_is_computed(self):
+        """The first example never ends, and the input is a window and a half."""
+        lines = [{"endless": index == 0, "ballast": "x" * 65536} for index in range(192)]
+        words = ["batch", PROGRAMS / "waits.ts", "--entry", "stall", "--examples", "-", "--device", "cuda"]
+        (self.folder / "in.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+        with (self.folder / "in.jsonl").open("rb") as file:
+            process = subprocess.Popen([TSI, *words, "--threads", "1", "--max-steps", "0"], stdin=file)
+            self.addCleanup(process.wait)
+            self.addCleanup(process.kill)
+            size, deadline = os.fstat(file.fileno()).st_size, time.monotonic() + 30
+            while os.lseek(file.fileno(), 0, os.SEEK_CUR) < size and time.monotonic() < deadline:
+                time.sleep(0.01)
+            self.assertEqual(os.lseek(file.fileno(), 0, os.SEEK_CUR), size)
+            self.assertIsNone(process.poll())
+
+    def test_several_windows_come_out_whole_and_in_order(self):
+        examples = [{"endless": False, "ballast": "x" * (65536 + index)} for index in range(500)]
+        lines = batch("waits.ts", "stall", examples, "--threads", "1")
+        self.assertEqual([line["result"] for line in lines], [2 * (65536 + index) for index in range(500)])
 
 
 class Resources(InFolder):

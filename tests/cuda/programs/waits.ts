@@ -79,3 +79,10 @@ def widen(ids: Tensor, w: Dict[str, Tensor]) -> Tensor:
 
 def embed(ids: Tensor, w: Dict[str, Tensor]) -> Tensor:
     return torch.tanh(w["words"][ids] @ w["out"] * 0.5).sum(0)
+
+
+def stall(endless: bool, ballast: str) -> int:
+    text = ""
+    while endless:
+        text = str(len(text))
+    return int(torch.full([2], len(ballast)).sum())

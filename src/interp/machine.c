@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "batch/rules/list_prefixes.h"
+#include "batch/rules/over_lanes.h"
 #include "batch/rules/peek.h"
 #include "fuse/circuit/advance.h"
 #include "grad/tape.h"
@@ -200,15 +201,16 @@ static bool leave(Machine *machine, const Instruction *instruction, Error *err)
 }
 
 /* Keeps the examples whose condition is true active, and gives the others. Either may be none. */
-static bool partition(Context *ctx, const Lanes *conditions, Cohort **others, Error *err)
+static bool partition(Context *ctx, const Value *conditions, Cohort **others, Error *err)
 {
     const Cohort *active = ctx->active;
     int *examples = arena_raw(&ctx->scratch, active->count, 2 * sizeof *examples, err);
     if (!examples) return false;
     int *rest = examples + active->count, taking = 0, leaving = 0;
-    for (int lane = 0; lane < active->count; lane++) {
-        int example = examples[taking] = rest[leaving] = active->examples[lane];
-        bool truth = lanes_get(conditions, example).i;
+    NumberColumn truths = number_column(conditions, active);
+    for (int lane = 0, count = active->count; lane < count; lane++) {
+        examples[taking] = rest[leaving] = active->examples[lane];
+        bool truth = column_bits(truths, active, lane);
         taking += truth;
         leaving += !truth;
     }
@@ -236,7 +238,7 @@ static bool split(Machine *machine, const Instruction *instruction, Error *err)
         if (!condition.i) machine->pc = instruction->a;
         return true;
     }
-    bool ok = partition(machine->ctx, condition.lanes, &region->other, err);
+    bool ok = partition(machine->ctx, &condition, &region->other, err);
     value_release(condition);
     return ok;
 }

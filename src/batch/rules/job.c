@@ -215,7 +215,7 @@ static char *const *lane_addresses(const Context *ctx, Tensor *tensor, Error *er
     const Cohort *active = ctx->active;
     char **restrict addresses = mem_alloc(active->count, sizeof *addresses, err);
     if (!addresses) return NULL;
-    tensor_addresses(tensor, active, addresses);
+    tensor_addresses(tensor, active, 0, active->count, addresses);
     mem_free(tensor->addresses);
     tensor->addresses = addresses;
     tensor->addresses_epoch = ctx->epoch;
@@ -239,7 +239,7 @@ static bool describe_operand(const Run *run, Tensor *tensor, const Column *colum
         if (constant) operand->derived = &(storage->origin ? storage->origin : storage)->derived;
         return true;
     }
-    if (storage && one_offset && !storage->starts && storage->cohort->count == active->count) {
+    if (storage && one_offset && !storage->starts && cohort_offset(storage->cohort, active) != SCATTERED_LANES) {
         operand->step = (int64_t)storage->size;
         return true;
     }

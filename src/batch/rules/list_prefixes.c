@@ -1,9 +1,12 @@
 #include "batch/rules/list_prefixes.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "batch/rules/over_lanes.h"
 
 #define GROWING SIZE_MAX
+enum { SETTLED_TOGETHER = 64 };
 
 static size_t *length_slot(const List *list, int example)
 {
@@ -21,17 +24,31 @@ static inline Value lane_of(Value item, int example)
     return item.kind == VALUE_LANES ? lanes_get(item.lanes, example) : item;
 }
 
-static bool copy_for(Context *ctx, const List *list, int example, Value *copy, Error *err)
+/* Each item is a table by lane. So the lists of a few neighbours are filled together, which reads it in order. */
+static bool copy_for_lanes(Context *ctx, const List *list, int start, int end, Error *err)
 {
-    size_t length = length_for(list, example);
-    ctx->example = example;
-    bool made = list_new(ctx, VALUE_LIST, length, copy, err);
-    ctx->example = ALL_EXAMPLES;
-    if (!made) return false;
-    Value *items = copy->list->items;
-    for (size_t i = 0; i < length; i++)
-        items[i] = value_retain(lane_of(list->items[i], example));
-    copy->list->count = length;
+    List *copies[SETTLED_TOGETHER];
+    int examples[SETTLED_TOGETHER], count = 0;
+    for (int lane = start; lane < end; lane++) {
+        if (list->prefixes->lengths[lane] == list->prefixes->common) continue;
+        Value *copy = &list->copies->values[lane];
+        ctx->example = examples[count] = list->owner->examples[lane];
+        bool made = list_new(ctx, VALUE_LIST, length_for(list, ctx->example), copy, err);
+        ctx->example = ALL_EXAMPLES;
+        if (!made) return false;
+        copies[count++] = copy->list;
+    }
+    for (size_t index = 0; count > 0; index++) {
+        int unfinished = 0;
+        for (int i = 0; i < count; i++) {
+            List *copy = copies[i];
+            if (index == copy->capacity) continue;
+            copy->items[copy->count++] = value_retain(lane_of(list->items[index], examples[i]));
+            copies[unfinished] = copy;
+            examples[unfinished++] = examples[i];
+        }
+        count = unfinished;
+    }
     return true;
 }
 
@@ -42,9 +59,8 @@ bool list_settle(Context *ctx, List *list, Error *err)
     if (!prefixes) return true;
     list->copies = lanes_new(list->owner, err);
     if (!list->copies) return false;
-    for (int lane = 0; lane < list->owner->count; lane++) {
-        if (prefixes->lengths[lane] == prefixes->common) continue;
-        if (!copy_for(ctx, list, list->owner->examples[lane], &list->copies->values[lane], err)) return false;
+    for (int lane = 0, count = list->owner->count; lane < count; lane += SETTLED_TOGETHER) {
+        if (!copy_for_lanes(ctx, list, lane, (int)min_i64(lane + SETTLED_TOGETHER, count), err)) return false;
     }
     while (list->count > prefixes->common)
         value_release(list->items[--list->count]);
@@ -60,9 +76,9 @@ static List *common_list(const Call *call)
     return call->args[0].kind == VALUE_LIST && !call->args[0].list->copies ? call->args[0].list : NULL;
 }
 
-static void set_lengths(const List *list, const Cohort *cohort, size_t length)
+static void set_lengths(const List *list, const Cohort *cohort, int first_lane, size_t length)
 {
-    for (int lane = 0; lane < cohort->count; lane++)
+    for (int lane = first_lane; lane < cohort->count; lane++)
         *length_slot(list, cohort->examples[lane]) = length;
 }
 
@@ -72,8 +88,14 @@ static bool start_prefixes(List *list, Error *err)
     if (!list->prefixes) return false;
     list->prefixes->common = list->count;
     list->prefixes->growing = cohort_retain(list->owner);
-    set_lengths(list, list->owner, GROWING);
+    set_lengths(list, list->owner, 0, GROWING);
     return true;
+}
+
+static bool starts_with(const Cohort *cohort, const Cohort *start)
+{
+    return start->count <= cohort->count &&
+           memcmp(cohort->examples, start->examples, start->count * sizeof *start->examples) == 0;
 }
 
 /* Stops all but `active`. False if one of those has stopped before. */
@@ -81,11 +103,15 @@ static bool narrow_to(const List *list, Cohort *active)
 {
     Prefixes *prefixes = list->prefixes;
     if (prefixes->growing == active) return true;
-    for (int lane = 0; lane < active->count; lane++) {
-        if (*length_slot(list, active->examples[lane]) != GROWING) return false;
+    if (starts_with(prefixes->growing, active)) {
+        set_lengths(list, prefixes->growing, active->count, list->count);
+    } else {
+        for (int lane = 0; lane < active->count; lane++) {
+            if (*length_slot(list, active->examples[lane]) != GROWING) return false;
+        }
+        set_lengths(list, prefixes->growing, 0, list->count);
+        set_lengths(list, active, 0, GROWING);
     }
-    set_lengths(list, prefixes->growing, list->count);
-    set_lengths(list, active, GROWING);
     cohort_release(prefixes->growing);
     prefixes->growing = cohort_retain(active);
     return true;
@@ -101,7 +127,7 @@ bool prefix_append(Call *call, Value *result, Error *err)
 
 static bool all_have_every_item(const List *list, const Cohort *active)
 {
-    return !list->prefixes || list->prefixes->growing == active;
+    return !list->prefixes || list->prefixes->growing == active || starts_with(list->prefixes->growing, active);
 }
 
 bool prefix_length(Call *call, Value *result, Error *err)

@@ -7,7 +7,7 @@
 typedef struct {
     ValueKind kind;
     const Value *values;
-    const Cohort *wider; /* If the lanes are not just the active ones. */
+    const Cohort *wider; /* If the active lanes are scattered among its own. */
     int step;
 } NumberColumn;
 
@@ -15,8 +15,9 @@ static inline NumberColumn number_column(const Value *arg, const Cohort *active)
 {
     if (arg->kind != VALUE_LANES) return (NumberColumn){value_is_number(*arg) ? arg->kind : VALUE_NONE, arg, NULL, 0};
     const Lanes *lanes = arg->lanes;
-    const Cohort *wider = lanes->cohort->count > active->count ? lanes->cohort : NULL;
-    return (NumberColumn){lanes->number_kind, lanes->values, wider, 1};
+    int offset = cohort_offset(lanes->cohort, active);
+    if (offset == SCATTERED_LANES) return (NumberColumn){lanes->number_kind, lanes->values, lanes->cohort, 1};
+    return (NumberColumn){lanes->number_kind, lanes->values + offset, NULL, 1};
 }
 
 static inline int64_t column_bits(NumberColumn column, const Cohort *active, int lane)

@@ -1,18 +1,34 @@
 #include "batch/rules/peek.h"
 
-/* On the tensor's device. */
-static inline char *element_for(const Tensor *tensor, const Value *indices, int example)
+#include "batch/rules/over_lanes.h"
+
+/* What is read, for each of the first `count` active examples. */
+typedef struct {
+    const Cohort *active;
+    int count, rank;
+    NumberColumn indices[MAX_RANK];
+    char **elements; /* On the tensors' device. */
+} Reading;
+
+/* For lanes [lane, end), which have the same tensor. False if an index is out of range. */
+static bool locate(const Reading *reading, const Tensor *tensor, int lane, int end)
 {
-    int rank = tensor->rank;
-    const int64_t *shape = tensor_sizes(tensor, example);
-    int64_t offset = tensor_offset(tensor, example);
-    for (int d = 0; d < rank; d++) {
-        int64_t index = (indices[d].kind == VALUE_LANES ? lanes_get(indices[d].lanes, example) : indices[d]).i;
-        if (index < 0) index += shape[d];
-        if ((uint64_t)index >= (uint64_t)shape[d]) return NULL;
-        offset += index * shape[rank + d];
+    const Cohort *active = reading->active;
+    char **restrict elements = reading->elements;
+    int64_t width = (int64_t)dtype_size(tensor->dtype);
+    tensor_addresses(tensor, active, lane, end, elements);
+    for (int d = 0, rank = reading->rank; d < rank; d++) {
+        NumberColumn indices = reading->indices[d];
+        const int64_t *shape = tensor->shape;
+        for (int own = lane; own < end; own++) {
+            if (tensor->shape_step) shape = tensor_sizes(tensor, active->examples[own]);
+            int64_t index = column_bits(indices, active, own);
+            if (index < 0) index += shape[d];
+            if ((uint64_t)index >= (uint64_t)shape[d]) return false;
+            elements[own] += index * shape[rank + d] * width;
+        }
     }
-    return storage_data(tensor_storage(tensor, example), example) + offset * (int64_t)dtype_size(tensor->dtype);
+    return true;
 }
 
 static inline Value number_at(const char *element, DType dtype, ValueKind kind)
@@ -64,20 +80,34 @@ static bool fetch_elements(Context *ctx, int count, Value tensors, DType dtype, 
     return true;
 }
 
-/* All the elements are asked for before any is read, so that their cache misses overlap. */
-static bool find_elements(Context *ctx, int count, Value tensors, const Value *indices, int rank, char **elements)
+/* The first lane after this one that may have another tensor. */
+static int end_of_run(const Reading *reading, Value tensors, const Tensor *tensor, int lane)
 {
-    const int *examples = ctx->active->examples;
+    if (tensors.kind == VALUE_TENSOR && !tensors.tensor->replaced) return reading->count;
+    int end = lane + 1;
+    if (tensors.kind != VALUE_LANES || tensor->replaced) return end;
+    while (end < reading->count && lanes_get(tensors.lanes, reading->active->examples[end]).tensor == tensor)
+        end++;
+    return end;
+}
+
+/* All the elements are asked for before any is read, so that their cache misses overlap. */
+static bool find_elements(Context *ctx, const Reading *reading, Value tensors)
+{
+    const int *examples = reading->active->examples;
     const Tensor *first = value_for(tensors, examples[0]).tensor;
-    for (int lane = 0; lane < count; lane++) {
+    for (int lane = 0, end; lane < reading->count; lane = end) {
         const Tensor *tensor = value_for(tensors, examples[lane]).tensor;
-        if (tensor->rank != rank || tensor->dtype != first->dtype || tensor->device != first->device || tensor->negated)
-            return false;
-        elements[lane] = element_for(tensor, indices, examples[lane]);
-        if (!elements[lane]) return false;
-        if (first->device == DEVICE_CPU) __builtin_prefetch(elements[lane]);
+        bool is_alike = tensor->dtype == first->dtype && tensor->device == first->device;
+        if (!is_alike || tensor->rank != reading->rank || tensor->negated) return false;
+        end = end_of_run(reading, tensors, tensor, lane);
+        if (!locate(reading, tensor, lane, end)) return false;
     }
-    return first->device == DEVICE_CPU || fetch_elements(ctx, count, tensors, first->dtype, elements);
+    if (first->device != DEVICE_CPU)
+        return fetch_elements(ctx, reading->count, tensors, first->dtype, reading->elements);
+    for (int lane = 0; lane < reading->count; lane++)
+        __builtin_prefetch(reading->elements[lane]);
+    return true;
 }
 
 bool tensor_peek(Context *ctx, Value tensors, const Value *indices, int rank, ValueKind kind, Value *result)
@@ -89,13 +119,21 @@ bool tensor_peek(Context *ctx, Value tensors, const Value *indices, int rank, Va
     bool is_unusual = dtype_is_complex(dtype) || dtype == DTYPE_UINT64 || dtype == DTYPE_PLACEHOLDER;
     if (is_unusual || (kind == VALUE_INT && dtype_is_float(dtype))) return false;
     bool varies = value_differs(tensors);
-    for (int d = 0; d < rank; d++)
+    if (rank > MAX_RANK) return false;
+    Reading reading; /* Its columns are filled as far as they are used. */
+    for (int d = 0; d < rank; d++) {
         varies |= indices[d].kind == VALUE_LANES;
+        reading.indices[d] = number_column(&indices[d], active);
+    }
 
     Error ignored;
     int count = varies ? active->count : 1;
     char **elements = arena_raw(&ctx->scratch, count, sizeof *elements, &ignored);
-    bool found = elements && find_elements(ctx, count, tensors, indices, rank, elements);
+    reading.active = active;
+    reading.count = count;
+    reading.rank = rank;
+    reading.elements = elements;
+    bool found = elements && find_elements(ctx, &reading, tensors);
     Lanes *lanes = found && count > 1 ? lanes_unfilled(active, &ignored) : NULL;
     for (int lane = 0; lanes && lane < count; lane++)
         lanes->values[lane] = number_at(elements[lane], dtype, kind);

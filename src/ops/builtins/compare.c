@@ -147,18 +147,30 @@ static bool numbers_hold(Call *call, Value *result, Error *err UNUSED)
 
 OVER_LANES(numbers_hold)
 
+static inline bool holds_in_lane(NumberColumn a, NumberColumn b, const Cohort *active, int lane, int orders)
+{
+    return order_integers(column_bits(a, active, lane), column_bits(b, active, lane)) & orders;
+}
+
 /* A loop's test comes out the same for all examples on most turns, and then needs no lanes. */
 static bool numbers_hold_for_all(Call *call, Value *result, Error *err)
 {
-    const Cohort *active = call->ctx->active;
+    Cohort *active = call->ctx->active;
     NumberColumn a = number_column(&call->args[0], active), b = number_column(&call->args[1], active);
     if (a.kind != VALUE_INT || b.kind != VALUE_INT) return numbers_hold_over_lanes(call, result, err);
-    Order first = order_integers(column_bits(a, active, 0), column_bits(b, active, 0));
-    for (int lane = 1; lane < active->count; lane++) {
-        if (order_integers(column_bits(a, active, lane), column_bits(b, active, lane)) != first)
-            return numbers_hold_over_lanes(call, result, err);
-    }
-    return give(result, value_bool(first & call->op->variant));
+    int orders = call->op->variant, count = active->count, same = 1;
+    Value first = value_bool(holds_in_lane(a, b, active, 0, orders));
+    while (same < count && holds_in_lane(a, b, active, same, orders) == first.i)
+        same++;
+    if (same == count) return give(result, first);
+    Lanes *lanes = lanes_unfilled(active, err);
+    if (!lanes) return false;
+    lanes->number_kind = VALUE_BOOL;
+    for (int lane = 0; lane < same; lane++)
+        lanes->values[lane] = first;
+    for (int lane = same; lane < count; lane++)
+        lanes->values[lane] = value_bool(holds_in_lane(a, b, active, lane, orders));
+    return give(result, (Value){.kind = VALUE_LANES, .lanes = lanes});
 }
 
 static bool equality_holds(Call *call, Value *result, Error *err)

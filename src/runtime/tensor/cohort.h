@@ -34,3 +34,18 @@ static inline int cohort_lane(const Cohort *cohort, int example)
     if (!cohort) __builtin_unreachable(); /* Whatever has a table by lane has a cohort. */
     return cohort->lanes[example - cohort->examples[0]];
 }
+
+enum { SCATTERED_LANES = -1 };
+
+/* The lane in `outer` at which lanes [lane, end) of `inner` start, if they lie side by side there too; else
+ * SCATTERED_LANES. They often do, since a batch is sorted by size and so its examples leave a loop from one end. */
+static inline int cohort_offset_of_lanes(const Cohort *outer, const Cohort *inner, int lane, int end)
+{
+    int first = cohort_lane(outer, inner->examples[lane]), last = cohort_lane(outer, inner->examples[end - 1]);
+    return last - first + 1 == end - lane ? first : SCATTERED_LANES;
+}
+
+static inline int cohort_offset(const Cohort *outer, const Cohort *inner)
+{
+    return cohort_offset_of_lanes(outer, inner, 0, inner->count);
+}

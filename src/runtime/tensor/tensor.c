@@ -147,22 +147,30 @@ int tensor_end_of_run(const Tensor *tensor, const Cohort *active, int lane, int 
 {
     if (!tensor->shape_step) return end;
     const int64_t *shape = tensor_sizes(tensor, active->examples[lane++]);
+    if (cohort_offset(tensor->cohort, active) != SCATTERED_LANES) {
+        int64_t width = tensor->shape_step, equal = 0, numbers = (end - lane) * width;
+        while (equal < numbers && shape[equal] == shape[equal + width])
+            equal++;
+        return lane + (int)(equal / width);
+    }
     while (lane < end && shapes_equal(shape, tensor_sizes(tensor, active->examples[lane]), tensor->shape_step))
         lane++;
     return lane;
 }
 
-void tensor_addresses(const Tensor *tensor, const Cohort *active, char **restrict addresses)
+void tensor_addresses(const Tensor *tensor, const Cohort *active, int lane, int end, char **restrict addresses)
 {
     const Storage *storage = tensor->storage;
     if (!storage || !storage->cohort || tensor->offsets) {
-        for (int lane = 0; lane < active->count; lane++)
+        for (; lane < end; lane++)
             addresses[lane] = tensor_data(tensor, active->examples[lane]);
         return;
     }
     char *data = storage->data + tensor->offset * (int64_t)dtype_size(tensor->dtype);
-    for (int lane = 0; lane < active->count; lane++) {
-        size_t slice = cohort_lane(storage->cohort, active->examples[lane]);
+    int offset = cohort_offset_of_lanes(storage->cohort, active, lane, end);
+    for (int start = lane; lane < end; lane++) {
+        size_t slice = offset + lane - start;
+        if (offset == SCATTERED_LANES) slice = cohort_lane(storage->cohort, active->examples[lane]);
         addresses[lane] = data + (storage->starts ? storage->starts[slice] : slice * storage->size);
     }
 }

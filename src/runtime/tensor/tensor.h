@@ -94,8 +94,8 @@ static inline const int64_t *tensor_sizes(const Tensor *tensor, int example)
 
 /* The first lane of `active` after `lane`, and before `end`, whose example has other sizes or strides; else `end`. */
 int tensor_end_of_run(const Tensor *tensor, const Cohort *active, int lane, int end);
-/* Each example's first element, by lane of `active`. */
-void tensor_addresses(const Tensor *tensor, const Cohort *active, char **addresses);
+/* Each example's first element, for lanes [lane, end) of `active`. */
+void tensor_addresses(const Tensor *tensor, const Cohort *active, int lane, int end, char **addresses);
 
 /* The example's first element, on the tensor's device. */
 static inline char *tensor_data(const Tensor *tensor, int example)

@@ -40,6 +40,7 @@ test-cuda: cuda-host $(CUDA_HOST)/self-test $(CUDA_HOST)/cuda-unit
 	python3 tests/cuda/cli_test.py $(CUDA_HOST)/tsi
 	TSI=$(CUDA_HOST)/tsi python3 tests/serve/on_cuda.py
 	python3 tests/cuda/counts_test.py $(CUDA_HOST)/tsi
+	python3 tests/cuda/chains_test.py $(CUDA_HOST)/tsi
 	TSI_CUDA_CACHE=0 $(CUDA_HOST)/tsi test --batch --device cuda $(SCRIPTS)
 ifneq ($(NVCC_RELEASE),)
 	python3 tests/cuda/compile_generated.py $(CUDA_LIBRARY_FOLDER)/libnvrtc.so $(GENERATED)/sources

@@ -188,10 +188,12 @@ static bool start(Session *session, Batch *batch, Error *err)
 static int run_session(Session *session, Batch *batch, Error *err)
 {
     bool ok = start(session, batch, err);
+    bool has_started = ok;
     if (ok) batch->progress.start = clock_seconds();
     Stream stream = {batch, read_example, decode_example, encode_example, write_examples, check_example};
     ok = ok && runner_stream(session->runner, &stream, err);
-    int failure = ok || batch->any_written ? EXIT_FAILED : EXIT_REFUSED;
+    bool has_lost_device = has_started && !ok && err->kind == ERROR_DEVICE;
+    int failure = ok || batch->any_written || has_lost_device ? EXIT_FAILED : EXIT_REFUSED;
     ok = ok && output_commit(&batch->output, err);
     output_close(&batch->output); /* The bar goes before any report comes. */
     if (!ok || !session_write_stats(session, err)) return report_error(err, failure);

@@ -13,9 +13,17 @@
 enum { MAX_HELD_BYTES = 64 << 20 };
 #define WRITE_SECONDS 0.02 /* How often it looks for results to write, and for more input. */
 
+/* What may go on during a round. */
+typedef enum {
+    OVERLAP_NONE,      /* Each repeat is timed by itself. */
+    OVERLAP_TRANSFERS, /* Reading and writing only: an accelerator's batches are settled by those that came before. */
+    OVERLAP_ROUNDS,
+} Overlap;
+
 typedef struct {
     Runner *runner;
     const Stream *stream;
+    Overlap overlap;
     Window *oldest, *newest;
     Window *feeding; /* Every task before this place is submitted or done. */
     size_t unsubmitted;
@@ -33,15 +41,10 @@ static size_t held_limit(const Flow *flow)
     return min_i64(flow->newest->buffer_bytes, MAX_HELD_BYTES);
 }
 
-/* Each repeat is timed by itself, and an accelerator's batches are settled by those that came before. */
-static bool rounds_overlap(const Runner *runner)
+static Overlap choose_overlap(const RunnerOptions *options)
 {
-    return runner->options.repeat == 1 && runner->options.device == DEVICE_CPU;
-}
-
-static bool is_pipelined(const Runner *runner)
-{
-    return runner->options.repeat == 1 && runner->options.device != DEVICE_CPU;
+    if (options->repeat > 1) return OVERLAP_NONE;
+    return options->device == DEVICE_CPU ? OVERLAP_ROUNDS : OVERLAP_TRANSFERS;
 }
 
 static void rewind_feeding(Flow *flow)
@@ -190,29 +193,47 @@ static bool has_room_to_read(const Flow *flow)
            bytes <= flow->newest->buffer_bytes / 2;
 }
 
-static void work_on_round(void *scheduler, int thread)
+/* A thread that takes the caller's seat for a while. */
+typedef struct {
+    Thread thread;
+    Scheduler *scheduler;
+    _Atomic bool is_relieved;
+} Substitute;
+
+static void work_until_relieved(void *data, int thread)
 {
     (void)thread;
-    scheduler_work(scheduler, INFINITY, false);
+    Substitute *substitute = data;
+    while (!substitute->is_relieved) {
+        SchedulerLoad load = scheduler_load(substitute->scheduler);
+        if (load.is_cut || load.waiting + load.running == 0) return;
+        scheduler_work(substitute->scheduler, clock_seconds() + WRITE_SECONDS, false);
+    }
 }
 
-/* Another thread takes the caller's seat meanwhile. If none can be had, the round only starts later. */
-static bool write_and_read_during_round(Flow *flow, Error *err)
+/* Whether it reads must not depend on how far the round has come, or the next round's batches might. */
+static bool should_read_ahead(Flow *flow)
 {
-    Thread substitute = {0};
+    return has_input(flow) && !has_unsubmitted(flow) && flow->newest->bytes <= flow->newest->buffer_bytes / 2;
+}
+
+/* If no thread can be had, the round only starts later. */
+static bool transfer_during_round(Flow *flow, Error *err)
+{
+    Substitute substitute = {.scheduler = flow->runner->scheduler};
     if (has_input(flow) || flow->oldest != flow->newest)
-        thread_start(&substitute, work_on_round, flow->runner->scheduler, 0);
-    bool ok = write_windows(flow, err);
-    if (ok && has_input(flow) && !has_unsubmitted(flow) && has_room_to_read(flow)) ok = read_window(flow, false, err);
-    thread_join(&substitute);
+        thread_start(&substitute.thread, work_until_relieved, &substitute, 0);
+    bool ok = write_windows(flow, err) && (!should_read_ahead(flow) || read_window(flow, false, err));
+    substitute.is_relieved = true;
+    thread_join(&substitute.thread);
     return ok;
 }
 
 static bool run_round(Flow *flow, Error *err)
 {
     if (!submit_round(flow, err)) return false;
-    if (is_pipelined(flow->runner) && !write_and_read_during_round(flow, err)) return false;
-    return rounds_overlap(flow->runner) || finish_round(flow, err);
+    if (flow->overlap == OVERLAP_TRANSFERS && !transfer_during_round(flow, err)) return false;
+    return flow->overlap == OVERLAP_ROUNDS || finish_round(flow, err);
 }
 
 /* Sets `is_over` once everything is written. */
@@ -221,7 +242,7 @@ static bool go_on(Flow *flow, bool *is_over, Error *err)
     Scheduler *scheduler = flow->runner->scheduler;
     SchedulerLoad load = scheduler_load(scheduler);
     if (load.is_cut) cut_round(flow);
-    bool writes_later = is_pipelined(flow->runner) && has_unsubmitted(flow);
+    bool writes_later = flow->overlap == OVERLAP_TRANSFERS && has_unsubmitted(flow);
     if (!writes_later && !write_windows(flow, err)) return false;
     bool is_idle = load.waiting + load.running == 0, has_tasks = has_unsubmitted(flow);
     *is_over = is_idle && !has_tasks && !has_input(flow);
@@ -239,7 +260,8 @@ static bool go_on(Flow *flow, bool *is_over, Error *err)
 
 bool runner_stream(Runner *runner, const Stream *stream, Error *err)
 {
-    Flow flow = {runner, stream, window_new(runner, stream, NULL, err), .input = READ_ITEM};
+    Flow flow = {runner, stream, choose_overlap(&runner->options), window_new(runner, stream, NULL, err),
+                 .input = READ_ITEM};
     flow.feeding = flow.newest = flow.oldest;
     bool ok = flow.oldest != NULL, is_over = false;
     while (ok && !is_over)

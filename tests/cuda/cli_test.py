@@ -164,10 +164,34 @@ class Streams(InFolder):
             self.assertEqual(os.lseek(file.fileno(), 0, os.SEEK_CUR), size)
             self.assertIsNone(process.poll())
 
+    def test_a_failure_ends_the_job_without_waiting_for_the_next_window(self):
+        examples = [{"endless": index == 190, "ballast": "x" * 65536} for index in range(192)]
+        words = ["batch", PROGRAMS / "waits.ts", "--entry", "stall", "--examples", "-", "--device", "cuda"]
+        words += ["--threads", "1", "--max-steps", "0"]
+        full = tsi(*words, "--out", "/dev/full", examples=examples)
+        self.assertIn("No space left", full.stderr)
+        failed = tsi(*words, examples=examples, CUDA_HOST_FAIL_AT="1")
+        self.assertIn("CUDA failed", failed.stderr)
+        self.assertEqual((full.returncode, failed.returncode, failed.stdout), (1, 1, ""))
+
     def test_several_windows_come_out_whole_and_in_order(self):
         examples = [{"endless": False, "ballast": "x" * (65536 + index)} for index in range(500)]
         lines = batch("waits.ts", "stall", examples, "--threads", "1")
         self.assertEqual([line["result"] for line in lines], [2 * (65536 + index) for index in range(500)])
+
+
+class Replays(InFolder):
+    def replayed(self, links):
+        words = ["batch", PROGRAMS / "waits.ts", "--entry", "chase", "turns=3", "--examples", "-", "--device", "cuda"]
+        path, examples = str(self.folder / "downloads"), [{"links": links}, {"links": [1, 0, 1]}]
+        return [tsi(*words, examples=examples, **{f"CUDA_HOST_{mode}": path}) for mode in ("RECORD", "REPLAY")]
+
+    def test_a_replay_gives_the_recorded_results(self):
+        recorded, replayed = self.replayed([1, 2, 1])
+        self.assertEqual((replayed.returncode, replayed.stdout), (0, recorded.stdout))
+
+    def test_a_replay_of_a_run_with_a_fault_fails(self):
+        self.assertIn("downloads", self.replayed([1, 7, 1])[1].stderr)
 
 
 class Resources(InFolder):

@@ -4,6 +4,7 @@
 
 #include <fstream>
 #include <sstream>
+#include <stdio.h>
 #include <stdlib.h>
 
 namespace
@@ -11,15 +12,21 @@ namespace
 
 const char *const recorded_path = getenv("CUDA_HOST_RECORD"), *const replayed_path = getenv("CUDA_HOST_REPLAY");
 
-/* It is read when the back end is loaded, so that no download waits for the file. */
-std::stringstream read_recording()
-{
-    std::stringstream recording;
-    if (replayed_path) recording << std::ifstream(replayed_path, std::ios::binary).rdbuf();
-    return recording;
-}
+struct Replay : std::stringstream {
+    /* It is read when the back end is loaded, so that no download waits for the file. */
+    Replay()
+    {
+        if (replayed_path) *this << std::ifstream(replayed_path, std::ios::binary).rdbuf();
+    }
 
-std::stringstream replayed = read_recording();
+    /* A fault that a kernel only flags is not recorded. But its batch ran again, which leaves downloads over. */
+    ~Replay()
+    {
+        if (peek() == EOF) return;
+        fprintf(stderr, "CUDA stand-in: %s has more downloads than this run\n", replayed_path);
+        _Exit(1);
+    }
+} replayed;
 
 } // namespace
 

@@ -13,7 +13,7 @@ enum { MAX_BACKTRACKING_BYTES = 1 << 28 };
 
 typedef struct Regex {
     pcre2_code *code;
-    pcre2_code *with_callouts; /* NULL unless it has properties. */
+    pcre2_code *with_callouts; /* NULL unless it has properties, or if this form is too large. */
     RegexTraits traits;
     struct Regex *next;
 } Regex;
@@ -50,7 +50,9 @@ static bool compile_both(Chars source, Regex *regex, Error *err)
     if (regex->traits.has_properties) regex->with_callouts = compile(&with_callouts, err);
     text_free(&translated);
     text_free(&with_callouts);
-    return regex->code && (regex->with_callouts || !regex->traits.has_properties);
+    /* Few texts need the second form, so only those fail without it. */
+    bool lacks_second = regex->traits.has_properties && !regex->with_callouts;
+    return regex->code && !(lacks_second && err->kind == ERROR_MEMORY);
 }
 
 bool pattern_of_regex(Loader *loader, Chars source, Pattern *pattern)
@@ -136,7 +138,14 @@ static const pcre2_code *choose_code(const Regex *regex, Chars text, Error *err)
             return NULL;
         }
         if (!traits.tells_pictographs && char_is_pictograph(character)) continue;
-        if (traits.has_properties && char_is_unsettled(character)) code = regex->with_callouts;
+        if (!traits.has_properties || !char_is_unsettled(character)) continue;
+        code = regex->with_callouts;
+        if (code) continue;
+        error_set(err,
+                  "the tokeniser's regular expression is too large for a text with U+%04X, which depends on the "
+                  "version of Unicode",
+                  (unsigned)character);
+        return NULL;
     }
     return code;
 }

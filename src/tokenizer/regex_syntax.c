@@ -31,7 +31,7 @@ static const struct {
     {'Z', "\\Z", NULL},
 };
 
-enum { CASE_MATTERS = -1 };
+enum { MAX_GROUP_DEPTH = 250 }; /* As in PCRE2. */
 
 typedef struct {
     Chars source; /* With a NUL after it. */
@@ -39,7 +39,7 @@ typedef struct {
     Text *out;
     RegexTraits *traits;
     int depth;
-    int caseless_depth; /* That of the outermost group that ignores case, or CASE_MATTERS. */
+    bool ignores_case[MAX_GROUP_DEPTH + 1]; /* By depth. */
     Error *err;
 } Translator;
 
@@ -62,7 +62,7 @@ static bool replace(Translator *t, size_t length, const char *with)
 
 static void note_beyond_ascii(Translator *t)
 {
-    t->traits->folds_beyond_ascii |= t->caseless_depth != CASE_MATTERS;
+    t->traits->folds_beyond_ascii |= t->ignores_case[t->depth];
 }
 
 static bool copy(Translator *t, size_t length)
@@ -89,7 +89,7 @@ static bool translate_property(Translator *t)
     bool is_category = property_is_category(name);
     /* Versions of PCRE2 differ on whether Lu, Ll and Lt then take letters of any case. */
     bool is_one_case = is_category && strchr("lL", name.bytes[0]) && strchr("ultULT", name.bytes[1]);
-    if (is_one_case && t->caseless_depth != CASE_MATTERS) return refuse_next(t, length + 1);
+    if (is_one_case && t->ignores_case[t->depth]) return refuse_next(t, length + 1);
     copy(t, opening);
     if (!is_category) text_puts(t->out, "sc:");
     return copy(t, length - opening + 1);
@@ -143,11 +143,12 @@ static bool translate_group(Translator *t)
 {
     static const char *const openings[] = {"(?:", "(?=", "(?!", "(?<=", "(?<!", "(?>", "(?i:", "(?-i:"};
     if (t->at == 0 && sees(t, "(?i)")) {
-        t->caseless_depth = 0;
+        t->ignores_case[0] = true;
         return copy(t, strlen("(?i)"));
     }
-    t->depth++;
-    if (sees(t, "(?i:") && t->caseless_depth == CASE_MATTERS) t->caseless_depth = t->depth;
+    if (t->depth == MAX_GROUP_DEPTH) return error_set(t->err, "groups are nested more than %d deep", MAX_GROUP_DEPTH);
+    bool ignores_case = sees(t, "(?i:") || (t->ignores_case[t->depth] && !sees(t, "(?-i:"));
+    t->ignores_case[++t->depth] = ignores_case;
     for (size_t i = 0; i < sizeof openings / sizeof *openings; i++) {
         if (sees(t, openings[i])) return copy(t, strlen(openings[i]));
     }
@@ -174,7 +175,7 @@ static bool translate_next(Translator *t)
     case '(':
         return translate_group(t);
     case ')':
-        if (t->depth-- == t->caseless_depth) t->caseless_depth = CASE_MATTERS;
+        if (t->depth > 0) t->depth--; /* PCRE2 refuses one too many. */
         return copy(t, 1);
     case '{':
         return translate_count(t);
@@ -185,7 +186,7 @@ static bool translate_next(Translator *t)
 
 bool regex_translate(Chars source, Text *out, RegexTraits *traits, Error *err)
 {
-    Translator t = {.source = source, .out = out, .traits = traits, .caseless_depth = CASE_MATTERS, .err = err};
+    Translator t = {.source = source, .out = out, .traits = traits, .err = err};
     text_puts(out, "(*LF)");
     while (t.at < source.length) {
         if (!translate_next(&t)) return false;

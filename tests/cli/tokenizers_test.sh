@@ -76,6 +76,12 @@ says 'ignores case, and the cases of U+A7CB depend on the version of Unicode'
 holds use ids text='"\ud83e\udee9 \ud884\udf50 Я"' tokenizer=caseless.json > results
 sed 's/ {2,}/(?i:s)|ɤ/' unigram.json > caseless.json
 holds use ids text='"\ua7cb"' tokenizer=caseless.json > results
+sed 's/ {2,}/(?i)(?-i:\\\\p{Lu})/' unigram.json > caseless.json
+holds use ids text=The tokenizer=caseless.json > results
+sed 's/ {2,}/\\\\w{1,900}/' unigram.json > counted.json
+holds use ids text='"tides \ud83e\udee9 Я"' tokenizer=counted.json > results
+gives 1 '' use ids text='"\ud884\udf50"' tokenizer=counted.json
+says 'is too large for a text with U+31350'
 map=$(PYTHONPATH="$here/../tokenizer" python3 -Bc 'from chars_map import chars_map; print(chars_map({"\u2122": "TM"}))')
 sed "s|charsmap\": \"[^\"]*|charsmap\": \"$map|" unigram.json > mapped.json
 gives 1 '' use ids text='"\u2605\u200d\u2122\u0301"' tokenizer=mapped.json

@@ -6,7 +6,7 @@
 typedef struct {
     const Cohort *active;
     int count, rank;
-    NumberColumn indices[MAX_RANK];
+    const Value *indices;
     char **elements; /* On the tensors' device. */
 } Reading;
 
@@ -18,7 +18,7 @@ static bool locate(const Reading *reading, const Tensor *tensor, int lane, int e
     int64_t width = (int64_t)dtype_size(tensor->dtype);
     tensor_addresses(tensor, active, lane, end, elements);
     for (int d = 0, rank = reading->rank; d < rank; d++) {
-        NumberColumn indices = reading->indices[d];
+        NumberColumn indices = number_column(&reading->indices[d], active);
         const int64_t *shape = tensor->shape;
         for (int own = lane; own < end; own++) {
             if (tensor->shape_step) shape = tensor_sizes(tensor, active->examples[own]);
@@ -119,21 +119,13 @@ bool tensor_peek(Context *ctx, Value tensors, const Value *indices, int rank, Va
     bool is_unusual = dtype_is_complex(dtype) || dtype == DTYPE_UINT64 || dtype == DTYPE_PLACEHOLDER;
     if (is_unusual || (kind == VALUE_INT && dtype_is_float(dtype))) return false;
     bool varies = value_differs(tensors);
-    if (rank > MAX_RANK) return false;
-    Reading reading; /* Its columns are filled as far as they are used. */
-    for (int d = 0; d < rank; d++) {
+    for (int d = 0; d < rank; d++)
         varies |= indices[d].kind == VALUE_LANES;
-        reading.indices[d] = number_column(&indices[d], active);
-    }
 
     Error ignored;
     int count = varies ? active->count : 1;
     char **elements = arena_raw(&ctx->scratch, count, sizeof *elements, &ignored);
-    reading.active = active;
-    reading.count = count;
-    reading.rank = rank;
-    reading.elements = elements;
-    bool found = elements && find_elements(ctx, &reading, tensors);
+    bool found = elements && find_elements(ctx, &(Reading){active, count, rank, indices, elements}, tensors);
     Lanes *lanes = found && count > 1 ? lanes_unfilled(active, &ignored) : NULL;
     for (int lane = 0; lanes && lane < count; lane++)
         lanes->values[lane] = number_at(elements[lane], dtype, kind);

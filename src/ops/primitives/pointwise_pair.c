@@ -66,6 +66,7 @@ static bool pair_rule(const Job *job, Plan *plan, Error *err)
     return true;
 }
 
+/* The back end wants the first result after the inputs. */
 static bool pair_kernel(const Job *job, Backend *backend, const Launch *launch, Error *err)
 {
     const Builder *builder = &((const Pair *)job->data)->builder;

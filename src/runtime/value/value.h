@@ -213,7 +213,7 @@ void element_store(DType dtype, void *element, Value number);
 bool element_load_complex(DType dtype, const void *element, Value *result, Error *err);
 Tensor *host_tensor_of_number(Value number, Error *err); /* With no dimensions, in a dtype that holds it exactly. */
 
-/* An empty tuple, list, object or dict with room for `capacity` items. */
+/* An empty tuple, list, object or dict with room for exactly `capacity` items. */
 bool list_new(Context *ctx, ValueKind kind, size_t capacity, Value *result, Error *err);
 bool list_push(List *list, Value item, Error *err);
 /* A shallow copy of any container, with its items as `ctx->example` sees them. */

@@ -132,6 +132,12 @@ class Launches(InFolder):
 
         self.assertEqual(self.launches_for_each_turn("arms", examples), 2)
 
+    def test_saved_models_get_pairs_for_a_gpu_only(self):
+        for model in ("conformance/archives/lstm_tagger.ts", "archives/numbers.pt", "conformance/exported/vision.pt2"):
+            words = ["batch", PROGRAMS.parents[1] / model, "--emit", "--device"]
+            self.assertIn("prim.fused_pair", tsi(*words, "cuda").stdout)
+            self.assertNotIn("prim.fused_pair", tsi(*words, "cpu").stdout)
+
     def test_chains_of_ragged_tensors(self):
         self.compared("pairs.ts", "cell", [{"x": floats(index), "turns": 3} for index in range(4)])
 

@@ -114,6 +114,13 @@ class Waits(InFolder):
             self.settle(1200)
         self.assertTrue(any("iterate_circuit" in file.read_text() for file in sources.glob("*/kernel.cu")))
 
+    def test_a_loop_on_the_device_is_seldom_stopped_to_look_at_the_clock(self):
+        examples = [{"y": [1.0 + i % 7, -0.5, 0.25, 2.0], "rate": 0.02} for i in range(1200)]
+        words = "waits.ts", "settle", examples, f"mixing={[[0.01] * 4] * 4}"
+        (lines, free), (_, timed) = (self.counted(*words, *limit) for limit in ([], ["--timeout", "100"]))
+        self.assertGreater(lines[0]["result"][1], 1000)
+        self.assertEqual(timed["launches"], free["launches"])
+
 
 class Launches(InFolder):
     def launches_for_each_turn(self, entry, examples_for):

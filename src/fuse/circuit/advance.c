@@ -10,6 +10,7 @@ enum {
     LANES_WORTH_A_GPU = 1024,
     GATES_WORTH_A_GPU = 64,
     LANES_PER_VECTOR = 8,
+    LANES_PER_VECTOR_OF_A_GPU = 2048, /* About as many as it takes through a gate in the same time. */
     MIN_STEPS_IN_ONE_GO = 256,
     STEPS_INPUT = 0,
 };
@@ -23,12 +24,22 @@ typedef struct {
     Cell *cells;          /* By lane, then by input. */
 } Advance;
 
+static Backend *choose_backend(const Advance *advance, const Context *ctx)
+{
+    const CircuitBuilder *builder = &advance->tracer.builder;
+    for (size_t i = 0; i < builder->gate_count; i++) {
+        if (builder->gates[i].op == GATE_HOST) return ctx->cpu;
+    }
+    return advance->lanes >= LANES_WORTH_A_GPU && builder->gate_count >= GATES_WORTH_A_GPU ? ctx->backend : ctx->cpu;
+}
+
 /* How many steps a circuit may take before the machine looks at the clock again. */
 static int64_t steps_in_one_go(const Advance *advance, const Context *ctx)
 {
     const double prompt_work = 0x1p24,
                  usual_work = 0x1p29; /* In vectors through gates: some ms, and some tenths of a second. */
-    int vectors = advance->tracer.is_varied ? ctx->active->count / LANES_PER_VECTOR + 1 : 1;
+    bool is_on_cpu = choose_backend(advance, ctx)->device == DEVICE_CPU;
+    int vectors = advance->lanes / (is_on_cpu ? LANES_PER_VECTOR : LANES_PER_VECTOR_OF_A_GPU) + 1;
     double work = ctx->options.is_prompt || ctx->options.timeout > 0 ? prompt_work : usual_work;
     return max_i64((int64_t)(work / vectors / (double)advance->tracer.builder.gate_count), MIN_STEPS_IN_ONE_GO);
 }
@@ -97,7 +108,9 @@ static bool build_circuit(Advance *advance, const Node *loop, const Value *carri
         if (tracer->builder.spent || !tracer_lift(tracer, carried[i], true, &terms[i])) return false;
         if (tracer->lifted_count > advance->carried_count) advance->positions[advance->carried_count++] = i;
     }
-    return trace_turn(tracer, loop, terms) && close_circuit(advance, carried, terms, loop->input_count);
+    if (!trace_turn(tracer, loop, terms)) return false;
+    advance->lanes = tracer->is_varied ? tracer->outer->active->count : 1;
+    return close_circuit(advance, carried, terms, loop->input_count);
 }
 
 static Cell *cells_of(const Advance *advance, const Lifted *lifted, int lane)
@@ -212,19 +225,9 @@ static bool takes_tensors(const Tracer *tracer)
     return false;
 }
 
-static Backend *choose_backend(const Advance *advance, const Context *ctx)
-{
-    for (int i = 0; i < advance->circuit.gate_count; i++) {
-        if (advance->circuit.gates[i].op == GATE_HOST) return ctx->cpu;
-    }
-    return advance->lanes >= LANES_WORTH_A_GPU && advance->circuit.gate_count >= GATES_WORTH_A_GPU ? ctx->backend
-                                                                                                   : ctx->cpu;
-}
-
 static bool run_circuit(Advance *advance, Context *ctx, Value *carried, bool *gained, Error *err)
 {
     const Tracer *tracer = &advance->tracer;
-    advance->lanes = tracer->is_varied ? ctx->active->count : 1;
     advance->cells = mem_zeroed(advance->lanes, tracer->input_count * sizeof(Cell), err);
     if (!advance->cells) return false;
     for (size_t i = 0; i < tracer->lifted_count; i++) {

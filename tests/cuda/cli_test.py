@@ -12,6 +12,7 @@ from unittest import mock
 
 from commands import PROGRAMS, TSI, InFolder, batch, tsi
 
+MIXING = f"mixing={[[0.1 * (row == column) + 0.01 * row for column in range(4)] for row in range(4)]}"
 WIDTH = 32
 WEIGHT_SHAPES = {
     "words": [32, WIDTH],
@@ -98,9 +99,8 @@ class Waits(InFolder):
 
     def settle(self, count):
         examples = [{"y": [1.0 + i % 7, -0.5, 0.25 * (i % 5), 2.0], "rate": 0.2 + i % 3 / 10} for i in range(count)]
-        mixing = f"mixing={[[0.1 * (row == column) + 0.01 * row for column in range(4)] for row in range(4)]}"
-        lines, counts = self.counted("waits.ts", "settle", examples, mixing)
-        on_cpu = batch("waits.ts", "settle", examples, mixing, device="cpu")
+        lines, counts = self.counted("waits.ts", "settle", examples, MIXING)
+        on_cpu = batch("waits.ts", "settle", examples, MIXING, device="cpu")
         self.assert_close([line["result"] for line in lines], [[*line["result"][:2], "cuda:0"] for line in on_cpu])
         self.assertGreater(max(line["result"][1] for line in lines), 40)
         self.assertLess(counts["launches"], 100)
@@ -115,8 +115,8 @@ class Waits(InFolder):
         self.assertTrue(any("iterate_circuit" in file.read_text() for file in sources.glob("*/kernel.cu")))
 
     def test_a_loop_on_the_device_is_seldom_stopped_to_look_at_the_clock(self):
-        examples = [{"y": [1.0 + i % 7, -0.5, 0.25, 2.0], "rate": 0.02} for i in range(1200)]
-        words = "waits.ts", "settle", examples, f"mixing={[[0.01] * 4] * 4}"
+        examples = [{"y": [1.0 + i % 7, -0.5, 0.25, 2.0], "rate": 0.01} for i in range(1200)]
+        words = "waits.ts", "settle", examples, MIXING
         (lines, free), (_, timed) = (self.counted(*words, *limit) for limit in ([], ["--timeout", "100"]))
         self.assertGreater(lines[0]["result"][1], 1000)
         self.assertEqual(timed["launches"], free["launches"])

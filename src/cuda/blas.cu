@@ -119,6 +119,7 @@ class Packed : public Reshaped
         operand.data = addresses[0] = memory.items;
         operand.step = total;
         operand.lanes = operand.shape_step == 0 ? nullptr : addresses.items;
+        operand.resident_starts = nullptr;
         for (int lane = 1; lane < shape_count; lane++)
             addresses[lane] = addresses[lane - 1] + bytes_in(lane - 1);
         return true;
@@ -245,7 +246,7 @@ bool Product::shared_right(Packed &packed, MatrixShape *right, char **data) cons
     *data = Spacing(operands[RIGHT], lanes, rank - 2).first;
     if (layout.describe(*right)) return true;
     int64_t words[] = {right->rows, right->columns, right->row_stride, right->column_stride};
-    Operand original = {operands[RIGHT].dtype, 2, *data, 0, nullptr, words, 0, nullptr};
+    Operand original = {operands[RIGHT].dtype, 2, *data, 0, nullptr, words, 0, nullptr, nullptr};
     if (!packed.allocate_like(original, 1, err)) return false;
     *right = MatrixShape::of(packed.operand, 0);
     *data = packed.operand.data;

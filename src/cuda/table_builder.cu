@@ -74,11 +74,13 @@ class Builder
     Builder(const Launch *launch, const Partition &partition, Table &table, int *first_lanes)
         : launch(launch), partition(partition), table(table), first_lanes(first_lanes)
     {
-        table.listed = 0;
-        for (int i = 0; i < launch->operand_count; i++)
-            table.listed |= (uint32_t)!find_step(launch->operands[i], launch->count, &steps[i]) << i;
+        table.listed = table.resident = 0;
+        for (int i = 0; i < launch->operand_count; i++) {
+            if (find_step(launch->operands[i], launch->count, &steps[i])) continue;
+            (launch->operands[i].resident_starts ? table.resident : table.listed) |= 1u << i;
+        }
         find_records();
-        folded = table.listed == 0 && table.records == 1 && !partition.keep_lanes;
+        folded = (table.listed | table.resident) == 0 && table.records == 1 && !partition.keep_lanes;
         lay_out();
     }
 
@@ -177,7 +179,7 @@ class Builder
             const Operand *operand = &launch->operands[i];
             bool is_listed = table.listed >> i & 1;
             *entry++ = is_listed ? column_at : reinterpret_cast<int64_t>(operand_data(operand, 0));
-            *entry++ = steps[i];
+            *entry++ = table.resident >> i & 1 ? reinterpret_cast<int64_t>(operand->resident_starts) : steps[i];
             if (!is_listed) continue;
             memcpy(words + column_at, operand->lanes, launch->count * sizeof *words);
             column_at += launch->count;

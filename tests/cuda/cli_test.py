@@ -215,6 +215,20 @@ class Resources(InFolder):
         self.assertGreater(four["launches"], one["launches"])
         self.assertLess(four["bytes"], one["bytes"] + (1 << 19))
 
+    def test_a_ragged_tensor_s_addresses_are_uploaded_once(self):
+        examples = [{"x": [[float(i + t)] for t in range(40 + i % 5)]} for i in range(600)]
+        counts = self.compared("batches.ts", "sum_rows", examples, "--threads", 1)
+        addresses = 8 * sum(len(example["x"]) for example in examples)
+        self.assertLess(counts["bytes"], addresses)  # The elements are half of that.
+
+    def test_each_kind_of_kernel_finds_the_rows_of_a_ragged_tensor(self):
+        examples = [{"x": [[(i + t * c) % 7 / 9 for c in range(WIDTH)] for t in range(1 + i % 6)]} for i in range(150)]
+        for flag in ("false", "true"):
+            words = self.weights(WEIGHT_SHAPES), f"from_both_ends={flag}", "--threads", 1
+            lines = batch("batches.ts", "use_rows", examples, *words, TSI_CUDA_CACHE="0")
+            self.assertEqual([line for line in lines if "error" in line], [])
+            self.assert_close(lines, batch("batches.ts", "use_rows", examples, *words, device="cpu"))
+
     def test_workers_write_to_copies_of_shared_arguments(self):
         examples = [{"x": [float(i)]} for i in range(3000)]
         words = "a=[1.0]", "b=[2.0]", "--threads", 4, "--batch-size", 100

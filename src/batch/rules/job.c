@@ -12,6 +12,7 @@
 #include "runtime/tensor/storage_alias.h"
 
 enum { MAX_OPERANDS = JOB_MAX_RESULTS + JOB_MAX_INPUTS };
+enum { MIN_RESIDENT_LANES = 64 }; /* Fewer addresses travel with the launch. */
 
 /* One layout for each plan. */
 typedef struct {
@@ -222,6 +223,19 @@ static char *const *lane_addresses(const Context *ctx, Tensor *tensor, Error *er
     return addresses;
 }
 
+/* A loop that takes `x[t]` of a ragged `x` would upload the same table at each turn, but for a shift. */
+static bool refer_to_starts(const Run *run, Storage *storage, Operand *operand, Error *err)
+{
+    const Cohort *active = run->ctx->active;
+    if (run->device == DEVICE_CPU || run->plan_count > 1 || active->count < MIN_RESIDENT_LANES) return true;
+    if (!storage || !storage->starts || storage->sizes) return true;
+    int offset = cohort_offset(storage->cohort, active);
+    if (offset == SCATTERED_LANES) return true;
+    const size_t *starts = storage_resident_starts(run->ctx, storage, err);
+    if (starts) operand->resident_starts = starts + offset;
+    return starts != NULL;
+}
+
 static bool describe_operand(const Run *run, Tensor *tensor, const Column *column, Operand *operand, Error *err)
 {
     assert(tensor);
@@ -243,6 +257,7 @@ static bool describe_operand(const Run *run, Tensor *tensor, const Column *colum
         operand->step = (int64_t)storage->size;
         return true;
     }
+    if (one_offset && !refer_to_starts(run, storage, operand, err)) return false;
     operand->lanes = lane_addresses(run->ctx, tensor, err);
     if (!operand->lanes || (one_shift && column->offsets[0] == 0)) return operand->lanes != NULL;
     char **shifted = arena_raw(&run->ctx->scratch, active->count, sizeof *shifted, err);

@@ -4,12 +4,15 @@
  * numbered across all lanes, so one launch serves lanes of any sizes and no thread works on padding.
  *
  * Neighbouring lanes of one shape share a record. If there is only one, and each operand's lanes are evenly spaced,
- * they become one more outer dimension of a single lane. A table's words are, in order: the kernel's own prefix for
- * each operand, the address of its first lane and the step to the next; or, if its lanes are not evenly spaced, the
- * place of a column with the address of each those columns each record: the number of its first item, its first lane,
- * the items in each lane, and its shape A shape has the parts in a row; a size and a stride for each inner dimension of
- * each operand; then for each outer dimension, innermost first, a size and each operand's stride. Strides are in bytes.
- */
+ * they become one more outer dimension of a single lane. A table's words are, in order:
+ * - the kernel's own prefix;
+ * - two for each operand: the address of its first lane, and the step to the next or a column that is on the device
+ *   already; or else the place of a column with the address of each lane;
+ * - those columns;
+ * - each record: the number of its first item, its first lane, the items in each lane, and its shape.
+ *
+ * A shape has the parts in a row; a size and a stride for each inner dimension of each operand; then for each outer
+ * dimension, innermost first, a size and each operand's stride. Strides are in bytes. */
 #pragma once
 
 #include "cuda/device/element.cuh"
@@ -130,7 +133,8 @@ struct Table {
 
     int64_t items, records_at;
     int operands_at, records, record_words, operand_count, outer_rank;
-    uint32_t listed;                     /* A bit for each operand that has a column. */
+    uint32_t listed;                     /* A bit for each operand that has a column among the words, */
+    uint32_t resident;                   /* and for each that has Operand.resident_starts instead. */
     uint16_t inner_at[MAX_OPERANDS + 1]; /* Within a shape. The outer dimensions follow the last operand's inner. */
     uint8_t dtypes[MAX_OPERANDS];
     const int64_t *uploaded; /* The words, or NULL if they are few enough to travel with the launch. */
@@ -226,8 +230,10 @@ struct Item {
     __device__ char *lane_start(int operand) const
     {
         const int64_t *entry = words + table.operands_at + 2 * operand;
-        return reinterpret_cast<char *>(table.listed >> operand & 1 ? words[entry[0] + lane]
-                                                                    : entry[0] + lane * entry[1]);
+        if (table.listed >> operand & 1) return reinterpret_cast<char *>(words[entry[0] + lane]);
+        const int64_t *starts = reinterpret_cast<const int64_t *>(entry[1]);
+        int64_t distance = table.resident >> operand & 1 ? starts[lane] - starts[0] : lane * entry[1];
+        return reinterpret_cast<char *>(entry[0] + distance);
     }
 
     /* The last that starts at or before this item. */

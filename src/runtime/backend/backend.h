@@ -44,6 +44,8 @@ typedef struct {
     const int64_t *shape; /* Sizes, then strides in elements. */
     int shape_step;       /* From one lane's shape to the next; 0 when they are all the same. */
     Derived **derived;    /* Not NULL if all lanes share these elements and they never change. */
+    /* If not NULL, a table on the accelerator whose items lie as far apart as `lanes`, so that those need no upload. */
+    const size_t *resident_starts;
 } Operand;
 
 /* Why one lane failed. The kernel carries on, touching nothing out of bounds; that lane's output may be anything. */
@@ -89,6 +91,7 @@ static inline const int64_t *operand_strides(const Operand *operand, int lane)
 static inline Operand operand_from_lane(Operand operand, int lane)
 {
     operand.shape = operand_sizes(&operand, lane);
+    if (operand.resident_starts) operand.resident_starts += lane;
     if (operand.lanes)
         operand.lanes += lane;
     else

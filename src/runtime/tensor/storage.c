@@ -195,6 +195,16 @@ Storage *storage_transfer(Context *ctx, const Storage *storage, Device device, E
     return ok ? copy : abandon(copy);
 }
 
+const size_t *storage_resident_starts(Context *ctx, Storage *storage, Error *err)
+{
+    if (!storage->resident_starts) {
+        size_t bytes = storage->cohort->count * sizeof *storage->starts;
+        Storage on_host = {.data = (char *)storage->starts, .size = bytes, .allocated = bytes, .device = DEVICE_CPU};
+        storage->resident_starts = storage_transfer(ctx, &on_host, storage->device, err);
+    }
+    return storage->resident_starts ? (const size_t *)storage->resident_starts->data : NULL;
+}
+
 static Storage *borrow_upload(Context *ctx, Storage *origin, Error *err)
 {
     Storage *storage = header_over(ctx->backend->device, NULL, origin->size, err);
@@ -292,6 +302,7 @@ void storage_release(Storage *storage)
     }
     free_data(storage);
     storage_release(storage->mirror);
+    storage_release(storage->resident_starts);
     if (storage->alias) alias_end(storage->alias);
     if (storage->addresses) value_release((Value){.kind = VALUE_LANES, .lanes = storage->addresses});
     if (storage->sizes) mem_free(storage->sizes);

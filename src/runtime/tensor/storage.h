@@ -32,6 +32,7 @@ typedef struct Storage {
     int64_t grown; /* Of a buffer with room to grow: how far along `grown_dim` it is filled. See grow.c. */
     int grown_dim;
     struct Storage *mirror;               /* Of one on an accelerator: the same bytes on the host, or NULL. */
+    struct Storage *resident_starts;      /* Likewise: `starts` on the accelerator, or NULL. */
     bool resized;                         /* So a view may reach past its end. */
     struct Lanes *addresses;              /* What data_ptr() has told each example; 0 if nothing yet. */
     struct StorageAlias *alias, *aliases; /* If it is one; those made of it. See storage_alias.h. */
@@ -58,6 +59,8 @@ Storage *storage_new_common(Context *ctx, Device device, size_t size, Error *err
 Storage *storage_borrow(Context *ctx, Device device, Storage *origin, Error *err);
 /* The same bytes and slices on another device, in one transfer. */
 Storage *storage_transfer(Context *ctx, const Storage *storage, Device device, Error *err);
+/* A copy of `starts` on the storage's accelerator, which is uploaded once. The slices must lie back to back. */
+const size_t *storage_resident_starts(Context *ctx, Storage *storage, Error *err);
 /* Gives each example that can see the buffer its own copy. */
 bool storage_promote(Context *ctx, Storage *storage, Error *err);
 /* Gives it a slice of `sizes[lane]` bytes for each of `cohort`, who are all that can see it; with NULL, it stays one

@@ -1,6 +1,6 @@
 """Programs whose launches and copies must not grow with the number of examples."""
 
-from typing import Dict, List
+from typing import Dict, List, Tuple
 
 import torch
 import torch.nn.functional as F
@@ -54,3 +54,26 @@ def steps(x: Tensor, count: int):
 def picks(ids: Tensor):
     for i in range(len(ids)):
         yield int(torch.arange(4)[ids[i : i + 1]])
+
+
+def sum_rows(x: Tensor) -> Tensor:
+    total = torch.zeros(x.size(1))
+    for t in range(x.size(0)):
+        total += x[t]
+    return total
+
+
+def use_rows(x: Tensor, w: Dict[str, Tensor], from_both_ends: bool) -> Tuple[Tensor, Tensor]:
+    out, h = torch.zeros_like(x), x[0]
+    for t in range(x.size(0)):
+        if from_both_ends and x.size(0) + t > 6:
+            break
+        row = x[t]
+        turned = torch.view_as_real(torch.view_as_complex(row.view(-1, 2)) * 1j + 1).flatten()
+        mixed = torch.conv1d(row.view(-1, 1), w["out"].unsqueeze(2)).flatten()
+        h = torch.tanh(torch.linear(row, w["out"]) + row @ torch.outer(h, row) + mixed + turned)
+        out[t] = h + row.flip(0) + row.softmax(0) + row.sort()[0] + row.sum()
+    small = x[0, :2]
+    for _ in range(40):
+        small = small * 0.9 + x[0, 2:4].sin()
+    return out, small

@@ -14,18 +14,23 @@ test: test-errors
 test-errors: $(BUILD)/tsi
 	$(BUILD)/tsi test --batch tests/scripts/errors
 
-# `make test` leaves out the two largest suites, and the modes that start a process for each case.
-CHECK_CONFORMANCE = python3 tests/conformance/check.py --tsi $(BUILD)/tsi
+RESIDENT := $(BUILD)/tests/conformance/resident.o
+$(BUILD)/tsi-resident: $(RESIDENT) $(CLI_OBJECTS) $(BUILD)/libtsi.a
+	$(LINK) -Wl,--wrap=main $^ $(TSI_LIBS) -o $@
+
+# `make test` leaves out the two largest suites, and the modes that make a call for each case.
+CHECK_CONFORMANCE = python3 tests/conformance/check.py --resident --tsi $(BUILD)/tsi-resident
 DEBIAN_PACKAGES += python3
 .PHONY: conformance test-conformance
 test: test-conformance
-test-conformance: $(BUILD)/tsi
+test-conformance: $(BUILD)/tsi-resident
 	$(CHECK_CONFORMANCE) printing refusals
 	$(CHECK_CONFORMANCE) programs pitfalls archives quantized vision sampled sparse complex exported gradients storage python --modes batch
 
-conformance: $(BUILD)/tsi
+conformance: $(BUILD)/tsi-resident
 	$(CHECK_CONFORMANCE) --strict --bitwise
 	$(CHECK_CONFORMANCE) language pitfalls programs gradients storage python --modes batch --flags=--force-parting
+	$(CHECK_CONFORMANCE) ops programs pitfalls gradients --modes batch --flags=--force-fallback
 	$(CHECK_CONFORMANCE) language pitfalls programs gradients storage --as-python --modes batch --strict
 
 .PHONY: test-aten

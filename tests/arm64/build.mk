@@ -26,9 +26,6 @@ arm64: $(ARM64)/unpacked
 		CFLAGS="$(ARM64_CFLAGS)" CUDA=0 $(ARM64)/tsi $(ARM64)/tsi-resident $(ARM64)/unit
 
 # qemu translates the program anew in each process, so the conformance suite gets one that stays.
-$(BUILD)/tsi-resident: $(BUILD)/tests/conformance/resident.o $(CLI_OBJECTS) $(BUILD)/libtsi.a
-	$(LINK) -Wl,--wrap=main $^ $(TSI_LIBS) -o $@
-
 $(ARM64)/emulated: tests/arm64/build.mk | $(ARM64)/unpacked
 	$(call brief,GEN)printf '#!/bin/sh\nexec %s\n' '$(QEMU) -cpu cortex-a72 $(abspath $(ARM64))/tsi-resident' > $@
 	@chmod +x $@

@@ -202,7 +202,7 @@ def main() -> int:
     parser.add_argument("--bitwise", action="store_true", help="results must not change with the batch")
     parser.add_argument("--flags", default=[], type=str.split, help="more for tsi, as in --flags=--force-fallback")
     parser.add_argument("--as-python", action="store_true", help="run source files as if their names ended in .py")
-    parser.add_argument("--resident", action="store_true", help="--tsi is tsi-resident, which starts CUDA once")
+    parser.add_argument("--resident", action="store_true", help="--tsi is tsi-resident, which starts only once")
     parser.add_argument("--timeout", default=60, type=float, help="seconds for one call")
     parser.add_argument("--show", default=1, type=int, help="failures to print for each program")
     options = parser.parse_args()
@@ -228,6 +228,9 @@ def main() -> int:
             total[suite] += len(faults)
             for fault in list(filter(None, faults))[: options.show]:
                 print(f"FAIL {suite}/{program.name}: {fault}")
+    for status in filter(None, resident.finish()):
+        print(f"FAIL a resident process ended with status {status}")
+        total["exits"] += 1
     for suite in total:
         print(f"{suite:12} {passed[suite]:6} of {total[suite]}")
     print(f"{passed.total()} passed, {total.total() - passed.total()} failed")

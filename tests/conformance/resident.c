@@ -1,4 +1,4 @@
-/* tsi as a process that stays, for `check.py --resident`: starting CUDA takes far longer than a case does.
+/* tsi as a process that stays, for `check.py --resident`: starting takes longer than a case does.
  * Each line of input is a JSON array: the folder to run in, files for the three standard streams, and the command.
  * The reply is a line with the exit status. */
 #include <fcntl.h>
@@ -38,8 +38,9 @@ static int serve(const json_t *request)
 
 int resident_main(void)
 {
-    int requests = dup(STDIN_FILENO), replies = dup(STDOUT_FILENO);
+    int requests = dup(STDIN_FILENO), replies = dup(STDOUT_FILENO), errors = dup(STDERR_FILENO);
     for (json_t *request; (request = json_loadfd(requests, JSON_DISABLE_EOF_CHECK, NULL)); json_decref(request))
         dprintf(replies, "%d\n", serve(request));
+    dup2(errors, STDERR_FILENO); /* A sanitizer reports leaks at exit. */
     return 0;
 }

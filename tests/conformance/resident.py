@@ -9,14 +9,14 @@ import tempfile
 import threading
 from pathlib import Path
 
-local = threading.local()
+processes: dict[int, subprocess.Popen[bytes]] = {}  # by thread
 
 
 def run(command: list[str], folder: Path, stdin: str, timeout: float) -> subprocess.CompletedProcess[str]:
     """As `subprocess.run`. A process that dies or hangs costs only this command."""
-    process = getattr(local, "process", None)
-    if process is None or process.poll() is not None:
-        process = local.process = subprocess.Popen(command[:1], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    process = processes.pop(threading.get_ident(), None)
+    if process is None:
+        process = subprocess.Popen(command[:1], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     with tempfile.TemporaryDirectory() as scratch:
         streams = [Path(scratch, name) for name in ("in", "out", "err")]
         for stream, text in zip(streams, (stdin, "", ""), strict=True):
@@ -33,4 +33,13 @@ def run(command: list[str], folder: Path, stdin: str, timeout: float) -> subproc
     if "CUDA failed" in out + err:  # Such a failure lasts as long as the process.
         process.kill()
         process.wait()
+    if process.returncode is None:
+        processes[threading.get_ident()] = process
     return subprocess.CompletedProcess(command, status, out, err)
+
+
+def finish() -> list[int]:
+    """Ends the processes, and gives their exit statuses. A sanitized one fails now if any command leaked."""
+    for process in processes.values():
+        process.stdin.close()
+    return [process.wait() for process in processes.values()]

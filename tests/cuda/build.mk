@@ -46,18 +46,13 @@ ifneq ($(NVCC_RELEASE),)
 	python3 tests/cuda/compile_generated.py $(CUDA_LIBRARY_FOLDER)/libnvrtc.so $(GENERATED)/sources
 endif
 
-RESIDENT := $(BUILD)/tests/conformance/resident.o
-$(CUDA_HOST)/tsi-resident: $(RESIDENT) $(CLI_OBJECTS) $(BUILD)/libtsi.a
-	@mkdir -p $(@D)
-	$(LINK) -Wl,--wrap=main $^ $(TSI_LIBS) -o $@
-
 BUNDLE := $(BUILD)/tsi-gpu
 BUNDLE_LIMIT := 67108864
 # Unlike a run path, this older kind of path also serves the libraries that those libraries need.
 BUNDLE_LINK = $(LINK) -Wl,--strip-debug,--disable-new-dtags,-rpath,'$$ORIGIN/../lib'
 GLIBC_LIBRARIES := /lib(c|m|dl|rt|pthread)\.so|/ld-
 
-gpu-bundle: $(RESIDENT) $(CLI_OBJECTS) $(BUILD)/tsi-serve $(CUDA_TEST_OBJECTS) $(BUILD)/libtsi.a $(BUILD)/$(CUDA_MODULE)
+gpu-bundle: $(BUILD)/tsi-resident $(BUILD)/tsi-serve $(CUDA_TEST_OBJECTS) $(BUILD)/libtsi.a $(BUILD)/$(CUDA_MODULE)
 	rm -rf $(BUNDLE)
 	mkdir -p $(BUNDLE)/bin $(BUNDLE)/lib/tsi $(BUNDLE)/source $(BUNDLE)/tests
 	$(BUNDLE_LINK) $(CLI_OBJECTS) $(BUILD)/libtsi.a $(TSI_LIBS) -o $(BUNDLE)/bin/tsi

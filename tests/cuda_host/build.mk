@@ -31,7 +31,7 @@ $(CUDA_HOST)/$(CUDA_MODULE): $(CUDA_HOST_KERNELS) $(CUDA_HOST_RUNTIME) $(CUDA_BA
 $(CUDA_HOST)/self-test: $(CUDA_HOST)/tests/cuda_host/self_test.o $(CUDA_HOST_RUNTIME)
 	$(call brief,LD)$(CXX) $^ $(shell pkg-config --libs check) -o $@
 
-$(CUDA_HOST)/tsi $(CUDA_HOST)/tsi-serve: $(CUDA_HOST)/%: $(BUILD)/%
+$(CUDA_HOST)/tsi $(CUDA_HOST)/tsi-serve $(CUDA_HOST)/tsi-resident: $(CUDA_HOST)/%: $(BUILD)/%
 	@mkdir -p $(@D)
 	$(call brief,CP)cp -f $< $@
 

@@ -86,8 +86,10 @@ def draw() -> float:
 
 
 def hoard(size: int, turns: int = 0) -> float:
+    """A tensor is freed after its last use, so this one is written to after the turns."""
     x = torch.ones(size)
-    return float(x.sum()) * spin(turns)
+    x[0] = spin(turns)
+    return float(x.sum())
 
 
 def repeat(count: int) -> str:

@@ -29,6 +29,28 @@ static void crowd_out(Task *task)
     task->is_crowded_out = true;
 }
 
+/* A busy server has no lull, so a request runs again when others have made room. It does so once, since it may need
+ * more than it has asked for so far. */
+void outcomes_retry_starved(Scheduler *scheduler)
+{
+    Task *retried = NULL;
+    size_t taken = scheduler_counted_bytes(scheduler);
+    for (Task **link = &scheduler->starved, *task; (task = *link);) {
+        if (task->is_retried || taken + task->wanted_bytes > scheduler->free_memory) {
+            link = &task->next;
+            continue;
+        }
+        *link = task->next;
+        taken += task->wanted_bytes;
+        task_forget_outcome(task);
+        task->is_retried = true;
+        task_push(&retried, task);
+    }
+    if (!retried) return;
+    queue_take_back(scheduler, retried);
+    seats_wake_for_backlog(scheduler);
+}
+
 /* Takes out the requests that should wait no longer, as failures. */
 Task *outcomes_take_expired(Scheduler *scheduler)
 {

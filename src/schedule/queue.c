@@ -58,7 +58,7 @@ static void enqueue(Scheduler *scheduler, Task *const *tasks, size_t count)
     double now = clock_seconds();
     for (size_t i = 0; i < count; i++) {
         tasks[i]->is_submitted = true;
-        tasks[i]->is_alone = false;
+        tasks[i]->is_alone = tasks[i]->is_retried = false;
         tasks[i]->arrival = now;
         backlog->tasks[backlog->count++] = tasks[i];
         backlog->size += tasks[i]->size;

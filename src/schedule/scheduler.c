@@ -55,12 +55,17 @@ void scheduler_free(Scheduler *scheduler)
     mem_free(scheduler);
 }
 
+size_t scheduler_counted_bytes(const Scheduler *scheduler)
+{
+    return max_i64(scheduler->memory_used, 0) + cache_quota_used(scheduler->run.caches);
+}
+
 SchedulerLoad scheduler_load(Scheduler *scheduler)
 {
     pthread_mutex_lock(&scheduler->lock);
     SchedulerLoad load = {.batches_started = scheduler->batches_started,
                           .examples_started = scheduler->examples_started,
-                          .bytes = max_i64(scheduler->memory_used, 0) + cache_quota_used(scheduler->run.caches),
+                          .bytes = scheduler_counted_bytes(scheduler),
                           .held_bytes = scheduler->held_bytes,
                           .is_hungry = seats_are_hungry(scheduler),
                           .is_cut = scheduler->is_cut};

@@ -44,6 +44,9 @@ struct Scheduler {
 
 /* All below need the lock, unless they say otherwise. */
 
+/* scheduler.c */
+size_t scheduler_counted_bytes(const Scheduler *scheduler); /* Against --max-memory. */
+
 /* seats.c */
 bool seats_add(Scheduler *scheduler, Error *err);
 int seats_busy(const Scheduler *scheduler); /* How many have batches. */
@@ -57,6 +60,7 @@ size_t queue_withdraw(Scheduler *scheduler);
 void queue_take_back(Scheduler *scheduler, Task *list);
 
 /* outcomes.c */
+void outcomes_retry_starved(Scheduler *scheduler);
 Task *outcomes_take_expired(Scheduler *scheduler);
 size_t outcomes_tell_listener(const Scheduler *scheduler, Task **list); /* Without the lock. Returns how many. */
 void outcomes_hear(Scheduler *scheduler, News *news);

@@ -115,6 +115,8 @@ static void compute(Scheduler *scheduler, Seat *seat, Assignment assignment)
     seat->load.examples += assignment.count;
     scheduler->batches_started += assignment.count > 0;
     scheduler->examples_started += (int64_t)assignment.count;
+    bool is_one_alone = scheduler->is_exclusive && !scheduler->has_company;
+    if (scheduler->options->listener && !is_one_alone) outcomes_retry_starved(scheduler);
     Task *expired = scheduler->options->listener ? outcomes_take_expired(scheduler) : NULL;
     pthread_mutex_unlock(&scheduler->lock);
     size_t told = outcomes_tell_listener(scheduler, &expired);

@@ -27,6 +27,7 @@ typedef struct Task {
     /* For the scheduler. */
     struct Task *next;
     bool is_submitted, is_alone; /* The second: it has had all the memory. */
+    bool is_retried;             /* It has run again beside others, after it starved. */
     double arrival;              /* In the queue, or among the starved. */
     int64_t yields;              /* That the listener has had. */
     size_t budget;               /* Of a batch that it was returned from. The next gets no more. */

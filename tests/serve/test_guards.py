@@ -95,6 +95,20 @@ class Limits(unittest.TestCase):
             server.wait_for_running(0)
             self.assertEqual(server.ask("/run/hoard", large).json["result"], large["size"])
 
+    def test_a_crowded_example_runs_once_there_is_room_without_a_lull(self):
+        with Server("--max-memory", "32M") as server:
+            endless = server.send("/run/spin", {"turns": ENDLESS})
+            hoarding = server.send("/run/hoard", {"size": 3 * 2**20, "turns": ENDLESS})
+            server.wait_for_running(2)
+            wait_until(lambda: server.metric("tsi_memory_bytes") >= 12 * 2**20)
+            started = server.metric("tsi_batches_total")
+            crowded = server.send("/run/hoard", {"size": 6 * 2**20})
+            wait_until(lambda: server.metric("tsi_batches_total") > started)
+            wait_until(lambda: server.metric("tsi_running_examples") == 2)
+            hoarding.close()
+            self.assertEqual(read_reply(crowded).json, {"result": 6 * 2**20})
+            endless.close()
+
     def test_replies_that_nobody_reads_are_bounded(self):
         with Server("--max-memory", "64M") as server:
             connections = [server.send("/run/repeat", {"count": 6 * 2**20}) for _ in range(12)]

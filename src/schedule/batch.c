@@ -190,7 +190,7 @@ void batch_start(BatchHome *home, Batch *batch, Assignment assignment)
 static void answer(Batch *batch, Member *member)
 {
     member->task->held_bytes += member->task->printed.length;
-    batch->footprint.held_bytes += host_value_bytes(member->task->result) + member->task->printed.length;
+    batch->footprint.held_bytes += member->task->held_bytes;
     task_push(&batch->home->news.finished, member->task);
     member->task = NULL;
     batch->unanswered--;

@@ -1,4 +1,6 @@
 /* What becomes of the tasks that a worker is through with. */
+#include <stdatomic.h>
+
 #include "base/clock.h"
 #include "schedule/scheduler_state.h"
 
@@ -103,6 +105,7 @@ size_t outcomes_tell_listener(const Scheduler *scheduler, Task **list)
 
 static void record_finished(Scheduler *scheduler, Task *list)
 {
+    size_t count = 0;
     for (Task *task = list, *next; task; task = next) {
         next = task->next;
         if (is_starved(scheduler, task)) {
@@ -111,12 +114,14 @@ static void record_finished(Scheduler *scheduler, Task *list)
             task_push(&scheduler->starved, task);
             continue;
         }
-        if (scheduler->held_limit > 0 && scheduler->options->computed) ++*scheduler->options->computed;
         scheduler->round_bytes += task->held_bytes;
         scheduler->held_bytes += task->held_bytes;
-        queue_count_out(scheduler, 1);
-        task->done = true;
+        count++;
+        /* A full fence would wait for each task's cache miss in turn. */
+        atomic_store_explicit(&task->done, true, memory_order_release);
     }
+    queue_count_out(scheduler, count);
+    if (scheduler->held_limit > 0 && scheduler->options->computed) *scheduler->options->computed += (int64_t)count;
 }
 
 void scheduler_let_go(Scheduler *scheduler, size_t held_bytes)
